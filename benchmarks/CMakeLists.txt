@@ -1,0 +1,68 @@
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+  message(FATAL_ERROR "The rafter command runs on Linux, on x86-64 and AArch64. The headers work anywhere: "
+                      "configure with -DRAFTER_BUILD_CLI=OFF -DRAFTER_BUILD_TESTS=OFF.")
+endif()
+enable_language(ASM)
+
+# One trip of a validation kernel's loop must stay one trip, in every build type.
+set(RAFTER_KERNEL_FLAGS -O2 -ffp-contract=fast -fno-tree-vectorize -fno-tree-slp-vectorize -fno-unroll-loops
+                        -fno-builtin -fno-strict-aliasing -falign-loops=64 -fno-sanitize=all)
+set(RAFTER_KERNEL_FLAGS ${RAFTER_KERNEL_FLAGS} PARENT_SCOPE)
+set(flags_avx2 -mavx2 -mfma)
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512vl -mavx512bw -mavx512dq)
+set(flags_avx512_popcount ${flags_avx512} -mavx512vpopcntdq)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(instruction_sets sse2 avx2 avx512 avx512_popcount)
+else()
+  set(instruction_sets neon)
+endif()
+
+add_library(rafter_cpu STATIC cpu/loops_${CMAKE_SYSTEM_PROCESSOR}.S cpu/host.cpp cpu/core_benchmarks.cpp
+            cpu/memory_benchmarks.cpp cpu/measure_cpu.cpp validation/cases.cpp validation/run.cpp)
+target_link_libraries(rafter_cpu PUBLIC rafter_own rafter::report Threads::Threads)
+set_source_files_properties(cpu/memory_benchmarks.cpp PROPERTIES COMPILE_OPTIONS "-O2;-falign-loops=64")
+foreach(set IN LISTS instruction_sets)
+  add_library(rafter_kernels_${set} OBJECT validation/kernels.cpp)
+  target_link_libraries(rafter_kernels_${set} PRIVATE rafter_own)
+  target_compile_definitions(rafter_kernels_${set} PRIVATE RAFTER_KERNEL_TABLE=rafter_kernels_${set})
+  set_source_files_properties(validation/kernels.cpp PROPERTIES COMPILE_OPTIONS "${RAFTER_KERNEL_FLAGS}")
+  target_compile_options(rafter_kernels_${set} PRIVATE ${flags_${set}})
+  target_sources(rafter_cpu PRIVATE $<TARGET_OBJECTS:rafter_kernels_${set}>)
+endforeach()
+
+add_library(rafter_gpu STATIC gpu/session.cpp gpu/calibration.cpp validation/gpu_cases.cpp)
+target_link_libraries(rafter_gpu PUBLIC rafter_own rafter::report ${CMAKE_DL_LIBS})
+
+find_package(CLI11 CONFIG REQUIRED)
+add_executable(rafter_cli cli/main.cpp cli/inputs.cpp cli/predicting.cpp cli/measuring.cpp cli/loops.cpp
+               cli/reading.cpp cli/charts.cpp)
+add_executable(rafter::cli ALIAS rafter_cli)
+set_target_properties(rafter_cli PROPERTIES OUTPUT_NAME rafter)
+target_link_libraries(rafter_cli PRIVATE rafter_cpu rafter_gpu rafter::io rafter::fit CLI11::CLI11)
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # parsing arguments needs no speed
+
+# The GPU backends are modules, compiled by custom commands: CMake 3.25 has neither C++20 for nvcc nor Debian's HIP.
+set(RAFTER_CUDA_ARCHITECTURES "80;90" CACHE STRING "Machine code is built for these; the first one's PTX serves later cards")
+set(RAFTER_HIP_ARCHITECTURES "gfx90a;gfx1030" CACHE STRING "The AMD targets to build for")
+
+function(rafter_add_backend name compiler)
+  set(module ${PROJECT_BINARY_DIR}/lib/rafter/${name}.so)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rafter)
+  file(GLOB headers gpu/*.cuh gpu/backend.hpp validation/gpu_bodies.hpp ../include/rafter/trace/device_thread.hpp)
+  add_custom_command(OUTPUT ${module} DEPENDS gpu/backend.cu ${headers} COMMENT "Building the ${name} backend" VERBATIM
+                     COMMAND ${compiler} -std=c++20 -O2 -shared ${ARGN} -I${PROJECT_SOURCE_DIR}/include
+                             -I${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/gpu/backend.cu -o ${module})
+  add_custom_target(rafter_${name} ALL DEPENDS ${module})
+  set_property(GLOBAL APPEND PROPERTY RAFTER_BACKENDS ${module})
+endfunction()
+
+if(RAFTER_NVCC)
+  list(GET RAFTER_CUDA_ARCHITECTURES 0 oldest)
+  list(TRANSFORM RAFTER_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0" OUTPUT_VARIABLE targets)
+  rafter_add_backend(cuda ${RAFTER_NVCC} -Xcompiler=-fPIC ${targets} -gencode=arch=compute_${oldest},code=compute_${oldest}
+                     $<IF:$<BOOL:${RAFTER_WERROR}>,--Werror=all-warnings,-Xcompiler=-Wall>)
+endif()
+if(RAFTER_HIPCC)
+  list(TRANSFORM RAFTER_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE targets)
+  rafter_add_backend(hip ${RAFTER_HIPCC} -fPIC ${targets} -Wall $<IF:$<BOOL:${RAFTER_WERROR}>,-Werror,-Wall>)
+endif()

@@ -1,0 +1,179 @@
+// The GPU microbenchmarks, one source for nvcc and hipcc. Each leaves a result that the host can check.
+#pragma once
+
+#include "gpu/backend.hpp"
+#include "gpu/instructions.cuh"
+#include "validation/gpu_bodies.hpp"
+
+namespace rafter::bench::kernels {
+
+#define RAFTER_KERNEL(name) extern "C" __global__ void name(kernel_arguments a)
+
+template <class T>
+__device__ inline const T* input(const kernel_arguments& a) { return static_cast<const T*>(a.in); }
+template <class T>
+__device__ inline T* output(const kernel_arguments& a) { return static_cast<T*>(a.out); }
+
+__device__ inline unsigned global_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+/// The thread's element, when the blocks go round and round the first `count` blocks' worth.
+__device__ inline unsigned wrapped_index(const kernel_arguments& a) { return blockIdx.x % a.count * blockDim.x + threadIdx.x; }
+
+RAFTER_KERNEL(fill_input) {
+  const unsigned i = global_index();
+  if (i < a.count) output<float>(a)[i] = 1 + static_cast<float>(i % 61) / 64;
+}
+
+/// Stores only what equals `one`: the timed runs pass a value that never occurs, the checked run one that does.
+RAFTER_KERNEL(read_stream) {
+  const float2 v = input<float2>(a)[wrapped_index(a)];
+  if (v.x + v.y == a.one) output<float>(a)[0] = v.x;
+}
+
+RAFTER_KERNEL(write_stream) { output<float2>(a)[wrapped_index(a)] = float2{a.one, 2 * a.one}; }
+
+RAFTER_KERNEL(copy_stream) {
+  const unsigned i = wrapped_index(a);
+  output<float2>(a)[i] = input<float2>(a)[i];
+}
+
+/// Sixteen loads in flight a thread, so that only bandwidth binds.
+RAFTER_KERNEL(read_deep) {
+  const float4* const first = input<float4>(a) + blockIdx.x % a.count * blockDim.x * 16 + threadIdx.x;
+  float sum = 0;
+#pragma unroll
+  for (unsigned k = 0; k < 16; ++k) {
+    const float4 v = first[k * blockDim.x];
+    sum += (v.x + v.y) + (v.z + v.w);
+  }
+  if (sum > a.one) output<float>(a)[global_index()] = sum;
+}
+
+RAFTER_KERNEL(read_strided) { output<float>(a)[global_index()] = input<float>(a)[global_index() * a.stride]; }
+
+RAFTER_KERNEL(spread_links) {
+  const unsigned i = global_index();
+  if (i < a.count) output<unsigned>(a)[i * link_words] = input<unsigned>(a)[i] * link_words;
+}
+
+/// Goes on from where the last launch stopped.
+RAFTER_KERNEL(chase) {
+  unsigned at = output<unsigned>(a)[0];
+  for (int link = 0; link < a.trips; ++link) at = input<unsigned>(a)[at];
+  output<unsigned>(a)[0] = at;
+}
+
+/// `pipe_chains` independent chains of `step`, each `trips * pipe_unroll` long; their sum is the result.
+/// Each starts behind a load of its own (always positive), so that no compiler can prove them equal.
+template <class T, class Step, class Read>
+__device__ inline void saturate(const kernel_arguments& a, T start, T other, Step step, Read read) {
+  T chains[pipe_chains];
+#pragma unroll
+  for (unsigned k = 0; k < pipe_chains; ++k) chains[k] = input<float>(a)[threadIdx.x + k] > 0 ? start : other;
+  for (int trip = 0; trip < a.trips; ++trip) {
+#pragma unroll
+    for (int k = 0; k < pipe_unroll * pipe_chains; ++k) chains[k % pipe_chains] = step(chains[k % pipe_chains]);
+  }
+  float sum = 0;
+#pragma unroll
+  for (const T& x : chains) sum += static_cast<float>(read(x));
+  output<float>(a)[global_index()] = sum;
+}
+
+template <class T, class Step>
+__device__ inline void saturate(const kernel_arguments& a, T start, Step step) {
+  saturate(a, start, T{}, step, [](T x) { return x; });
+}
+
+RAFTER_KERNEL(peak_f32) { saturate(a, a.one, [c = a.one](float x) { return x * c + c; }); }
+RAFTER_KERNEL(peak_f64) { saturate(a, static_cast<double>(a.one), [c = static_cast<double>(a.one)](double x) { return x * c + c; }); }
+RAFTER_KERNEL(peak_integer) { saturate(a, a.stride, [c = a.count](unsigned x) { return x * x + c; }); }
+RAFTER_KERNEL(peak_special) { saturate(a, 4 * a.one, [](float x) { return rough_rsqrt(x); }); }
+RAFTER_KERNEL(peak_shuffle) { saturate(a, a.one, [c = a.one](float x) { return device_thread{}.shuffle_xor(x, 1) + c; }); }
+
+/// x / 2 + 1 in both halves, which settles on 2.
+RAFTER_KERNEL(peak_f16) {
+  saturate(a, a.stride * 0x3c003c00U, 0U, [](unsigned x) { return packed_half_fma(x, 0x38003800U, 0x3c003c00U); }, [](unsigned x) { return x == 0x40004000U ? 2 : 0; });
+}
+
+/// Products of tiles of ones, each of which adds 16 to every element.
+RAFTER_KERNEL(peak_matrix) {
+  saturate(a, float4{0, 0, 0, 0}, float4{1, 1, 1, 1}, [ones = a.stride * 0x3c003c00U](float4 sums) { return matrix_step(ones, sums); }, [](float4 sums) { return sums.x; });
+}
+
+/// Four chains of `trips` multiply-adds on each 16 bytes, from memory-bound to compute-bound.
+RAFTER_KERNEL(ridge) {
+  float4 v = input<float4>(a)[global_index()];
+#pragma unroll 8
+  for (int trip = 0; trip < a.trips; ++trip) v = float4{v.x * a.one + a.one, v.y * a.one + a.one, v.z * a.one + a.one, v.w * a.one + a.one};
+  output<float4>(a)[global_index()] = v;
+}
+
+RAFTER_KERNEL(bank_conflicts) {
+  __shared__ float words[bank_words];
+  for (unsigned i = threadIdx.x; i < bank_words; i += blockDim.x) words[i] = a.one;
+  __syncthreads();
+  const volatile float* const mine = words + threadIdx.x % 32 * a.stride;
+  float sum = 0;
+#pragma unroll 8
+  for (int trip = 0; trip < a.trips; ++trip) sum += *mine;
+  output<float>(a)[global_index()] = sum;
+}
+
+/// Only one thread in `stride` runs the loop.
+RAFTER_KERNEL(divergence) {
+  float x = a.one;
+  if (threadIdx.x % a.stride == 0) {
+#pragma unroll 16
+    for (int trip = 0; trip < a.trips; ++trip) x = x * a.one + a.one;
+  }
+  output<float>(a)[global_index()] = x;
+}
+
+/// `count` is a power of two. Floats, because compilers merge a wave's integer updates of one address.
+RAFTER_KERNEL(contend) { hardware_atomic_add(output<float>(a) + (global_index() * a.stride & (a.count - 1)), a.one); }
+
+/// Spins for `trips` cycles of the core's own clock.
+RAFTER_KERNEL(spin) {
+  const long long start = clock64();
+  for (int reading = 0; reading < a.trips && clock64() - start < a.trips; ++reading) {}
+  output<float>(a)[global_index()] = static_cast<float>(clock64() - start);
+}
+
+template <class Body>
+__device__ inline void validation(const kernel_arguments& a) {
+  if constexpr (requires { Body::shared_floats; }) {
+    __shared__ float shared[Body::shared_floats];
+    Body{}(device_thread{}, input<float>(a), output<float>(a), a.trips, &shared[0]);
+  } else {
+    Body{}(device_thread{}, input<float>(a), output<float>(a), a.trips);
+  }
+}
+
+RAFTER_KERNEL(run_alpha) { validation<alpha>(a); }
+RAFTER_KERNEL(run_beta) { validation<beta>(a); }
+RAFTER_KERNEL(run_gamma) { validation<gamma>(a); }
+RAFTER_KERNEL(run_transpose_naive) { validation<transpose_naive>(a); }
+RAFTER_KERNEL(run_transpose_tiled) { validation<transpose_tiled<tile_layout::plain>>(a); }
+RAFTER_KERNEL(run_transpose_padded) { validation<transpose_tiled<tile_layout::padded>>(a); }
+RAFTER_KERNEL(run_transpose_swizzled) { validation<transpose_tiled<tile_layout::swizzled>>(a); }
+RAFTER_KERNEL(run_block_sum) { validation<block_sum>(a); }
+RAFTER_KERNEL(run_tiled_gemm) { validation<tiled_gemm>(a); }
+
+struct entry {
+  const char* name;
+  void (*function)(kernel_arguments);
+};
+
+#define RAFTER_ENTRY(name) {#name, name}
+inline const entry all[] = {
+    RAFTER_ENTRY(fill_input), RAFTER_ENTRY(read_stream), RAFTER_ENTRY(write_stream), RAFTER_ENTRY(copy_stream), RAFTER_ENTRY(read_deep), RAFTER_ENTRY(read_strided),
+    RAFTER_ENTRY(spread_links), RAFTER_ENTRY(chase), RAFTER_ENTRY(peak_f32), RAFTER_ENTRY(peak_f64), RAFTER_ENTRY(peak_integer), RAFTER_ENTRY(peak_special),
+    RAFTER_ENTRY(peak_shuffle), RAFTER_ENTRY(peak_f16), RAFTER_ENTRY(peak_matrix), RAFTER_ENTRY(ridge), RAFTER_ENTRY(bank_conflicts), RAFTER_ENTRY(divergence),
+    RAFTER_ENTRY(contend), RAFTER_ENTRY(spin), RAFTER_ENTRY(run_alpha), RAFTER_ENTRY(run_beta), RAFTER_ENTRY(run_gamma), RAFTER_ENTRY(run_transpose_naive),
+    RAFTER_ENTRY(run_transpose_tiled), RAFTER_ENTRY(run_transpose_padded), RAFTER_ENTRY(run_transpose_swizzled), RAFTER_ENTRY(run_block_sum), RAFTER_ENTRY(run_tiled_gemm)};
+
+#undef RAFTER_ENTRY
+#undef RAFTER_KERNEL
+
+}  // namespace rafter::bench::kernels

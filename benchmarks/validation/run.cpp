@@ -1,0 +1,74 @@
+// Checks the validation kernels, then times them at each level.
+#include "validation/cases.hpp"
+
+namespace rafter::bench {
+
+const compiled_kernel* kernels_for([[maybe_unused]] isa set) {
+#ifdef __x86_64__
+  if (set == isa::avx512_popcount) return rafter_kernels_avx512_popcount;
+  if (set == isa::avx512) return rafter_kernels_avx512;
+  return set == isa::avx2 ? rafter_kernels_avx2 : rafter_kernels_sse2;
+#else
+  return rafter_kernels_neon;
+#endif
+}
+
+namespace {
+
+/// The triad again, with each thread on its own stretch.
+microbenchmark on_all_threads(const std::string& level, validation_case triad, int threads) {
+  const std::size_t trips = triad.arguments.trips / static_cast<std::size_t>(threads);
+  const std::size_t bytes = trips * static_cast<std::size_t>(triad.described.accesses[0].bytes);
+  triad.described.name = "triad_threads";
+  triad.described.items = trips * static_cast<std::size_t>(threads);
+  triad.described.launch.threads = threads;
+  return {level, triad.described, {}, [=, run = triad.run, whole = triad.arguments](int thread) {
+            const std::size_t skip = static_cast<std::size_t>(thread) * bytes;
+            operands own{static_cast<std::byte*>(whole.out) + skip, static_cast<const std::byte*>(whole.a) + skip, static_cast<const std::byte*>(whole.b) + skip, trips};
+            run(own);
+          }};
+}
+
+}  // namespace
+
+std::vector<point> run_validation(isa set, time_span budget, const progress& report) {
+  const cpu host = describe_host();
+  {
+    validation_data small(std::size_t{48} << 10U);
+    for (const validation_case& c : validation_cases(set, small, kernels_for(set))) {
+      if (!c.check(c.run, c.arguments)) refuse("the validation kernel ", c.described.name, " computed a wrong result");
+    }
+  }
+
+  struct level {
+    std::string name;
+    std::size_t footprint;
+    double share_of_budget;
+    int warm_ups;
+  };
+  // Other sizes than calibration's, so that no point repeats one of its own.
+  std::vector<level> levels{{"l1", static_cast<std::size_t>(host.l1.value * 0.625), 0.05, 3}};
+  for (const cpu_memory name : every<cpu_memory>()) {
+    const bool dram = name == cpu_memory::dram;
+    if (dram || host.levels[name].size.value > 0) levels.push_back({std::string(name_of(name)), footprint_in(host, name) / 8 * 9, dram ? 0.7 : 0.125, dram ? 0 : 3});
+  }
+
+  std::vector<point> points;
+  for (const level& at : levels) {
+    validation_data data(at.footprint);
+    std::vector<microbenchmark> benchmarks;
+    for (const validation_case& c : validation_cases(set, data, kernels_for(set))) {
+      // The first after the threads would meet lines that another core holds, so it runs twice.
+      if (benchmarks.empty()) benchmarks.push_back({"", c.described, {[run = c.run, o = c.arguments]() mutable { run(o); }, at.warm_ups}});
+      benchmarks.push_back({at.name, c.described, {[run = c.run, o = c.arguments]() mutable { run(o); }, at.warm_ups}});
+      if (c.described.name == "triad" && host.cores > 1 && at.name != "l1") benchmarks.push_back(on_all_threads(at.name, c, static_cast<int>(host.cores)));
+    }
+    const auto timings = time_benchmarks(benchmarks, {.budget = at.share_of_budget * budget, .settle = cache_settling, .progress = [&](double done) { report(at.name, done); }});
+    for (std::size_t i = 1; i < benchmarks.size(); ++i) {
+      points.push_back({benchmarks[i].described, timings[i].time, at.name, std::string(host.name), std::string(name_of(set)), "automatic"});
+    }
+  }
+  return points;
+}
+
+}  // namespace rafter::bench

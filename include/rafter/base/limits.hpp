@@ -1,0 +1,25 @@
+// The largest input that rafter takes. Anything beyond is refused by name.
+#pragma once
+
+#include <cstddef>
+
+namespace rafter::limits {
+
+inline constexpr double items = 0x1p50;          ///< of a kernel, over all axes
+inline constexpr double count = 1e15;            ///< accesses or operations an item
+inline constexpr double extent = 0x1p60;         ///< bytes between a pattern's first and last address
+inline constexpr double access_bytes = 0x1p30;   ///< width of one access
+inline constexpr std::size_t accesses = 256;     ///< entries of a kernel
+inline constexpr std::size_t operations = 4096;  ///< entries of a kernel
+inline constexpr std::size_t steps = 1024;  ///< of a sequence
+inline constexpr int loop_depth = 4;             ///< nested loops of one access
+inline constexpr int threads = 1 << 16;          ///< on a CPU
+
+inline constexpr std::size_t file_bytes = std::size_t{256} << 20;  ///< of a file that is read whole
+inline constexpr std::size_t json_bytes = std::size_t{16} << 20;   ///< of one JSON document or line
+inline constexpr std::size_t line_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t json_depth = 32;
+inline constexpr std::size_t json_keys = 1024;  ///< of one object
+inline constexpr std::size_t json_values = 1'000'000;
+
+}  // namespace rafter::limits

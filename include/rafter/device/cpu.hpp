@@ -1,0 +1,174 @@
+// A CPU: what each class of instruction costs on one core, and how fast each level of memory is.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <rafter/base/math.hpp>
+#include <rafter/device/figure.hpp>
+
+namespace rafter {
+
+/// The classes up to `store` use general registers. The others use vector registers, at each width.
+enum class instruction_class {
+  alu, shift, mul, div, popcount, branch, atomic, load, store,
+  vec_load, vec_store, vec_alu, vec_shift, vec_mul, vec_popcount, shuffle, permute, convert,
+  fp_add, fp_mul, fma, div_f32, div_f64, sqrt_f32, sqrt_f64, gather_32, gather_64,
+};
+template <>
+struct names<instruction_class> {
+  static constexpr const char* values[] = {"alu", "shift", "mul", "div", "popcount", "branch", "atomic", "load", "store", "vec_load", "vec_store", "vec_alu", "vec_shift", "vec_mul", "vec_popcount", "shuffle", "permute", "convert", "fp_add", "fp_mul", "fma", "div_f32", "div_f64", "sqrt_f32", "sqrt_f64", "gather_32", "gather_64"};
+};
+
+enum class vector_width { scalar, v128, v256, v512 };
+template <>
+struct names<vector_width> {
+  static constexpr const char* values[] = {"scalar", "128", "256", "512"};
+};
+
+constexpr int bytes_in(vector_width w) { return 8 << index_of(w); }
+
+/// A set of execution pipes, one bit each.
+using pipe_set = std::uint64_t;
+
+constexpr int pipes_in(pipe_set pipes) { return __builtin_popcountll(pipes); }
+
+struct instruction_cost {
+  pipe_set pipes = 0;  ///< it takes one of these; none where the core lacks the instruction
+  double hold = 1;     ///< cycles for which it keeps that pipe
+  double latency = 0;  ///< cycles
+  pipe_set also = 0;   ///< and one of these, for a cycle
+  origin from = origin::assumed;
+
+  [[nodiscard]] constexpr bool exists() const { return pipes != 0; }
+  [[nodiscard]] constexpr double cycles() const { return hold / pipes_in(pipes); }  ///< at full throughput
+};
+
+/// A level beyond L1. Rates are one thread's, in whole lines, when the data lives at this level.
+struct cpu_level {
+  figure<data_size> size;      ///< of one instance; 0 where the level is absent, and for DRAM
+  figure<factor> cores{1};     ///< that share an instance
+  figure<data_size> capacity;  ///< the footprint at which half the accesses miss
+  figure<factor> edge{8};      ///< how sharply hits end at the capacity
+  figure<time_span> latency;   ///< load to use
+  figure<bandwidth> read;
+  figure<bandwidth> write;
+  figure<bandwidth> update;        ///< lines read and written in place, counted once
+  figure<bandwidth> strided;       ///< lines with gaps between them
+  figure<bandwidth> random;        ///< independent misses
+  figure<bandwidth> lone_read;  ///< one stream cannot be read faster: its prefetches reach only so far ahead
+  figure<factor> lone_softness{0.05};  ///< as `softness`, for that limit
+  figure<factor> duplex{1};        ///< reading beside writing: 0 overlaps fully, 1 adds up
+  figure<factor> softness{0.05};   ///< this level beside as much core work: 0 overlaps fully, 1 adds up
+  figure<bandwidth> all_read;      ///< with every core at work
+  figure<bandwidth> all_write;
+};
+
+enum class cpu_memory { l2, l3, dram };
+template <>
+struct names<cpu_memory> {
+  static constexpr const char* values[] = {"l2", "l3", "dram"};
+};
+
+struct cpu {
+  static constexpr int short_loop = 32;  ///< uops up to which the front end's time is tabulated
+
+  std::string_view id{};
+  std::string_view name{};
+  std::string_view isa{};
+  figure<factor> cores{1};          ///< hardware threads
+  figure<factor> thread_scaling{1}; ///< share of one thread's speed that each keeps when all run
+  figure<frequency> clock{};
+  figure<factor> clock_share_256{1};  ///< some cores slow down for wide floating-point work
+  figure<factor> clock_share_512{1};
+  figure<factor> dispatch_width{};    ///< uops a cycle
+  figure<factor> window{};            ///< uops in flight behind a miss
+  figure<cycle_count> mispredict{};
+  figure<cycle_count> loop_exit{};  ///< lost on leaving a loop
+  figure<cycle_count> forwarding{};   ///< from a store to a load of the same address
+  figure<factor> stray{};  ///< how far work that could go elsewhere still lands on a contended pipe, 0 to 1
+  figure<factor> vector_stray{};  ///< the same among the vector pipes
+  figure<factor> gather_blocking{};  ///< a gather beside other work: 0 overlaps fully, 1 adds up
+  figure<factor> split_load{2};       ///< slots that an access across two lines takes
+  figure<factor> split_store{2};
+  figure<data_size> line{data_size(64)};
+  figure<data_size> l1{};
+  figure<bandwidth> non_temporal{};   ///< one thread's streaming stores
+  figure<bandwidth> dram_peak{};      ///< the floor's bandwidth
+  double loop_cycles[short_loop + 1]{};  ///< least time of a loop of so many uops; 0 where unknown
+  enum_map<instruction_class, enum_map<vector_width, instruction_cost>> costs{};
+  enum_map<cpu_memory, cpu_level> levels{};
+  std::string_view clock_mode = "nominal";
+  std::string_view source{};
+  double error = typical_error::catalogue_cpu;
+
+  [[nodiscard]] constexpr vector_width widest() const {
+    vector_width found = vector_width::scalar;
+    for (const vector_width w : every<vector_width>()) {
+      if (costs[instruction_class::vec_load][w].exists()) found = w;
+    }
+    return found;
+  }
+};
+
+/// Calls `visit(name, figure)` for each figure. Files, listings and the fit all go through these.
+template <class Cpu, class Visit>
+  requires std::is_same_v<std::remove_const_t<Cpu>, cpu>
+constexpr void for_each_figure(Cpu& d, Visit visit) {
+  visit("cores", d.cores);
+  visit("thread_scaling", d.thread_scaling);
+  visit("clock", d.clock);
+  visit("clock_share_256", d.clock_share_256);
+  visit("clock_share_512", d.clock_share_512);
+  visit("dispatch_width", d.dispatch_width);
+  visit("window", d.window);
+  visit("mispredict", d.mispredict);
+  visit("loop_exit", d.loop_exit);
+  visit("forwarding", d.forwarding);
+  visit("stray", d.stray);
+  visit("vector_stray", d.vector_stray);
+  visit("gather_blocking", d.gather_blocking);
+  visit("split_load", d.split_load);
+  visit("split_store", d.split_store);
+  visit("line", d.line);
+  visit("l1", d.l1);
+  visit("non_temporal", d.non_temporal);
+  visit("dram_peak", d.dram_peak);
+}
+
+template <class Level, class Visit>
+  requires std::is_same_v<std::remove_const_t<Level>, cpu_level>
+constexpr void for_each_figure(Level& l, Visit visit) {
+  visit("size", l.size);
+  visit("cores", l.cores);
+  visit("capacity", l.capacity);
+  visit("edge", l.edge);
+  visit("latency", l.latency);
+  visit("read", l.read);
+  visit("write", l.write);
+  visit("update", l.update);
+  visit("strided", l.strided);
+  visit("random", l.random);
+  visit("lone_read", l.lone_read);
+  visit("lone_softness", l.lone_softness);
+  visit("duplex", l.duplex);
+  visit("softness", l.softness);
+  visit("all_read", l.all_read);
+  visit("all_write", l.all_write);
+}
+
+/// The same processor at another clock. The caches follow it; DRAM does not.
+constexpr cpu at_clock(cpu d, frequency clock) {
+  const double faster = clock / d.clock;
+  for (const cpu_memory name : every<cpu_memory>()) {
+    if (name == cpu_memory::dram) continue;
+    for_each_figure(d.levels[name], [faster]<class Quantity>(const char*, figure<Quantity>& f) {
+      if constexpr (std::is_same_v<Quantity, bandwidth>) f.value *= faster;
+      if constexpr (std::is_same_v<Quantity, time_span>) f.value /= faster;
+    });
+  }
+  d.clock = {clock, origin::given};
+  return d;
+}
+
+}  // namespace rafter

@@ -1,0 +1,89 @@
+// A GPU from the five figures of its datasheet, with the timing of a sibling scaled to fit.
+#pragma once
+
+#include <rafter/device/gpu.hpp>
+
+namespace rafter {
+
+struct datasheet {
+  std::string_view id = "custom";
+  std::string_view name = "custom GPU";
+  gpu_architecture arch{};
+  int units = 0;  ///< SMs or CUs
+  frequency clock{};
+  bandwidth dram{};
+  data_size l2{};
+  data_size llc{};
+  matrix_peaks matrix{};
+  std::string_view source{};
+  origin from = origin::datasheet;
+};
+
+/// A device whose timing was fitted to its own measurements.
+constexpr gpu make_gpu(const datasheet& sheet, const gpu_timing& timing) {
+  if (sheet.arch.name.empty()) refuse("a GPU needs its arch, such as architectures::sm_90");
+  if (sheet.units < 1 || sheet.units > 100'000) refuse("units must be 1 to 100000 SMs or CUs, not ", sheet.units);
+  if (!math::within(sheet.clock.value, 1e7, 1e11)) refuse("clock must be 10 MHz to 100 GHz (clock_mhz is in MHz)");
+  if (!math::within(sheet.dram.value, 1e8, 1e15)) refuse("dram must be 0.1 GB/s to 1 PB/s (dram_gbs is in GB/s)");
+  if (!math::within(sheet.l2.value, 0x1p14, 0x1p36)) refuse("l2 must be 16 KiB to 64 GiB (l2_mib is in MiB)");
+  if (!math::within(sheet.llc.value, 0, 0x1p36)) refuse("llc must be 0 to 64 GiB (llc_mib is in MiB)");
+  return {.id = sheet.id, .name = sheet.name, .arch = sheet.arch, .units = {sheet.units, sheet.from},
+          .clock = {sheet.clock, sheet.from}, .dram = {sheet.dram, sheet.from}, .l2 = {sheet.l2, sheet.from},
+          .llc = {sheet.llc, sheet.from}, .matrix = sheet.matrix, .timing = timing, .source = sheet.source};
+}
+
+constexpr datasheet datasheet_of(const gpu& d) {
+  return {d.id, d.name, d.arch, static_cast<int>(d.units), d.clock, d.dram, d.l2, d.llc, d.matrix, d.source, d.clock.from};
+}
+
+/// A device with the timing of `sibling`: times on the chip follow the clock, rates on the chip units times
+/// clock, memory rates the datasheet's bandwidth, and capacities the caches' sizes.
+constexpr gpu make_gpu(const datasheet& sheet, const gpu& sibling) {
+  gpu d = make_gpu(sheet, sibling.timing);
+  gpu_timing& t = d.timing;
+  const double clock = d.clock.value / sibling.clock.value;
+  const double chip = clock * d.units.value / sibling.units.value;
+  const double pins = d.dram.value / sibling.dram.value;
+
+  figure<time_span>* const on_chip[] = {&t.block_start, &t.wave_start, &t.store_drain, &t.l1_latency, &t.l2_latency, &t.l3_latency, &t.atomic_interval};
+  for (figure<time_span>* time : on_chip) time->value /= clock;
+  t.dram_latency.value += t.l2_latency.value - sibling.timing.l2_latency.value;
+  t.block_rate.value *= clock;
+  t.wave_rate.value *= chip;
+  t.l2_read.value *= chip;
+  t.l2_write.value *= chip;
+  figure<bandwidth>* const off_chip[] = {&t.l3_read, &t.l3_write, &t.dram_read, &t.dram_write};
+  for (figure<bandwidth>* rate : off_chip) rate->value *= pins;
+  t.l2_capacity.value *= d.l2.value / sibling.l2.value;
+  if (d.llc.value > 0) {
+    t.l3_capacity.value = d.llc.value * (sibling.llc.value > 0 ? t.l3_capacity.value / sibling.llc.value : 1);
+  }
+
+  for_each_figure(t, [](const char*, auto& f) {
+    if (f.from != origin::assumed) f.from = origin::borrowed;
+  });
+  d.borrowed_from = sibling.borrowed_from.empty() ? sibling.id : sibling.borrowed_from;
+  d.error = typical_error::borrowed_gpu;
+  return d;
+}
+
+/// The matrix peaks of `like`, scaled to the units and clock of `sheet`.
+constexpr matrix_peaks scaled_matrix_peaks(const datasheet& sheet, const gpu& like) {
+  matrix_peaks peaks = like.matrix;
+  const double chip = sheet.units * sheet.clock.value / (like.units.value * like.clock.value);
+  for_each_peak(peaks, [chip](const char*, event_rate& peak) { peak.value *= chip; });
+  return peaks;
+}
+
+/// The same card held at another clock.
+constexpr gpu at_clock(const gpu& d, frequency clock) {
+  datasheet sheet = datasheet_of(d);
+  sheet.clock = clock;
+  sheet.matrix = scaled_matrix_peaks(sheet, d);
+  gpu changed = make_gpu(sheet, d);
+  changed.clock.from = origin::given;
+  changed.clock_mode = "fixed";
+  return changed;
+}
+
+}  // namespace rafter

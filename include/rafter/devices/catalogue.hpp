@@ -1,0 +1,49 @@
+// Look-up in the whole catalogue, and a GPU that it lacks from that card's datasheet.
+#pragma once
+
+#include <rafter/devices/amd.hpp>
+#include <rafter/devices/cpus.hpp>
+#include <rafter/devices/nvidia.hpp>
+
+namespace rafter::devices {
+
+template <class Visit>
+constexpr void for_each_gpu(Visit visit) {
+  for (const gpu* d : nvidia_gpus) visit(*d);
+  for (const gpu* d : amd_gpus) visit(*d);
+}
+
+/// Calls `visit` with every `gpu`, then every `cpu`.
+template <class Visit>
+constexpr void for_each_device(Visit visit) {
+  for_each_gpu(visit);
+  for (const cpu* d : cpus) visit(*d);
+}
+
+/// The card that `admits` accepts and whose units, clock and bandwidth are nearest to those of `sheet`.
+template <class Admits>
+constexpr gpu nearest_gpu(const datasheet& sheet, Admits admits) {
+  const auto apart = [](double a, double b) { return math::abs(math::log(math::max(a, 1.0) / b)); };
+  gpu nearest;
+  double least = math::huge;
+  for_each_gpu([&](const gpu& d) {
+    if (!admits(d)) return;
+    const double distance = apart(sheet.units, d.units) + apart(sheet.clock.value, d.clock.value) + apart(sheet.dram.value, d.dram.value);
+    if (distance >= least) return;
+    least = distance;
+    nearest = d;
+  });
+  if (least == math::huge) refuse("the catalogue has no card of architecture '", sheet.arch.name, "'");
+  return nearest;
+}
+
+/// A GPU from five figures. Its timing is borrowed from the nearest fitted card of its family, and matrix
+/// peaks that it does not state from the nearest card of its architecture.
+constexpr gpu from_datasheet(datasheet sheet) {
+  if (sheet.matrix.f16.value == 0) {
+    sheet.matrix = scaled_matrix_peaks(sheet, nearest_gpu(sheet, [&](const gpu& d) { return d.arch.name == sheet.arch.name; }));
+  }
+  return make_gpu(sheet, nearest_gpu(sheet, [&](const gpu& d) { return d.arch.name == sheet.arch.kin && d.borrowed_from.empty(); }));
+}
+
+}  // namespace rafter::devices

@@ -1,0 +1,186 @@
+// How a loop's addresses move, what it computes again unchanged, and its loop-carried chain.
+//
+// The loop is run a few times on random 64-bit numbers. Address arithmetic is done for real and everything else
+// is hashed, so equal numbers mean equal values, and a small difference between two addresses is a true one.
+#pragma once
+
+#include <array>
+
+#include <rafter/io/assembly/loops.hpp>
+
+namespace rafter::io::assembly {
+
+enum class motion {
+  fixed,
+  steady,     ///< by `stride` bytes a trip
+  unknown,    ///< steadily, by a register that was set before the loop
+  scattered,
+};
+
+struct member_flow {
+  bool invariant = false;       ///< its result is the same in every trip
+  bool invariant_load = false;
+  assembly::motion motion = motion::fixed;
+  std::int64_t stride = 0;
+  std::uint64_t address = 0;  ///< in one trip; near ones are in one buffer
+  // How often a trip each part lies on the loop-carried chain.
+  double chained = 0;
+  double chained_load = 0;
+  double chained_store = 0;
+  bool chases = false;  ///< the chain runs through its address
+};
+
+/// Cycles, on the device.
+struct member_latency {
+  double operation = 0;
+  double load = 0;
+  double store = 0;
+};
+
+class dataflow {
+ public:
+  dataflow(const function& f, const loop& l, const std::vector<member_latency>& latency) : f_(f), loop_(l), latency_(latency), flows_(l.body.size()), seen_(l.body.size()) {
+    for (std::size_t r = 0; r < registers_.size(); ++r) registers_[r].number = mixed(r, 1);
+    for (trip_ = 0; trip_ < trips_; ++trip_) {
+      for (std::size_t m = 0; m < l.body.size(); ++m) run(m);
+    }
+    for (std::size_t m = 0; m < l.body.size(); ++m) classify(m);
+    follow_chain();
+  }
+
+  std::vector<member_flow> result() && { return std::move(flows_); }
+
+ private:
+  enum class part { operation, address_to_load, store_to_load, store };
+  static constexpr std::size_t nothing = std::string_view::npos;
+
+  struct value {
+    std::uint64_t number = 0;
+    std::size_t event = nothing;
+  };
+  struct event {
+    double done;  ///< cycles, with pipes without end
+    std::size_t cause;
+    std::size_t member;
+    part what;
+    int trip;
+  };
+  struct history {
+    std::array<std::uint64_t, 3> address{};  ///< of the last three trips
+    std::array<std::uint64_t, 2> result{};
+    std::array<std::uint64_t, 2> loaded{};
+  };
+
+  /// Page-aligned, so that only displacements decide whether an access straddles a line.
+  static std::uint64_t mixed(std::uint64_t a, std::uint64_t b) {
+    std::uint64_t x = (a ^ (b << 23U | b >> 41U)) * 0x9e3779b97f4a7c15 + b + 0x632be59bd9b4e019;
+    for (int round = 0; round < 2; ++round) x = (x ^ x >> 32U) * 0xd6e8feb86659fd93;
+    return (x ^ x >> 29U) << 12U;
+  }
+
+  value& at(int r) { return registers_[static_cast<std::size_t>(r)]; }
+  std::uint64_t number_of(int r) { return r == no_register ? 0 : at(r).number; }
+  [[nodiscard]] double done(std::size_t e) const { return e == nothing ? 0 : events_[e].done; }
+  [[nodiscard]] std::size_t later(std::size_t a, std::size_t b) const { return done(b) > done(a) || a == nothing ? b : a; }
+  std::size_t later_of(std::size_t e, int r) { return r == no_register ? e : later(e, at(r).event); }
+
+  std::size_t happen(std::size_t cause, double cycles, std::size_t member, part what) {
+    events_.push_back({done(cause) + cycles, cause, member, what, trip_});
+    return events_.size() - 1;
+  }
+
+  std::uint64_t evaluate(const linear_step& s) { return number_of(s.a) + number_of(s.b) * static_cast<std::uint64_t>(s.factor) + static_cast<std::uint64_t>(s.constant); }
+
+  void run(std::size_t m) {
+    const instruction& i = f_.code[loop_.body[m].at];
+    history& h = seen_[m];
+    value result{mixed(std::hash<std::string>()(i.mnemonic), static_cast<std::uint64_t>(i.immediate))};
+    for (const int r : i.reads) result = {mixed(result.number, at(r).number), later_of(result.event, r)};
+
+    std::uint64_t place = 0;
+    if (const auto& a = i.memory) {
+      place = evaluate({a->base, a->index, a->scale, a->displacement}) + (a->symbol.empty() ? 0 : mixed(std::hash<std::string_view>()(a->symbol), 2));
+      h.address = {h.address[1], h.address[2], place};
+      const std::size_t ready = later_of(later_of(nothing, a->base), a->index);
+      value from{place, ready};
+      if (i.loads && i.kind != op::gather) from = load(m, place, ready);
+      at(loaded_value) = from;
+      h.loaded = {h.loaded[1], from.number};
+      if (i.loads || !i.stores) result = {i.kind ? mixed(result.number, from.number) : from.number, later(result.event, from.event)};
+    }
+    if (i.linear) result.number = evaluate(*i.linear);
+    if (i.stores && !i.kind && !i.atomic && !i.reads.empty()) result.number = at(i.reads[0]).number;
+    if (i.kind == op::other && i.reads.size() == 1 && !i.linear) result.number = at(i.reads[0]).number;
+    if (i.kind) result.event = happen(result.event, latency_[m].operation, m, part::operation);
+    h.result = {h.result[1], result.number};
+
+    if (i.stores) stored_[place] = {result.number, happen(result.event, latency_[m].store, m, part::store)};
+    if (i.write_back && i.write_back->a != no_register) at(i.write_back->a).number = evaluate(*i.write_back);
+    for (std::size_t w = 0; w < i.writes.size(); ++w) at(i.writes[w]) = {w == 0 ? result.number : mixed(result.number, w), result.event};
+  }
+
+  value load(std::size_t m, std::uint64_t place, std::size_t address_ready) {
+    const auto earlier = stored_.find(place);
+    if (earlier == stored_.end()) return {mixed(place, 3), happen(address_ready, latency_[m].load, m, part::address_to_load)};
+    const std::size_t cause = later(address_ready, earlier->second.event);
+    return {earlier->second.number, happen(cause, latency_[m].load, m, cause == address_ready ? part::address_to_load : part::store_to_load)};
+  }
+
+  void classify(std::size_t m) {
+    const instruction& i = f_.code[loop_.body[m].at];
+    const history& h = seen_[m];
+    member_flow& flow = flows_[m];
+    flow.invariant = !i.writes.empty() && !i.stores && !i.idiom && h.result[0] == h.result[1];
+    flow.invariant_load = i.loads && !i.stores && h.loaded[0] == h.loaded[1];
+    flow.address = h.address[2];
+    const std::uint64_t step = h.address[2] - h.address[1];
+    constexpr std::uint64_t farthest = 1U << 30U;
+    if (step != h.address[1] - h.address[0]) {
+      flow.motion = motion::scattered;
+    } else if (step + farthest > 2 * farthest) {
+      flow.motion = motion::unknown;
+    } else if (step != 0) {
+      flow.motion = motion::steady;
+      flow.stride = static_cast<std::int64_t>(step);
+    }
+  }
+
+  /// Walks back from the last trip's latest event, and counts the links in a stretch of middle trips.
+  void follow_chain() {
+    std::size_t last = nothing;
+    for (std::size_t e = events_.size(); e-- > 0 && events_[e].trip == trips_ - 1;) {
+      if (reaches_back(e)) last = later(last, e);
+    }
+    const int counted = trips_ / 2;
+    for (std::size_t e = last; e != nothing; e = events_[e].cause) {
+      const event& link = events_[e];
+      if (link.trip < trips_ / 4 || link.trip >= trips_ / 4 + counted) continue;
+      member_flow& flow = flows_[link.member];
+      (link.what == part::operation ? flow.chained : (link.what == part::store ? flow.chained_store : flow.chained_load)) += 1.0 / counted;
+      flow.chases = flow.chases || link.what == part::address_to_load;
+    }
+  }
+
+  /// Whether an event's causes go back through all the trips, rather than being one long trip's own.
+  bool reaches_back(std::size_t e) {
+    for (; first_trip_.size() <= e;) {
+      const event& next = events_[first_trip_.size()];
+      first_trip_.push_back(next.cause == nothing ? next.trip : first_trip_[next.cause]);
+    }
+    return first_trip_[e] <= trips_ / 4;
+  }
+
+  const function& f_;
+  const loop& loop_;
+  const std::vector<member_latency>& latency_;
+  int trips_ = loop_.body.size() > 500 ? 8 : 48;  ///< half of 48 is a multiple of every short period
+  int trip_ = 0;
+  std::array<value, register_count> registers_{};
+  std::unordered_map<std::uint64_t, value> stored_;
+  std::vector<event> events_;
+  std::vector<int> first_trip_;
+  std::vector<member_flow> flows_;
+  std::vector<history> seen_;
+};
+
+}  // namespace rafter::io::assembly

@@ -1,0 +1,186 @@
+// A function's innermost loops, found in its control flow.
+#pragma once
+
+#include <rafter/io/assembly/aarch64.hpp>
+#include <rafter/io/assembly/listing.hpp>
+#include <rafter/io/assembly/x86.hpp>
+
+namespace rafter::io::assembly {
+
+struct function {
+  listing source;
+  bool arm = false;
+  std::vector<instruction> code{};  ///< one a statement
+};
+
+inline bool is_aarch64(const listing& source) {
+  int votes = 0;
+  for (std::size_t i = 0; i < source.statements.size() && i < 50; ++i) {
+    std::string_view operands = source.statements[i].text;
+    take_until(operands, " \t");
+    for (const std::string_view word : split(operands, ",[]{} ")) {
+      const bool lettered = word[0] == 'x' || word[0] == 'w' || word[0] == 'v' || word[0] == 'q' || word[0] == 's';
+      votes += x86::parse_register(word).reg != no_register && word != "sp" ? -1 : (lettered && aarch64::parse_register(word).bytes > 0 ? 1 : 0);
+    }
+  }
+  return votes > 0;
+}
+
+inline function decode(listing source, const assignments& assigned = {}) {
+  const bool arm = is_aarch64(source);
+  function f{std::move(source), arm};
+  f.code.reserve(f.source.statements.size());
+  for (const statement& s : f.source.statements) f.code.push_back(arm ? aarch64::decode(s.text, assigned) : x86::decode(s.text, assigned));
+  return f;
+}
+
+struct loop_member {
+  std::size_t at;      ///< into the function's code
+  double weight = 1;   ///< how often it runs in a trip, taking each inner branch half the time
+  bool forks = false;  ///< a branch with both ways inside the loop
+};
+
+struct loop {
+  std::string label;
+  std::vector<loop_member> body{};  ///< in an order in which they can run
+  int depth = 0;                    ///< of loops round it
+  double heat = 0;
+};
+
+class loop_finder {
+ public:
+  explicit loop_finder(const function& f) : f_(f), next_(f.code.size()), previous_(f.code.size()), order_(f.code.size(), unseen) {
+    for (std::size_t i = 0; i < f.code.size(); ++i) {
+      if (!f.code[i].has(jumps) && i + 1 < f.code.size()) next_[i].push_back(i + 1);
+      if (const std::size_t to = target_of(i); to < f.code.size() && !f.code[i].has(leaves)) next_[i].push_back(to);
+      for (const std::size_t to : next_[i]) previous_[to].push_back(i);
+    }
+    for (std::size_t root = 0; root < f.code.size(); ++root) search(root);  // a jump table hides the edges to some
+  }
+
+  /// In the order of the listing. A region between llvm-mca's markers is the only choice.
+  std::vector<loop> innermost() {
+    loop marked{"LLVM-MCA"};
+    for (std::size_t i = 0; i < f_.code.size(); ++i) {
+      if (f_.source.statements[i].marked) marked.body.push_back({i});
+    }
+    if (!marked.body.empty()) return {marked};
+
+    if (latches_.size() * f_.code.size() > 200'000'000) refuse("the function has too many loops to search; mark one with LLVM-MCA-BEGIN and LLVM-MCA-END");
+    std::vector<loop> loops;
+    std::vector<int> depth(f_.code.size());
+    for (const auto& [header, latches] : latches_) {
+      const std::vector<std::size_t> members = members_of(header, latches);
+      for (const std::size_t i : members) ++depth[i];
+      if (std::none_of(members.begin() + 1, members.end(), [this](std::size_t i) { return latches_.contains(i); })) loops.push_back(weighed(members));
+    }
+    for (loop& l : loops) {
+      l.depth = depth[l.body[0].at] - 1;
+      l.heat *= 1 + l.depth;
+    }
+    return loops;
+  }
+
+ private:
+  static constexpr std::size_t unseen = std::string_view::npos;
+  static constexpr std::size_t on_path = unseen - 1;
+
+  [[nodiscard]] std::size_t target_of(std::size_t from) const {
+    std::string_view name = f_.code[from].target;
+    if (name.empty()) return unseen;
+    const auto& labels = f_.source.labels;
+    if (const auto found = labels.find(name); found != labels.end()) return found->second;
+    const bool backward = name.ends_with('b');  // "1b" and "1f"
+    if (!is_digit(name[0]) || (!backward && !name.ends_with('f')) || f_.source.dumped) return unseen;
+    name.remove_suffix(1);
+    std::size_t best = unseen;
+    for (auto [at, end] = labels.equal_range(name); at != end; ++at) {
+      if (backward ? at->second <= from : at->second > from && best == unseen) best = at->second;
+    }
+    return best;
+  }
+
+  /// Depth first, numbering in post-order. An edge to a node on the path closes a loop.
+  void search(std::size_t root) {
+    if (order_[root] != unseen) return;
+    std::vector<std::pair<std::size_t, std::size_t>> path{{root, 0}};
+    order_[root] = on_path;
+    while (!path.empty()) {
+      const auto [node, edge] = path.back();
+      if (edge == next_[node].size()) {
+        order_[node] = finished_++;
+        path.pop_back();
+        continue;
+      }
+      ++path.back().second;
+      const std::size_t to = next_[node][next_[node].size() - 1 - edge];
+      if (order_[to] == on_path) latches_[to].push_back(node);
+      if (order_[to] != unseen) continue;
+      order_[to] = on_path;
+      path.emplace_back(to, 0);
+    }
+  }
+
+  /// What reaches a latch without passing the header, header first.
+  [[nodiscard]] std::vector<std::size_t> members_of(std::size_t header, std::vector<std::size_t> open) const {
+    std::vector<std::size_t> members{header};
+    std::vector<bool> inside(f_.code.size());
+    inside[header] = true;
+    while (!open.empty()) {
+      const std::size_t node = open.back();
+      open.pop_back();
+      if (inside[node] || order_[node] > order_[header]) continue;
+      inside[node] = true;
+      members.push_back(node);
+      open.insert(open.end(), previous_[node].begin(), previous_[node].end());
+    }
+    std::sort(members.begin(), members.end(), [this](std::size_t a, std::size_t b) { return order_[a] > order_[b]; });
+    return members;
+  }
+
+  /// The hot loop is taken to be the deepest one that does the most, and the widest, work a trip.
+  [[nodiscard]] loop weighed(const std::vector<std::size_t>& members) const {
+    const statement& first = f_.source.statements[members[0]];
+    loop l{first.label.empty() ? "line " + std::to_string(first.line) : std::string(first.label)};
+    std::map<std::size_t, double> flow;
+    for (const std::size_t i : members) flow[i] = i == members[0] ? 1 : 0;
+    bool calls = false;
+    for (const std::size_t i : members) {
+      const auto ways = std::count_if(next_[i].begin(), next_[i].end(), [&flow](std::size_t to) { return flow.contains(to); });
+      l.body.push_back({i, flow[i], ways > 1});
+      for (const std::size_t to : next_[i]) {
+        if (to != members[0] && flow.contains(to)) flow[to] += flow[i] / static_cast<double>(ways);
+      }
+      const instruction& one = f_.code[i];
+      l.heat += flow[i] * std::max(1.0, std::max(one.lanes > 1 ? one.widest : 0, one.memory_bytes * one.memory_count) / 4.0);
+      calls = calls || one.has(leaves);
+    }
+    if (calls) l.heat /= 100;
+    return l;
+  }
+
+  const function& f_;
+  std::vector<std::vector<std::size_t>> next_;
+  std::vector<std::vector<std::size_t>> previous_;
+  std::vector<std::size_t> order_;
+  std::size_t finished_ = 0;
+  std::map<std::size_t, std::vector<std::size_t>> latches_;
+};
+
+/// The index of the loop that `wanted` names by label or by number from 1; of the hottest if it is empty.
+inline std::size_t choose_loop(const function& f, const std::vector<loop>& loops, std::string_view wanted) {
+  if (loops.empty()) refuse(excerpt(f.source.name), " has no loop; mark a stretch with LLVM-MCA-BEGIN and LLVM-MCA-END to treat it as one");
+  std::size_t hottest = 0;
+  std::vector<std::string_view> labels;
+  for (std::size_t i = 0; i < loops.size(); ++i) {
+    if (loops[i].label == wanted) return i;
+    if (loops[i].heat > loops[hottest].heat) hottest = i;
+    labels.emplace_back(loops[i].label);
+  }
+  if (wanted.empty()) return hottest;
+  const std::size_t number = parse<std::size_t>(wanted).value_or(0);
+  if (number < 1 || number > loops.size()) refuse_unknown("loop", wanted, labels);
+  return number - 1;
+}
+
+}  // namespace rafter::io::assembly

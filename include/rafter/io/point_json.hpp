@@ -1,0 +1,123 @@
+// Points as JSON Lines.
+#pragma once
+
+#include <memory>
+
+#include <rafter/io/device_json.hpp>
+#include <rafter/kernel/point.hpp>
+
+namespace rafter::io {
+
+struct stored_point {
+  point measured;
+  std::shared_ptr<const any_device> device;  ///< null where the line names none
+};
+
+inline constexpr std::pair<const char*, std::optional<double> counted::*> diagnostic_counters[] = {
+    {"sectors_per_request", &counted::sectors_per_request}, {"bank_conflicts", &counted::bank_conflicts}, {"lane_use", &counted::lane_use}, {"occupancy", &counted::occupancy}};
+
+/// Reads lines, and resolves each device that they name only once.
+class point_parser {
+ public:
+  explicit point_parser(bool needs_time = true) : needs_time_(needs_time) {}
+
+  stored_point operator()(const json& j) {
+    stored_point stored;
+    point& p = stored.measured;
+    object_reader in(j);
+    in.format();
+    in.optional("device", stored.device, [this](const json& name) { return resolve(name); });
+    in.required("kernel", p.kernel, [](const json& k) { return kernel_from_json(k); });
+    if (needs_time_) {
+      in.required("time_s", p.time, as_positive_quantity<time_span>);
+    } else {
+      in.with("time_s", [](const json& /*unread*/) {});
+    }
+    in.optional("set", p.set, as_text);
+    in.optional("source", p.source, as_text);
+    in.optional("note", p.note, as_text);
+    in.optional("clock_mode", p.clock_mode, as_text);
+    in.optional("counters", p.counters, as_counters);
+    in.finish();
+    return stored;
+  }
+
+ private:
+  static counted as_counters(const json& j) {
+    const auto as_bytes = [](const json& bytes) {
+      if (as_number(bytes) < 0) refuse("must be 0 or more, not ", dump(bytes));
+      return as_quantity<data_size>(bytes);
+    };
+    counted c;
+    object_reader in(j);
+    in.optional("dram_read_bytes", c.dram_read, as_bytes);
+    in.optional("dram_write_bytes", c.dram_write, as_bytes);
+    in.optional("time_s", c.time, as_positive_quantity<time_span>);
+    in.optional("clock_mode", c.clock_mode, as_text);
+    for (const auto& [key, member] : diagnostic_counters) in.optional(key, c.*member, as_number);
+    in.finish();
+    return c;
+  }
+
+  std::shared_ptr<const any_device> resolve(const json& name) {
+    std::shared_ptr<const any_device>& known = devices_[dump(name)];
+    if (!known) known = std::make_shared<const any_device>(device_from_json(name));
+    return known;
+  }
+
+  bool needs_time_;
+  std::map<std::string, std::shared_ptr<const any_device>> devices_;
+};
+
+/// Calls `use(text, number)` for each line of a file that is not blank.
+template <class Use>
+void for_each_line(const std::filesystem::path& path, Use use) {
+  within(path.string(), [&] {
+    std::ifstream in = open_input(path);
+    std::error_code unknown;
+    if (std::filesystem::file_size(path, unknown) > limits::file_bytes && !unknown) refuse("is larger than the limit of 256 MiB");
+    line_reader lines(in);
+    bool any = false;
+    for (std::string_view line; lines.next(line);) {
+      if (trim(line).empty()) continue;
+      any = true;
+      within("line " + std::to_string(lines.number()), [&] { use(line, lines.number()); });
+    }
+    if (!any) refuse("is empty");
+  });
+}
+
+inline std::vector<stored_point> read_points(const std::filesystem::path& path) {
+  std::vector<stored_point> points;
+  point_parser parse_point;
+  for_each_line(path, [&](std::string_view line, std::size_t /*number*/) { points.push_back(parse_point(parse_json(line))); });
+  return points;
+}
+
+/// `device` is written unless it is null.
+inline std::string to_json_lines(const std::vector<point>& points, const json& device = {}) {
+  std::string lines;
+  for (const point& p : points) {
+    json j{{"format", format_version}};
+    if (!device.is_null()) j["device"] = device;
+    detail::put(j, "set", p.set);
+    j["time_s"] = tidy(p.time.value);
+    j["kernel"] = to_json(p.kernel);
+    detail::put(j, "source", p.source);
+    detail::put(j, "note", p.note);
+    detail::put(j, "clock_mode", p.clock_mode);
+    json counters;
+    if (p.counters.dram_read) counters["dram_read_bytes"] = tidy(p.counters.dram_read->value);
+    if (p.counters.dram_write) counters["dram_write_bytes"] = tidy(p.counters.dram_write->value);
+    if (p.counters.time) counters["time_s"] = tidy(p.counters.time->value);
+    for (const auto& [key, member] : diagnostic_counters) {
+      if (const auto& value = p.counters.*member) counters[key] = tidy(*value);
+    }
+    detail::put(counters, "clock_mode", p.counters.clock_mode);
+    if (!counters.is_null()) j["counters"] = counters;
+    (lines += dump(j)) += '\n';
+  }
+  return lines;
+}
+
+}  // namespace rafter::io

@@ -1,0 +1,246 @@
+// Reads ptxas -v, nvlink, cuobjdump -res-usage, AMD's remarks and AMD's assembly metadata, alone or in a build log.
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include <rafter/io/demangle.hpp>
+#include <rafter/io/text_file.hpp>
+#include <rafter/kernel/compiled.hpp>
+#include <rafter/kernel/dynamic.hpp>
+
+namespace rafter::io {
+
+/// Of two reports on one kernel, the larger of each figure.
+inline compiled_resources worse_of(const compiled_resources& a, const compiled_resources& b) {
+  return {a.kernel, a.arch, std::max(a.registers, b.registers), std::max(a.shared, b.shared), std::max(a.spill_bytes, b.spill_bytes), std::max(a.accumulation_registers, b.accumulation_registers)};
+}
+
+class resource_reader {
+ public:
+  /// `arch` serves reports that name none; several are separated by commas.
+  explicit resource_reader(std::string_view arch = {}) {
+    for (const std::string_view name : split(arch, ",;")) stated_.emplace(name);
+  }
+
+  std::vector<compiled_resources> read(std::istream& in) {
+    line_reader lines(in);
+    for (std::string_view line; lines.next(line);) {
+      try {
+        take(without_colours(line));
+      } catch (const error& e) {
+        refuse("line ", lines.number(), ": ", e.what());
+      }
+    }
+    if (open_ == source::ptxas || open_ == source::cuobjdump) refuse("the report ends before the figures of ", excerpt(kernel_.kernel));
+    close_metadata();
+    return std::move(found_);
+  }
+
+ private:
+  enum class source { none, ptxas, nvlink, cuobjdump, remark, metadata };
+  static constexpr int reserved_shared = 1024;
+
+  std::string_view without_colours(std::string_view line) {
+    if (!contains(line, "\x1b")) return line;
+    plain_.clear();
+    while (!line.empty()) {
+      plain_ += take_until(line, "\x1b");
+      take_until(line, "mK");
+    }
+    return plain_;
+  }
+
+  static std::string_view after(std::string_view line, std::string_view marker) {
+    const std::size_t at = line.find(marker);
+    return at == std::string_view::npos ? std::string_view() : line.substr(at + marker.size());
+  }
+  static std::string_view word(std::string_view text, std::string_view ends = " \t'\"),") { return text = trim(text), take_until(text, ends); }
+
+  static int count(std::string_view digits) {
+    std::int64_t sum = 0;
+    for (const std::string_view part : split(digits, "+")) sum += parse<int>(part).value_or(INT32_MIN);  // old ptxas: "16+16 bytes"
+    if (digits.empty() || sum < 0 || sum > 1 << 28) refuse("'", excerpt(digits), "' is not a count");
+    return static_cast<int>(sum);
+  }
+
+  /// The number in front of `unit`, as in "32 registers"; 0 if the field is absent, as ptxas leaves zeros out.
+  static int count_before(std::string_view line, std::string_view unit) {
+    const std::size_t end = line.find(unit);
+    if (end == std::string_view::npos) return 0;
+    line = line.substr(0, end);
+    return count(line.substr(line.find_last_of(" \t") + 1));
+  }
+
+  void open(source from, std::string_view symbol, std::string_view arch) {
+    if (open_ == source::ptxas) refuse("the figures of ", excerpt(kernel_.kernel), " are missing: the log is cut, or mixes parallel compilers' lines");
+    open_ = from;
+    symbol_ = symbol;
+    kernel_ = {intern(demangle(symbol)), intern(arch)};
+  }
+
+  void close() {
+    // A log may hold one kernel twice: from two files, or from the compiler and then the linker.
+    const auto [known, is_new] = index_.try_emplace({kernel_.kernel, kernel_.arch}, found_.size());
+    if (is_new || kernel_.arch.empty()) {
+      found_.push_back(kernel_);
+    } else {
+      found_[known->second] = worse_of(found_[known->second], kernel_);
+    }
+    open_ = source::none;
+  }
+
+  /// From sm_90, the linked image counts the driver's reserved bytes as the kernel's.
+  void set_linked_shared(int bytes) {
+    std::string_view number = after(kernel_.arch, "sm_");
+    const bool counts_reserved = parse<int>(take_until(number, "af")).value_or(0) >= 90;
+    kernel_.shared = data_size(counts_reserved && bytes >= reserved_shared ? bytes - reserved_shared : bytes);
+  }
+
+  [[nodiscard]] std::string_view default_arch() const { return stated_.size() == 1 ? std::string_view(*stated_.begin()) : std::string_view(); }
+
+  void take(std::string_view line) {
+    if (open_ == source::metadata || contains(line, "amdhsa.kernels:")) {
+      metadata(line);
+    } else if (contains(line, "remark:")) {
+      remark(trim(after(line, "remark:")));
+    } else if (contains(line, "nvlink info")) {
+      nvlink(line);
+    } else if (contains(line, "ptxas") || contains(line, "bytes spill stores")) {
+      ptxas(line);
+    } else {
+      cuobjdump(line);
+    }
+    note_targets(line);
+  }
+
+  void note_targets(std::string_view line) {
+    if (contains(line, ".amdgcn_target")) target_ = word(after(line, "--"), "\":");
+    if (!contains(line, "--offload-arch=") && !contains(line, "--amdgpu-target=")) return;
+    offloads_.clear();
+    repeats_.clear();
+    for (const std::string_view argument : split(line, " \t")) {
+      if (!argument.starts_with("--offload-arch=") && !argument.starts_with("--amdgpu-target=")) continue;
+      for (const std::string_view name : split(after(argument, "="), ",")) offloads_.emplace(word(name, ":\"'"));
+    }
+  }
+
+  void ptxas(std::string_view line) {
+    if (const std::string_view entry = after(line, "Compiling entry function '"); !entry.empty()) {
+      open(source::ptxas, word(entry), word(after(entry, " for '")));
+      own_properties_ = false;
+    } else if (const std::string_view name = after(line, "Function properties for "); !name.empty()) {
+      own_properties_ = word(name) == symbol_;  // else a device function's, which follow its caller's
+    } else if (open_ == source::ptxas && own_properties_ && contains(line, "bytes spill stores")) {
+      kernel_.spill_bytes = count_before(line, " bytes spill stores");
+    } else if (open_ == source::ptxas && contains(line, "Used ") && contains(line, " register")) {
+      kernel_.registers = count_before(line, " register");
+      kernel_.shared = data_size(count_before(line, " bytes smem"));
+      close();
+    }
+  }
+
+  void nvlink(std::string_view line) {
+    if (const std::string_view name = after(line, "Function properties for '"); !name.empty()) {
+      std::string_view arch = word(after(line, "(target: "));
+      if (arch.empty()) arch = stated_.empty() && !found_.empty() ? found_.back().arch : default_arch();
+      open(source::nvlink, word(name), arch);
+    } else if (open_ == source::nvlink && contains(line, " register")) {
+      kernel_.registers = count_before(line, " register");
+      kernel_.spill_bytes = -1;
+      set_linked_shared(count_before(line, " bytes smem"));
+      close();
+    }
+  }
+
+  void cuobjdump(std::string_view line) {
+    if (contains(line, "arch = sm_")) target_ = word(after(line, "arch = "));
+    if (contains(line, "Resource usage:")) in_usage_ = true;
+    if (const std::string_view name = trim(after(line, " Function ")); in_usage_ && name.ends_with(':')) {
+      open(source::cuobjdump, name.substr(0, name.size() - 1), target_.empty() ? default_arch() : target_);
+    } else if (open_ == source::cuobjdump && contains(line, "REG:")) {
+      kernel_.registers = count(word(after(line, "REG:")));
+      kernel_.spill_bytes = -1;
+      set_linked_shared(count(word(after(line, "SHARED:"))));
+      open_ = source::none;
+      if (contains(line, "CONSTANT[0]")) close();  // only a kernel has a bank of parameters
+    }
+  }
+
+  /// Remarks never name the target. Clang compiles the targets in alphabetical order, so a kernel's n-th report
+  /// is for the n-th.
+  void remark(std::string_view text) {
+    if (const std::string_view name = word(after(text, "Function Name:")); !name.empty()) {
+      const std::set<std::string>& targets = offloads_.empty() ? stated_ : offloads_;
+      const std::size_t turn = repeats_[std::string(name)]++;
+      open(source::remark, name, targets.empty() ? "" : *std::next(targets.begin(), static_cast<std::ptrdiff_t>(turn % targets.size())));
+    }
+    if (open_ != source::remark) return;
+    const auto figure = [text](std::string_view key) { return count(word(after(text, key))); };
+    if (contains(text, "VGPRs:")) kernel_.registers = figure("VGPRs:");
+    if (contains(text, "AGPRs:")) kernel_.accumulation_registers = figure("AGPRs:");
+    if (contains(text, "VGPRs Spill:")) kernel_.spill_bytes = 4 * figure("VGPRs Spill:");
+    if (contains(text, "LDS Size")) {  // the last line, which device functions lack
+      kernel_.shared = data_size(figure("]:"));
+      close();
+    }
+  }
+
+  void metadata(std::string_view line) {
+    if (open_ != source::metadata) {
+      open(source::metadata, "", "");
+      
+      indent_ = std::string_view::npos;
+      return;
+    }
+    const std::size_t key_at = line.find('.');
+    if (contains(line, "amdhsa.target:")) target_ = word(after(line, "--"), "'\":");
+    if (contains(line, "amdhsa.version") || contains(line, ".end_amdgpu_metadata")) close_metadata();
+    if (open_ != source::metadata || key_at == std::string_view::npos || contains(line, "amdhsa.")) return;
+    indent_ = std::min(indent_, key_at);
+    if (key_at != indent_) return;  // an argument's
+    if (contains(line.substr(0, key_at), "-")) finish_entry();
+
+    std::string_view value = line.substr(key_at);
+    const std::string_view key = take_until(value, ":");
+    if (key == ".name") kernel_.kernel = intern(demangle(word(trim(value).substr(trim(value).starts_with('\'') ? 1 : 0))));
+    if (key == ".vgpr_count") kernel_.registers = count(word(value));
+    if (key == ".vgpr_spill_count") kernel_.spill_bytes = 4 * count(word(value));
+    if (key == ".group_segment_fixed_size") kernel_.shared = data_size(count(word(value)));
+  }
+
+  void finish_entry() {
+    if (!kernel_.kernel.empty()) entries_.push_back(kernel_);
+    kernel_ = {};
+  }
+
+  /// The target follows the kernels.
+  void close_metadata() {
+    if (open_ != source::metadata) return;
+    finish_entry();
+    for (const compiled_resources& entry : std::exchange(entries_, {})) {
+      kernel_ = entry;
+      kernel_.arch = intern(target_.empty() ? default_arch() : target_);
+      close();
+    }
+    open_ = source::none;
+  }
+
+  std::vector<compiled_resources> found_;
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> index_;
+  source open_ = source::none;
+  compiled_resources kernel_;
+  std::string symbol_;
+  std::string plain_;
+  std::string target_;
+  bool own_properties_ = false;
+  bool in_usage_ = false;
+  std::set<std::string> stated_;
+  std::set<std::string> offloads_;  ///< of the latest command line in the log
+  std::map<std::string, std::size_t> repeats_;
+  std::vector<compiled_resources> entries_;
+  std::size_t indent_ = 0;
+};
+
+}  // namespace rafter::io

@@ -1,0 +1,115 @@
+// Small tools for text: trimming, splitting, whole numbers, and the nearest known word.
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <rafter/base/error.hpp>
+#include <rafter/base/kinds.hpp>
+
+namespace rafter::io {
+
+inline std::string_view trim(std::string_view text) {
+  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+inline std::string lower(std::string_view text) {
+  std::string out(text);
+  for (char& c : out) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return out;
+}
+
+/// Removes and returns what comes before the first of `separators`, which is removed too.
+inline std::string_view take_until(std::string_view& text, std::string_view separators) {
+  const std::size_t end = std::min(separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators), text.size());
+  const std::string_view taken = text.substr(0, end);
+  text.remove_prefix(std::min(end + 1, text.size()));
+  return taken;
+}
+
+/// The pieces between separators, trimmed, without the empty ones.
+inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    if (const std::string_view piece = trim(take_until(text, separators)); !piece.empty()) pieces.push_back(piece);
+  }
+  return pieces;
+}
+
+/// All of `text` as a number, or nothing. `base` is for whole numbers.
+template <class Number, class... Base>
+std::optional<Number> parse(std::string_view text, Base... base) {
+  Number value{};
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
+  if (problem != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+/// Users' text cut to a length that fits a message.
+inline std::string excerpt(std::string_view text, std::size_t longest = 80) {
+  return text.size() <= longest ? std::string(text) : std::string(text.substr(0, longest)) + "...";
+}
+
+/// Insertions, deletions and replacements that turn one word into the other.
+inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), std::size_t{0});
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+/// Empty if nothing is known.
+template <class Words>
+std::string nearest_word(std::string_view word, const Words& known) {
+  const std::string typed = lower(excerpt(word));
+  std::string nearest;
+  std::size_t least = std::string::npos;
+  for (const std::string_view candidate : known) {
+    const std::string plain = lower(excerpt(candidate));
+    const bool abbreviated = typed.size() > 2 && plain.size() > 2 && (contains(plain, typed) || contains(typed, plain));
+    const std::size_t distance = edit_distance(typed, plain) * (abbreviated ? 2 : 3);
+    if (distance < least) nearest = excerpt(candidate, 200);
+    least = std::min(least, distance);
+  }
+  return nearest;
+}
+
+/// Refuses `word`, naming the nearest of `known`, and all of them if they are few.
+template <class Words>
+[[noreturn]] void refuse_unknown(std::string_view what, std::string_view word, const Words& known) {
+  constexpr std::size_t few = 240;  // characters
+  std::string all;
+  for (const std::string_view candidate : known) {
+    if (all.size() <= few) (all += all.empty() ? "" : ", ") += candidate;
+  }
+  if (all.empty()) refuse("unknown ", what, " '", excerpt(word), "'; there is none");
+  refuse("unknown ", what, " '", excerpt(word), "'; did you mean '", nearest_word(word, known), "'?", all.size() <= few ? " Known: " + all : "");
+}
+
+template <named_enum Enum>
+Enum parse_name(std::string_view what, std::string_view word) {
+  for (const Enum candidate : every<Enum>()) {
+    if (name_of(candidate) == word) return candidate;
+  }
+  refuse_unknown(what, word, names<Enum>::values);
+}
+
+}  // namespace rafter::io

@@ -1,0 +1,46 @@
+// What the addresses of one wave's lanes cost: sectors of global memory, passes through the banks.
+#pragma once
+
+#include <cstdint>
+
+namespace rafter {
+
+inline constexpr int banks = 32;
+inline constexpr int bank_bytes = 4;
+inline constexpr double bank_row_bytes = banks * bank_bytes;
+
+/// The most words that the lanes ask of one bank. Lanes that want the same word share it, unless they are
+/// `serial`, as atomics are.
+constexpr int passes_through_banks(const std::int64_t* addresses, int lanes, std::int64_t width, bool serial = false) {
+  int words_in[banks]{};
+  int most = 0;
+  std::int64_t highest = INT64_MIN;
+  for (int lane = 0; lane < lanes; ++lane) {
+    for (std::int64_t word = addresses[lane] >> 2; word <= (addresses[lane] + width - 1) >> 2; ++word) {
+      bool seen = false;
+      if (word > highest) {
+        highest = word;
+      } else if (!serial && words_in[word & (banks - 1)] > 0) {
+        for (int e = lane - 1; e >= 0 && !seen; --e) seen = addresses[e] >> 2 <= word && word <= (addresses[e] + width - 1) >> 2;
+      }
+      if (!seen && ++words_in[word & (banks - 1)] > most) ++most;
+    }
+  }
+  return most;
+}
+
+/// The distinct 32-byte sectors in which the lanes' accesses start.
+constexpr int distinct_sectors(const std::int64_t* addresses, int lanes) {
+  int found = 0;
+  std::int64_t highest = INT64_MIN;
+  for (int lane = 0; lane < lanes; ++lane) {
+    const std::int64_t sector = addresses[lane] >> 5;
+    int earlier = sector > highest ? -1 : lane - 1;
+    while (earlier >= 0 && addresses[earlier] >> 5 != sector) --earlier;
+    if (earlier < 0) ++found;
+    if (sector > highest) highest = sector;
+  }
+  return found;
+}
+
+}  // namespace rafter

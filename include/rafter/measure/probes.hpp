@@ -1,0 +1,54 @@
+// Two short loops that tell a core's clock, and whether a sibling thread is taking part of it.
+// They need no counters and no privileges.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include <rafter/base/units.hpp>
+
+namespace rafter::measure {
+
+template <class Work>
+time_span elapsed(Work&& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return time_span(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+}
+
+/// The clock is timed on a dependent chain. On x86 it is of multiplies, since some cores fold chains of adds.
+#ifdef __x86_64__
+inline constexpr int cycles_a_link = 3;
+#else
+inline constexpr int cycles_a_link = 1;
+#endif
+inline constexpr int clock_probe_links = 100 * (120 / cycles_a_link);
+
+inline frequency probe_clock() {
+  std::uint64_t value = 3;
+  const auto chain = [&value](int hundreds) {
+    return elapsed([&] {
+      for (int i = 0; i < hundreds; ++i) {
+#if defined(__x86_64__)
+        asm volatile(".rept 100\n imul %0, %0\n .endr" : "+r"(value));
+#elif defined(__aarch64__)
+        asm volatile(".rept 100\n add %0, %0, %0\n .endr" : "+r"(value));
+#else
+#error "rafter/measure supports x86-64 and AArch64"
+#endif
+      }
+    });
+  };
+  const time_span overhead = chain(1);  // reading the time
+  const time_span long_run = chain(1 + clock_probe_links / 100);
+  return cycle_count(clock_probe_links * cycles_a_link) / (long_run > 2 * overhead ? long_run - overhead : long_run);
+}
+
+/// The time of a fixed run of nops. A busy sibling halves the dispatch width, and leaves a chain alone.
+inline time_span probe_dispatch() {
+  return elapsed([] {
+    for (int i = 0; i < 200; ++i) asm volatile(".rept 120\n nop\n .endr");
+  });
+}
+
+}  // namespace rafter::measure

@@ -1,0 +1,65 @@
+// Rows of cells, as aligned text or as CSV.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include <rafter/io/words.hpp>
+#include <rafter/report/format.hpp>
+
+namespace rafter::report {
+
+class table {
+ public:
+  /// `alignment` has an 'l' or an 'r' for each column.
+  explicit table(std::string alignment) : alignment_(std::move(alignment)) {}
+
+  template <class... Cells>
+  table& row(const Cells&... cells) {
+    rows_.push_back({fmt::format("{}", cells)...});
+    return *this;
+  }
+  void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+
+  [[nodiscard]] std::string text(std::string_view indent = "  ") const {
+    constexpr std::size_t widest_aligned = 64;  // one long name must not push every row aside
+    std::vector<std::size_t> widths(alignment_.size());
+    for (const auto& cells : rows_) {
+      for (std::size_t i = 0; i < cells.size(); ++i) widths.at(i) = std::max(widths.at(i), std::min(cells[i].size(), widest_aligned));
+    }
+    std::string out;
+    for (const auto& cells : rows_) {
+      std::string line(indent);
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        line += alignment_[i] == 'l' ? fmt::format("{:<{}}  ", printable(cells[i]), widths[i]) : fmt::format("{:>{}}  ", printable(cells[i]), widths[i]);
+      }
+      out += line.erase(line.find_last_not_of(' ') + 1) + '\n';
+    }
+    return out;
+  }
+
+  /// A cell that a spreadsheet would run as a formula gets an apostrophe in front.
+  [[nodiscard]] std::string csv() const {
+    std::string out;
+    for (const auto& cells : rows_) {
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        std::string cell = cells[i];
+        const std::string_view start = io::trim(cell).substr(0, 1);
+        if (!start.empty() && io::contains("=+-@", start) && !io::parse<double>(cell)) cell.insert(0, 1, '\'');
+        const bool quoted = cell.find_first_of(",;\t\"\r\n") != std::string::npos;
+        out += quoted ? "\"" : "";
+        for (const char c : cell) out.append(c == '"' ? 2 : 1, c);
+        out += quoted ? "\"" : "";
+        out += i + 1 < cells.size() ? ',' : '\n';
+      }
+    }
+    return out;
+  }
+
+ private:
+  std::string alignment_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace rafter::report

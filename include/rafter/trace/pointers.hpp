@@ -1,0 +1,135 @@
+// The stand-ins for a body's pointers, and the buffers that a user names to get them.
+#pragma once
+
+#include <rafter/kernel/terms.hpp>
+#include <rafter/trace/values.hpp>
+
+RAFTER_BEGIN_STAND_INS
+namespace rafter {
+
+template <storable T>
+struct buffer_argument {
+  tracing::buffer_info info;
+  const T* data = nullptr;
+};
+
+/// A pointer argument. One that is indexed by loaded values needs its `size`.
+template <storable T>
+constexpr buffer_argument<T> buffer(std::string_view name, data_size size = {}) {
+  return {{name, memory_space::global, reads<T>(name).lowered.type, sizeof(T), size.value}};
+}
+
+/// A pointer argument with real contents, such as a std::vector's, which are read but never changed.
+template <class Range, storable T = std::remove_cvref_t<decltype(*std::declval<const Range&>().data())>>
+constexpr buffer_argument<T> buffer(std::string_view name, const Range& contents) {
+  if (contents.size() == 0) refuse(name, ": a buffer's contents must not be empty");
+  return {buffer<T>(name, size_of<T>(contents.size())).info, contents.data()};
+}
+
+/// A `__shared__` array of `count` elements, which counts toward the launch's shared memory.
+template <storable T>
+constexpr buffer_argument<T> shared_buffer(std::string_view name, std::int64_t count) {
+  if (count < 1) refuse(name, ": a shared_buffer needs 1 or more elements");
+  buffer_argument<T> argument = buffer<T>(name, size_of<T>(count));
+  argument.info.space = memory_space::shared;
+  return argument;
+}
+
+namespace tracing {
+
+using subscript = operand<std::int64_t>;
+
+template <class T>
+class reference;
+
+template <class T>
+struct pointer {
+  recorder* log = nullptr;
+  int buffer = 0;
+  const T* data = nullptr;
+  std::int64_t size = 0;  ///< elements; 0 if unstated
+  std::int64_t place = 0;
+  lineage from{};
+  const char* file = "";
+  int line = 0;
+
+  friend RAFTER_HOST_DEVICE constexpr pointer operator+(pointer p, const subscript& i) {
+    p.place += i.held;
+    if (i.log != nullptr) p.from = {0, math::max(p.from.load, i.from.load), i.from.product, p.from.known && i.from.known};
+    p.file = i.file;
+    p.line = i.line;
+    return p;
+  }
+  friend RAFTER_HOST_DEVICE constexpr pointer operator-(const pointer& p, subscript i) {
+    i.held = -i.held;
+    return p + i;
+  }
+  RAFTER_HOST_DEVICE constexpr pointer& operator+=(const subscript& i) { return *this = *this + i; }
+  RAFTER_HOST_DEVICE constexpr reference<T> operator[](const subscript& i) const { return reference<T>(*this + i); }
+  RAFTER_HOST_DEVICE constexpr reference<T> operator*() const { return reference<T>(*this); }
+
+  RAFTER_HOST_DEVICE constexpr int record(access_kind kind) const {
+    if (size > 0 && from.known && (place < 0 || place >= size)) {
+      refuse("the body indexes outside a buffer: ", log->buffers[buffer].name, "[", place, "] of ", size, " on line ", line);
+    }
+    return log->access(buffer, kind, place * static_cast<std::int64_t>(sizeof(T)), from, file, line);
+  }
+};
+
+/// `buffer[i]`. As a temporary it can be stored to; once named, it is a copy of the value, as `auto x` is.
+template <class T>
+class reference : public traced<T> {
+ public:
+  RAFTER_HOST_DEVICE constexpr explicit reference(const pointer<T>& to) : to_(to), site_(to.record(access_kind::read)), event_(to.log->sites[site_].events - 1) {
+    // Threads run one after another and store nothing, so only untouched contents are the real ones.
+    const bool known = to.data != nullptr && to.from.known && (to.log->written >> to.buffer & 1U) == 0;
+    value() = traced<T>(known ? to.data[to.place] : T{}, {0, site_, 0, known}, to.log);
+  }
+  constexpr reference(const reference&) = default;
+  constexpr ~reference() = default;
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator,cert-oop54-cpp): assigning to a temporary is the store
+  RAFTER_HOST_DEVICE constexpr traced<T> operator=(const traced<T>& stored) && {
+    to_.log->withdraw(site_, event_);
+    return store(stored);
+  }
+  RAFTER_HOST_DEVICE constexpr traced<T> operator=(const reference& stored) && { return static_cast<reference&&>(*this) = static_cast<const traced<T>&>(stored); }
+  RAFTER_HOST_DEVICE constexpr traced<T>& operator=(const traced<T>& other) & { return value() = other; }
+  RAFTER_HOST_DEVICE constexpr traced<T>& operator=(const reference& other) & { return value() = other; }
+  // NOLINTEND(misc-unconventional-assign-operator,cert-oop54-cpp)
+
+  using side = operand<promoted<std::conditional_t<vector_type<T>, int, T>>>;
+#define RAFTER_UPDATING(symbol)                                                                \
+  RAFTER_HOST_DEVICE constexpr traced<T> operator symbol##=(const side& b) && { return store(value() symbol## = b); } \
+  RAFTER_HOST_DEVICE constexpr traced<T>& operator symbol##=(const side& b) & { return value() symbol## = b; }
+  RAFTER_UPDATING(+)
+  RAFTER_UPDATING(-)
+  RAFTER_UPDATING(*)
+  RAFTER_UPDATING(/)
+  RAFTER_UPDATING(&)
+  RAFTER_UPDATING(|)
+  RAFTER_UPDATING(^)
+#undef RAFTER_UPDATING
+
+ private:
+  RAFTER_HOST_DEVICE constexpr traced<T>& value() { return *this; }
+
+  RAFTER_HOST_DEVICE constexpr traced<T> store(const traced<T>& stored) {
+    if constexpr (vector_type<T>) {
+      const lineage parts[] = {stored.x.from, stored.y.from, stored.z.from, stored.w.from};
+      for (const lineage& part : parts) to_.log->keep(part);
+    } else if (stored.from.product != 0) {
+      to_.log->keep(stored.from);
+    }
+    to_.record(access_kind::write);
+    return stored;
+  }
+
+  pointer<T> to_;
+  int site_;
+  std::int64_t event_;
+};
+
+}  // namespace tracing
+}  // namespace rafter
+RAFTER_END_STAND_INS

@@ -1,0 +1,62 @@
+// The points here are synthetic: a known device's predictions, with noise.
+#include <rafter/analysis/accuracy.hpp>
+#include <rafter/fit/cpu.hpp>
+#include <rafter/fit/gpu.hpp>
+
+#include "cpu/microbenchmarks.hpp"
+#include "support.hpp"
+
+namespace {
+
+/// Times within 2%, and one in thirty an outlier if `outliers`.
+template <class Kernel, class Device>
+point synthetic(const std::string& set, const Kernel& k, const Device& truth, dice& d, bool outliers) {
+  return {to_dynamic(k), predict(k, truth).time * (1 + d.between(-20, 20) / 1000.0) * (outliers && d.one_in(30) ? 3 : 1), set, "synthetic"};
+}
+
+}  // namespace
+
+TEST_CASE("the fit recovers a GPU through noise and outliers, and says what it could not decide") {
+  const gpu& truth = devices::a100_sxm4_80gb;
+  dice d(11);
+  std::vector<point> points;
+  const auto add = [&](const char* set, auto k) { points.push_back(synthetic(set, k, truth, d, true)); };
+  for (int block = 64; block <= 1024; block += 96) {
+    for (const data_size footprint : {4_MiB, 1_GiB}) {
+      const launch l{.block = block, .max_resident = 2};
+      add("read", kernel("read", items(1 << 28), l, reads<float, 4>("a").footprint(footprint)));
+      add("write", kernel("write", items(1 << 28), l, writes<float, 4>("a").footprint(footprint)));
+    }
+  }
+  for (int kib = 8; kib < 1 << 20; kib += kib / 2) add("chase", kernel("chase", items(1), launch{.block = 1}, reads<int>("a").times(1e6).chase(kib * 1_KiB)));
+
+  gpu start = truth;
+  start.timing = fitting::starting_timing(start);
+  const fit_result<gpu> fitted = fit(start, points, 0);
+  const gpu_timing& t = fitted.device.timing;
+  CHECK(t.dram_read / truth.timing.dram_read == near(1, 0.04));
+  CHECK(t.dram_write / truth.timing.dram_write == near(1, 0.04));
+  CHECK(t.l2_read / truth.timing.l2_read == near(1, 0.06));
+  CHECK(t.dram_latency / truth.timing.dram_latency == near(1, 0.04));
+  CHECK(t.l2_capacity / truth.timing.l2_capacity == near(1, 0.1));
+  CHECK(t.dram_read.from == origin::fitted);
+  CHECK(std::count(fitted.undecided.begin(), fitted.undecided.end(), "matrix_share") == 1);
+  CHECK((t.matrix_share.from == origin::assumed && t.matrix_share.value == near(0.8, 1e-9)));
+}
+
+TEST_CASE("the fit finds an unknown core's pipes from the microbenchmarks' descriptions") {
+  const bench::isa set = std::min(bench::supported_isas().back(), bench::isa::avx2);
+  const cpu& truth = devices::ice_lake_sp;
+  const bench::arena scratch(std::size_t{1} << 20U);
+  dice d(12);
+  std::vector<point> points;
+  for (const bench::microbenchmark& b : bench::core_benchmarks(set, scratch)) {
+    if (fitting::is_core_set(b.set)) points.push_back(synthetic(b.set, b.described, truth, d, false));
+  }
+  const cpu fitted = fit(make_cpu({.clock = truth.clock, .l1 = 48_KiB, .l2 = 1_MiB}), points).device;
+  CHECK(fitted.dispatch_width == truth.dispatch_width);
+  CHECK(fitted.costs[instruction_class::fp_mul][vector_width::v128].latency == 4);
+  // Three classes together, which no point times.
+  const auto unseen = kernel("k", items(1000), ops<op::mul, float, 4>(30), ops<op::shuffle, int, 4>(30), ops<op::add, std::int64_t>(40));
+  CHECK(predict(unseen, fitted).time / predict(unseen, truth).time == near(1, 0.04));
+}
