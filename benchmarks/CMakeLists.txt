@@ -41,11 +41,30 @@ set_target_properties(rafter_cli PROPERTIES OUTPUT_NAME rafter)
 target_link_libraries(rafter_cli PRIVATE rafter_cpu rafter_gpu rafter::io rafter::fit CLI11::CLI11)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # parsing arguments needs no speed
 
+if(RAFTER_BUILD_TESTS)
+  add_executable(rafter_figures figures/figures.cpp)
+else()
+  add_executable(rafter_figures EXCLUDE_FROM_ALL figures/figures.cpp)
+endif()
+target_link_libraries(rafter_figures PRIVATE rafter_cpu ${CMAKE_DL_LIBS})
+
 # The GPU backends are modules, compiled by custom commands: CMake 3.25 has neither C++20 for nvcc nor Debian's HIP.
 set(RAFTER_CUDA_ARCHITECTURES "80;90" CACHE STRING "Machine code is built for these; the first one's PTX serves later cards")
 set(RAFTER_HIP_ARCHITECTURES "gfx90a;gfx1030" CACHE STRING "The AMD targets to build for")
 
 function(rafter_add_backend name compiler)
+  # A compiler that is too old or half installed must not break the rest of the build.
+  if(NOT RAFTER_${name}_WORKS)
+    
+    file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/probe.cu "#ifdef __HIPCC__\n#include <hip/hip_runtime.h>\n#endif\n__global__ void probe() {}\n")
+    execute_process(COMMAND ${compiler} -std=c++20 -shared ${ARGN} probe.cu -o probe.so RESULT_VARIABLE status
+                    WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} OUTPUT_QUIET ERROR_VARIABLE problem)
+    if(NOT status EQUAL 0)
+      message(WARNING "Leaving out the ${name} backend, since ${compiler} cannot build it:\n${problem}")
+      return()
+    endif()
+    set(RAFTER_${name}_WORKS TRUE CACHE INTERNAL "")
+  endif()
   set(module ${PROJECT_BINARY_DIR}/lib/rafter/${name}.so)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rafter)
   file(GLOB headers gpu/*.cuh gpu/backend.hpp validation/gpu_bodies.hpp ../include/rafter/trace/device_thread.hpp)
@@ -56,13 +75,17 @@ function(rafter_add_backend name compiler)
   set_property(GLOBAL APPEND PROPERTY RAFTER_BACKENDS ${module})
 endfunction()
 
+if(RAFTER_WERROR)
+  set(cuda_errors --Werror=all-warnings)
+  set(hip_errors -Werror)
+endif()
 if(RAFTER_NVCC)
   list(GET RAFTER_CUDA_ARCHITECTURES 0 oldest)
   list(TRANSFORM RAFTER_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0" OUTPUT_VARIABLE targets)
   rafter_add_backend(cuda ${RAFTER_NVCC} -Xcompiler=-fPIC ${targets} -gencode=arch=compute_${oldest},code=compute_${oldest}
-                     $<IF:$<BOOL:${RAFTER_WERROR}>,--Werror=all-warnings,-Xcompiler=-Wall>)
+                     ${cuda_errors})
 endif()
 if(RAFTER_HIPCC)
   list(TRANSFORM RAFTER_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE targets)
-  rafter_add_backend(hip ${RAFTER_HIPCC} -fPIC ${targets} -Wall $<IF:$<BOOL:${RAFTER_WERROR}>,-Werror,-Wall>)
+  rafter_add_backend(hip ${RAFTER_HIPCC} -fPIC ${targets} -Wall ${hip_errors})
 endif()

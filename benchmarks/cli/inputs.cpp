@@ -19,12 +19,14 @@ description load_description(const std::string& path) {
 
 dynamic_kernel load_kernel(const std::string& path) {
   const description d = load_description(path);
-  if (!std::holds_alternative<dynamic_kernel>(d.work)) refuse(path, ": this command takes one kernel, not a sequence");
+  if (!std::holds_alternative<dynamic_kernel>(d.work))
+    refuse(path, ": this command takes one kernel, not a sequence");
   return std::get<dynamic_kernel>(d.work);
 }
 
 any_device load_device(const std::string& given) {
-  if (given.empty()) refuse("--device is required: an id from `rafter devices`, or a file that `rafter calibrate` wrote");
+  if (given.empty())
+    refuse("--device is required: an id from `rafter devices`, or a file that `rafter calibrate` wrote");
   return io::load_device(given);
 }
 

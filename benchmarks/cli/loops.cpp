@@ -8,22 +8,35 @@ namespace {
 
 data_size parse_size(const std::string& text) {
   const std::size_t digits = std::min(text.find_first_not_of("0123456789.e+"), text.size());
-  const std::map<std::string, double> units{{"", 1}, {"b", 1}, {"kb", 1e3}, {"mb", 1e6}, {"gb", 1e9}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
+  const std::map<std::string, double> units{{"", 1},     {"b", 1},        {"kb", 1e3},     {"mb", 1e6},
+                                            {"gb", 1e9}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
   const auto unit = units.find(io::lower(io::trim(text.substr(digits))));
-  const double bytes = io::parse<double>(text.substr(0, digits)).value_or(0) * (unit == units.end() ? 0 : unit->second);
-  if (!math::within(bytes, 1, 0x1p46)) refuse("--footprint must be a size such as 1048576, 64KiB or 2GB, not '", io::excerpt(text), "'");
+  const double bytes =
+      io::parse<double>(text.substr(0, digits)).value_or(0) * (unit == units.end() ? 0 : unit->second);
+  if (!math::within(bytes, 1, 0x1p46))
+    refuse("--footprint must be a size such as 1048576, 64KiB or 2GB, not '", io::excerpt(text), "'");
   return data_size(bytes);
 }
 
 io::json to_json(const io::assembly::described_loop& l) {
   io::json j{{"label", l.choices[l.chosen].label}, {"streams", io::json::array()}};
-  for (const auto& c : l.choices) j["choices"].push_back({{"label", c.label}, {"line", c.line}, {"instructions", c.instructions}, {"widest_bits", c.widest_bits}});
+  for (const auto& c : l.choices)
+    j["choices"].push_back({{"label", c.label},
+                            {"line", c.line},
+                            {"instructions", c.instructions},
+                            {"widest_bits", c.widest_bits}});
   for (const auto& s : l.streams) {
     const bool known = s.motion == io::assembly::motion::steady || s.motion == io::assembly::motion::fixed;
     j["streams"].push_back({{"buffer", s.buffer}, {"stride", known ? io::json(s.stride) : io::json()}});
   }
   for (const auto& line : l.lines) {
-    j["lines"].push_back({{"line", line.line}, {"text", line.text}, {"class", line.classes}, {"uops", line.uops}, {"cycles", line.cycles}, {"chain", line.latency}, {"invariant", line.invariant}});
+    j["lines"].push_back({{"line", line.line},
+                          {"text", line.text},
+                          {"class", line.classes},
+                          {"uops", line.uops},
+                          {"cycles", line.cycles},
+                          {"chain", line.latency},
+                          {"invariant", line.invariant}});
   }
   j["kernel"] = io::to_json(l.kernel);
   return j;
@@ -33,15 +46,18 @@ io::json to_json(const io::assembly::described_loop& l) {
 
 std::optional<loop_input> load_loop(const options& o, const std::string& path, const any_device& d) {
   if (o.function.empty()) {
-    if (!o.loop.empty() || !o.footprint.empty() || !o.emit.empty() || !o.assigned.empty() || o.per_bytes || o.mispredict > 0) {
+    if (!o.loop.empty() || !o.footprint.empty() || !o.emit.empty() || !o.assigned.empty() || o.per_bytes ||
+        o.mispredict > 0) {
       refuse("--loop, --footprint, --emit, --class, --mispredict and --per-bytes need --function");
     }
-    if (path.ends_with(".s") || path.ends_with(".S") || path.ends_with(".asm")) refuse(path, ": name the function to read with --function");
+    if (path.ends_with(".s") || path.ends_with(".S") || path.ends_with(".asm"))
+      refuse(path, ": name the function to read with --function");
     return std::nullopt;
   }
   const cpu* const core = std::get_if<cpu>(&d);
   if (core == nullptr) refuse("--function reads CPU assembly, but the device ", id_of(d), " is a GPU");
-  io::assembly::loop_options how{o.loop, o.footprint.empty() ? data_size() : parse_size(o.footprint), o.mispredict};
+  io::assembly::loop_options how{o.loop, o.footprint.empty() ? data_size() : parse_size(o.footprint),
+                                 o.mispredict};
   for (const std::string& assignment : o.assigned) io::assembly::assign_class(how.assigned, assignment);
 
   const io::assembly::described_loop l = io::within(path, [&] {
@@ -50,7 +66,9 @@ std::optional<loop_input> load_loop(const options& o, const std::string& path, c
     return io::assembly::describe_loop(text, o.function, *core, how);
   });
   if (!o.emit.empty()) {
-    io::replace_files({{o.emit, o.emit.ends_with(".json") ? io::dump(io::versioned(io::to_json(l.kernel)), 2) + "\n" : io::kernel_header(view(l.kernel))}});
+    io::replace_files(
+        {{o.emit, o.emit.ends_with(".json") ? io::dump(io::versioned(io::to_json(l.kernel)), 2) + "\n"
+                                            : io::kernel_header(view(l.kernel))}});
   }
   return loop_input{l.kernel, report::text(l), to_json(l), l.advance()};
 }

@@ -25,7 +25,8 @@ int save(const options& o, fit_result<Device> fitted, const std::vector<point>& 
   Device& d = fitted.device;
   d.id = intern(std::filesystem::path(o.out).filename().string());
   const io::json stored = io::versioned(io::to_json(d));
-  std::vector<io::output_file> files{{o.out + ".json", io::dump(stored, 2) + "\n"}, {o.out + ".hpp", io::device_header(d)}};
+  std::vector<io::output_file> files{{o.out + ".json", io::dump(stored, 2) + "\n"},
+                                     {o.out + ".hpp", io::device_header(d)}};
   if (with_points) files.push_back({o.out + ".points.jsonl", io::to_json_lines(points)});
   io::replace_files(files);
 
@@ -34,11 +35,17 @@ int save(const options& o, fit_result<Device> fitted, const std::vector<point>& 
   for (const point& p : points) scored.push_back(score(p, d));
   const error_summary residual = summarise(scored).back();
   if (o.json) {
-    print({{"device", stored}, {"undecided", fitted.undecided}, {"points", points.size()}, {"median", residual.median}, {"p90", residual.p90}});
+    print({{"device", stored},
+           {"undecided", fitted.undecided},
+           {"points", points.size()},
+           {"median", residual.median},
+           {"p90", residual.p90}});
     return success;
   }
-  fmt::print("{}\nIt fits its own {} points to {} (median) and {} (90th percentile).\n", report::summary(d), points.size(), report::percent(residual.median), report::percent(residual.p90));
-  if (!fitted.undecided.empty()) fmt::print("The points could not decide: {}.\n", fmt::join(fitted.undecided, ", "));
+  fmt::print("{}\nIt fits its own {} points to {} (median) and {} (90th percentile).\n", report::summary(d),
+             points.size(), report::percent(residual.median), report::percent(residual.p90));
+  if (!fitted.undecided.empty())
+    fmt::print("The points could not decide: {}.\n", fmt::join(fitted.undecided, ", "));
   for (const io::output_file& file : files) fmt::print("Wrote {}\n", file.path.string());
   fmt::print("In C++ it is rafter::calibrated::{}.\n", io::cpp_identifier(d.id, "device"));
   return success;
@@ -48,7 +55,9 @@ void show_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) fmt::print(stderr, "rafter: warning: {}\n", warning);
 }
 
-time_span budget_of(const options& o, double usual_seconds) { return time_span(o.seconds > 0 ? o.seconds : usual_seconds); }
+time_span budget_of(const options& o, double usual_seconds) {
+  return time_span(o.seconds > 0 ? o.seconds : usual_seconds);
+}
 
 std::pair<fit_result<cpu>, std::vector<point>> calibrated_cpu(const options& o) {
   bench::cpu_measurements m = bench::measure_cpu(bench::choose_isa(o.isa), budget_of(o, 36), show_progress);
@@ -66,7 +75,8 @@ int fit_catalogue(const options& o, const std::vector<io::stored_point>& stored)
   std::map<std::string_view, measured_gpu> by_id;
   for (const io::stored_point& p : stored) {
     const gpu* card = std::get_if<gpu>(p.device.get());
-    if (card == nullptr || card->id == "custom") refuse("with --catalogue, every point must name a GPU by its id");
+    if (card == nullptr || card->id == "custom")
+      refuse("with --catalogue, every point must name a GPU by its id");
     by_id.try_emplace(card->id, measured_gpu{*card, {}}).first->second.points.push_back(p.measured);
   }
   std::vector<measured_gpu> measured;
@@ -81,8 +91,10 @@ int fit_catalogue(const options& o, const std::vector<io::stored_point>& stored)
 std::vector<point> run_kernels(const options& o, std::optional<any_device>& d) {
   const gpu* card = d ? std::get_if<gpu>(&*d) : nullptr;
   std::string backend = o.backend;
-  if (backend.empty()) backend = card == nullptr ? "cpu" : (card->arch.vendor == vendor::nvidia ? "cuda" : "hip");
-  if (d && (backend == "cpu") != (card == nullptr)) refuse("--backend ", backend, " cannot measure the device ", id_of(*d));
+  if (backend.empty())
+    backend = card == nullptr ? "cpu" : (card->arch.vendor == vendor::nvidia ? "cuda" : "hip");
+  if (d && (backend == "cpu") != (card == nullptr))
+    refuse("--backend ", backend, " cannot measure the device ", id_of(*d));
   if (backend == "cpu") {
     if (!d) d = calibrated_cpu(o).first.device;
     return bench::run_validation(bench::choose_isa(o.isa), budget_of(o, 24), show_progress);
@@ -118,14 +130,17 @@ int fit(const options& o) {
     if (!p.device || id_of(*p.device) == id_of(start)) own.push_back(p.measured);
     all.push_back(p.measured);
   }
-  if (own.empty() && named.size() > 1) refuse("the points are of several devices, and none is ", id_of(start));
-  if (!own.empty() && own.size() < all.size()) show_warnings({fmt::format("{} points of other devices are left out", all.size() - own.size())});
+  if (own.empty() && named.size() > 1)
+    refuse("the points are of several devices, and none is ", id_of(start));
+  if (!own.empty() && own.size() < all.size())
+    show_warnings({fmt::format("{} points of other devices are left out", all.size() - own.size())});
   const std::vector<point>& points = own.empty() ? all : own;
   return std::visit([&](const auto& d) { return save(o, rafter::fit(d, points), points, false); }, start);
 }
 
 int validate(const options& o) {
-  if (!o.out.empty() && !o.files.empty()) refuse("--out saves what is measured here; with files of points there is nothing to save");
+  if (!o.out.empty() && !o.files.empty())
+    refuse("--out saves what is measured here; with files of points there is nothing to save");
   if (!o.out.empty()) require_writable(o.out);
   std::optional<any_device> d = optional_device(o);
   std::vector<io::stored_point> stored = load_points(o.files);
@@ -136,13 +151,16 @@ int validate(const options& o) {
   }
   std::vector<scored_point> scored;
   for (const io::stored_point& p : stored) {
-    io::within(p.measured.kernel.name, [&] { std::visit([&](const auto& on) { scored.push_back(score(p.measured, on)); }, device_for(p, d)); });
+    io::within(p.measured.kernel.name, [&] {
+      std::visit([&](const auto& on) { scored.push_back(score(p.measured, on)); }, device_for(p, d));
+    });
   }
   write_charts(o, scored);
   if (o.json) {
     print(io::to_json(scored));
   } else {
-    fmt::print("{}{}", o.files.empty() || o.every_point ? report::point_table(scored) + "\n" : "", report::error_table(scored));
+    fmt::print("{}{}", o.files.empty() || o.every_point ? report::point_table(scored) + "\n" : "",
+               report::error_table(scored));
   }
   return success;
 }

@@ -1,4 +1,5 @@
 // predict, check, compare, sweep and devices.
+#include <rafter/io/device_header.hpp>
 #include <rafter/report/device_text.hpp>
 #include <rafter/report/text.hpp>
 
@@ -11,7 +12,8 @@ namespace {
 
 /// One line of output for each line of input, refused or not.
 int predict_points(const options& o) {
-  if (!o.html.empty() || !o.svg.empty()) refuse("--html and --svg take one kernel; `rafter validate` plots points");
+  if (!o.html.empty() || !o.svg.empty())
+    refuse("--html and --svg take one kernel; `rafter validate` plots points");
   const std::optional<any_device> fallback = optional_device(o);
   io::point_parser parse_point(false);
   int status = success;
@@ -35,7 +37,8 @@ explanation explain_file(const std::string& path, const description& what, const
 
 int widest_bits(const dynamic_kernel& k) {
   std::int64_t bytes = 0;
-  for (const operation& o : k.ops) bytes = std::max<std::int64_t>(bytes, std::int64_t{bytes_in(o.type)} * o.lanes);
+  for (const operation& o : k.ops)
+    bytes = std::max<std::int64_t>(bytes, std::int64_t{bytes_in(o.type)} * o.lanes);
   for (const memory_access& a : k.accesses) bytes = std::max(bytes, std::min<std::int64_t>(a.bytes, 64));
   return static_cast<int>(8 * bytes);
 }
@@ -55,7 +58,8 @@ void set_parameter(dynamic_kernel& k, const std::string& name, std::int64_t valu
   } else if (name == "threads") {
     k.launch.threads = small;
   } else {
-    io::refuse_unknown("parameter", name, std::array{"items", "block", "grid", "registers", "shared", "threads"});
+    io::refuse_unknown("parameter", name,
+                       std::array{"items", "block", "grid", "registers", "shared", "threads"});
   }
 }
 
@@ -86,14 +90,18 @@ int check(const options& o) {
     const std::optional<loop_input> loop = load_loop(o, path, d);
     description what = loop ? description{loop->kernel, {}} : load_description(path);
     double scale = 1;
-    if (o.per_bytes && loop) {  // a loop that is no longer vectorised has short trips, and gets a short budget
+    if (o.per_bytes &&
+        loop) {  // a loop that is no longer vectorised has short trips, and gets a short budget
       if (loop->advance == 0) refuse(path, ": --per-bytes needs a stream that advances by a known stride");
       scale = loop->advance / *o.per_bytes;
-      if (!o.json) fmt::print("{}: a trip advances {} bytes, so it gets {} of the budget\n", path, loop->advance, report::percent(scale));
+      if (!o.json)
+        fmt::print("{}: a trip advances {} bytes, so it gets {} of the budget\n", path, loop->advance,
+                   report::percent(scale));
     }
     if (o.max_uops) what.budget.push_back(uops_at_most(*o.max_uops * scale));
     if (o.max_cycles) what.budget.push_back(cycles_at_most(cycle_count(*o.max_cycles * scale)));
-    if (what.budget.empty() && !o.min_vector_bits) refuse(path, R"(: there is no budget to check; add one, such as "budget": {"max_time_s": 3e-4})");
+    if (what.budget.empty() && !o.min_vector_bits)
+      refuse(path, R"(: there is no budget to check; add one, such as "budget": {"max_time_s": 3e-4})");
 
     const explanation e = explain_file(path, what, d);
     io::json result{{"file", path}, {"name", e.kernel}, {"holds", true}, {"verdicts", io::json::array()}};
@@ -109,10 +117,13 @@ int check(const options& o) {
     if (o.min_vector_bits) {
       const int bits = widest_bits(loop ? loop->kernel : load_kernel(path));
       const bool holds = bits >= *o.min_vector_bits;
-      enter(holds, {{"on", "vector_bits"}, {"holds", holds}, {"predicted", bits}, {"at_least", *o.min_vector_bits}},
-            fmt::format("{}: vectors of at least {} bits; the widest has {}", holds ? "holds" : "BROKEN", *o.min_vector_bits, bits));
+      enter(holds,
+            {{"on", "vector_bits"}, {"holds", holds}, {"predicted", bits}, {"at_least", *o.min_vector_bits}},
+            fmt::format("{}: vectors of at least {} bits; the widest has {}", holds ? "holds" : "BROKEN",
+                        *o.min_vector_bits, bits));
     }
-    if (!o.json && result["holds"] == false) fmt::print("\n{}{}\n", loop ? loop->listing + "\n" : "", report::text(e));
+    if (!o.json && result["holds"] == false)
+      fmt::print("\n{}{}\n", loop ? loop->listing + "\n" : "", report::text(e));
     results.push_back(result);
   }
   if (o.json) print(results);
@@ -120,7 +131,8 @@ int check(const options& o) {
 }
 
 int compare(const options& o) {
-  if (o.files.size() == 1 && o.after.empty()) refuse("compare needs a second kernel, or a second device with --against");
+  if (o.files.size() == 1 && o.after.empty())
+    refuse("compare needs a second kernel, or a second device with --against");
   const any_device d = load_device(o.device);
   const any_device other = o.after.empty() ? d : load_device(o.after);
   const explanation before = explain_file(o.files.front(), load_description(o.files.front()), d);
@@ -137,13 +149,16 @@ int sweep(const options& o) {
     return [&o, &d, k = load_kernel(path)](std::int64_t value) {
       dynamic_kernel varied = k;
       set_parameter(varied, o.vary, value);
-      return io::within(fmt::format("at {} {}", o.vary, value), [&] { return std::visit([&](const auto& on) { return rafter::predict(varied, on); }, d); });
+      return io::within(fmt::format("at {} {}", o.vary, value), [&] {
+        return std::visit([&](const auto& on) { return rafter::predict(varied, on); }, d);
+      });
     };
   };
   std::vector<report::swept> variants;
   io::json j{{"parameter", o.vary}};
   for (const std::string& path : o.files) {
-    variants.push_back({load_kernel(path).name, rafter::sweep<std::vector<sweep_row>>(o.from, o.to, family(path), o.factor)});
+    variants.push_back({load_kernel(path).name,
+                        rafter::sweep<std::vector<sweep_row>>(o.from, o.to, family(path), o.factor)});
     io::json rows;
     for (const sweep_row& row : variants.back().rows) {
       rows.push_back({{"value", row.value}});
@@ -163,8 +178,17 @@ int sweep(const options& o) {
 }
 
 int devices(const options& o) {
+  if (!o.header.empty()) {
+    io::replace_files(
+        {{o.header, std::visit([](const auto& d) { return io::device_header(d); }, load_device(o.device))}});
+    return success;
+  }
   if (!o.device.empty()) {
-    std::visit([&o](const auto& d) { o.json ? print(io::versioned(io::to_json(d))) : fmt::print("{}", report::text(d)); }, load_device(o.device));
+    std::visit(
+        [&o](const auto& d) {
+          o.json ? print(io::versioned(io::to_json(d))) : fmt::print("{}", report::text(d));
+        },
+        load_device(o.device));
     return success;
   }
   io::json all;

@@ -46,21 +46,41 @@ struct spelling {
   op as;
   element type;
 };
-constexpr spelling spellings[] = {
-    {"other", op::other, element::i64}, {"alu", op::add, element::i64}, {"shift", op::shift, element::i64}, {"mul", op::mul, element::i64},
-    {"div", op::div, element::i64}, {"popcount", op::popcount, element::i64}, {"branch", op::branch, element::i64},
-    {"vec_alu", op::add, element::i32}, {"vec_shift", op::shift, element::i32}, {"vec_mul", op::mul, element::i32},
-    {"vec_popcount", op::popcount, element::i64}, {"shuffle", op::shuffle, element::i32}, {"permute", op::permute, element::i32},
-    {"convert", op::convert, element::f32}, {"fp_add", op::add, element::f32}, {"fp_mul", op::mul, element::f32}, {"fma", op::fma, element::f32},
-    {"div_f32", op::div, element::f32}, {"div_f64", op::div, element::f64}, {"sqrt_f32", op::sqrt, element::f32}, {"sqrt_f64", op::sqrt, element::f64},
-    {"gather_32", op::gather, element::f32}, {"gather_64", op::gather, element::f64}};
+constexpr spelling spellings[] = {{"other", op::other, element::i64},
+                                  {"alu", op::add, element::i64},
+                                  {"shift", op::shift, element::i64},
+                                  {"mul", op::mul, element::i64},
+                                  {"div", op::div, element::i64},
+                                  {"popcount", op::popcount, element::i64},
+                                  {"branch", op::branch, element::i64},
+                                  {"vec_alu", op::add, element::i32},
+                                  {"vec_shift", op::shift, element::i32},
+                                  {"vec_mul", op::mul, element::i32},
+                                  {"vec_popcount", op::popcount, element::i64},
+                                  {"shuffle", op::shuffle, element::i32},
+                                  {"permute", op::permute, element::i32},
+                                  {"convert", op::convert, element::f32},
+                                  {"fp_add", op::add, element::f32},
+                                  {"fp_mul", op::mul, element::f32},
+                                  {"fma", op::fma, element::f32},
+                                  {"div_f32", op::div, element::f32},
+                                  {"div_f64", op::div, element::f64},
+                                  {"sqrt_f32", op::sqrt, element::f32},
+                                  {"sqrt_f64", op::sqrt, element::f64},
+                                  {"gather_32", op::gather, element::f32},
+                                  {"gather_64", op::gather, element::f64}};
 
 void describe(dynamic_kernel& k, std::string_view kind, std::string_view form, double count, bool chained) {
   if (kind == "none") return;
   const int bytes = bytes_of_form(form);
   for (const spelling& s : spellings) {
     if (s.kind != kind) continue;
-    k.ops.push_back({{.chain = chained ? count : 0}, s.as, s.type, element::f32, count, bytes == 8 ? 1 : bytes / bytes_in(s.type)});
+    k.ops.push_back({{.chain = chained ? count : 0},
+                     s.as,
+                     s.type,
+                     element::f32,
+                     count,
+                     bytes == 8 ? 1 : bytes / bytes_in(s.type)});
     return;
   }
   if (kind == "forwarding") {
@@ -68,7 +88,11 @@ void describe(dynamic_kernel& k, std::string_view kind, std::string_view form, d
     describe(k, "vec_load", form, count, true);
     return;
   }
-  memory_access a = reads<char>(kind.ends_with("load") ? "in" : "out").broadcast().loop(count, 0).chain(chained ? count : 0).lowered;
+  memory_access a = reads<char>(kind.ends_with("load") ? "in" : "out")
+                        .broadcast()
+                        .loop(count, 0)
+                        .chain(chained ? count : 0)
+                        .lowered;
   a.bytes = bytes;
   a.type = form == "scalar" ? element::i64 : element::f64;
   a.offset = kind.starts_with("split") ? 60 : 0;
@@ -81,10 +105,15 @@ microbenchmark mispredicted_branches(const core_loop& loop, const arena& scratch
   constexpr std::size_t trips = 16384;  // and so many stretches that no predictor learns them
   constexpr std::size_t stretches = 60;
   std::mt19937 random(trips);  // NOLINT(cert-msc32-c,cert-msc51-cpp): runs must be comparable
-  for (std::size_t i = start; i < start + (stretches + 1) * trips; ++i) scratch.data()[i] = static_cast<std::byte>(random() & 1U);
+  for (std::size_t i = start; i < start + (stretches + 1) * trips; ++i)
+    scratch.data()[i] = static_cast<std::byte>(random() & 1U);
   return {"mispredict",
-          to_dynamic(kernel("random branch", items(trips), reads<char>("bits").fused(), ops<op::add>(1.5), ops<op::branch>().mispredicted(0.5), loop_overhead(0))),
-          {[run = loop.run, bits = scratch.data() + start, turn = std::size_t{0}]() mutable { run(trips, bits + trips * (turn++ % stretches)); }, 0}};
+          to_dynamic(kernel("random branch", items(trips), reads<char>("bits").fused(), ops<op::add>(1.5),
+                            ops<op::branch>().mispredicted(0.5), loop_overhead(0))),
+          {[run = loop.run, bits = scratch.data() + start, turn = std::size_t{0}]() mutable {
+             run(trips, bits + trips * (turn++ % stretches));
+           },
+           0}};
 }
 
 }  // namespace
@@ -104,8 +133,10 @@ std::vector<microbenchmark> core_benchmarks(isa set, const arena& scratch) {
 
     // Long enough that entering and leaving are lost, short enough to slip between interruptions.
     const bool chained = group == "latency";
-    const bool slow = chained || kind == "atomic" || kind.starts_with("div") || kind.starts_with("sqrt") || kind.starts_with("gather");
-    const std::int64_t trips = std::max<std::int64_t>(100, (slow ? 6000 : 80000) / (loop->count_a + loop->count_b + 4));
+    const bool slow = chained || kind == "atomic" || kind.starts_with("div") || kind.starts_with("sqrt") ||
+                      kind.starts_with("gather");
+    const std::int64_t trips =
+        std::max<std::int64_t>(100, (slow ? 6000 : 80000) / (loop->count_a + loop->count_b + 4));
     dynamic_kernel k{intern(name), trips};
     describe(k, kind, loop->form_a, static_cast<double>(loop->count_a), chained);
     describe(k, loop->class_b, loop->form_b, static_cast<double>(loop->count_b), false);
@@ -116,7 +147,9 @@ std::vector<microbenchmark> core_benchmarks(isa set, const arena& scratch) {
     append(k, ops<op::branch>().labelled("loop"));
     if (kind.starts_with("split") || kind == "forwarding") group = "l1";
     if (kind.starts_with("split") && bytes_of_form(loop->form_a) != vector_bytes(set)) continue;
-    found.push_back({std::string(group), k, {[run = loop->run, trips, memory = scratch.data()] { run(static_cast<std::uint64_t>(trips), memory); }}});
+    found.push_back({std::string(group), k, {[run = loop->run, trips, memory = scratch.data()] {
+                       run(static_cast<std::uint64_t>(trips), memory);
+                     }}});
   }
   return found;
 }

@@ -65,7 +65,9 @@ std::vector<isa> supported_isas() {
   std::vector<isa> sets{isa::sse2};
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return sets;
   sets.push_back(isa::avx2);
-  if (!__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512dq")) return sets;
+  if (!__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512bw") ||
+      !__builtin_cpu_supports("avx512dq"))
+    return sets;
   sets.push_back(isa::avx512);
   if (__builtin_cpu_supports("avx512vpopcntdq")) sets.push_back(isa::avx512_popcount);
   return sets;
@@ -78,32 +80,42 @@ isa choose_isa(const std::string& name) {
   const std::vector<isa> sets = supported_isas();
   if (name.empty()) return sets.back();
   const isa wanted = io::parse_name<isa>("instruction set", name);
-  if (std::find(sets.begin(), sets.end(), wanted) == sets.end()) refuse("this processor lacks ", name, "; its widest is ", name_of(sets.back()));
+  if (std::find(sets.begin(), sets.end(), wanted) == sets.end())
+    refuse("this processor lacks ", name, "; its widest is ", name_of(sets.back()));
   return wanted;
 }
 
 cpu describe_host() {
   const std::vector<std::size_t> cpus = allowed_cpus();
   // Where the system hides its caches, the fit moves these sizes to what it measures.
-  core_sheet sheet{.id = "host", .name = intern(processor_name()), .isa = supported_isas()[0] == isa::neon ? "aarch64" : "x86-64",
-                   .cores = static_cast<int>(cpus.size()), .l1 = 32_KiB, .l2 = 1_MiB, .l3 = 32_MiB};
+  core_sheet sheet{.id = "host",
+                   .name = intern(processor_name()),
+                   .isa = supported_isas()[0] == isa::neon ? "aarch64" : "x86-64",
+                   .cores = static_cast<int>(cpus.size()),
+                   .l1 = 32_KiB,
+                   .l2 = 1_MiB,
+                   .l3 = 32_MiB};
   int l3_cores = sheet.cores;
   origin sizes = origin::assumed;
   for (int index = 0; index < 8; ++index) {
     const auto read = [&](const char* file) {
       std::string word;
-      std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}/{}", cpus[0], index, file)) >> word;
+      std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}/{}", cpus[0], index, file)) >>
+          word;
       return word;
     };
     const std::string size = read("size");
     if (size.empty() || read("type") == "Instruction") continue;
-    const data_size bytes = io::parse<double>(size.substr(0, size.size() - 1)).value_or(0) * (size.back() == 'M' ? 1_MiB : 1_KiB);
+    const data_size bytes =
+        io::parse<double>(size.substr(0, size.size() - 1)).value_or(0) * (size.back() == 'M' ? 1_MiB : 1_KiB);
     if (bytes.value == 0) continue;
     if (std::exchange(sizes, origin::measured) == origin::assumed) sheet.l3 = {};
     const std::string level = read("level");
     if (level == "1") sheet.l1 = bytes;
-    if (level == "2") std::tie(sheet.l2, sheet.l2_cores) = std::pair(bytes, count_listed(read("shared_cpu_list"), cpus));
-    if (level == "3") std::tie(sheet.l3, l3_cores) = std::pair(bytes, count_listed(read("shared_cpu_list"), cpus));
+    if (level == "2")
+      std::tie(sheet.l2, sheet.l2_cores) = std::pair(bytes, count_listed(read("shared_cpu_list"), cpus));
+    if (level == "3")
+      std::tie(sheet.l3, l3_cores) = std::pair(bytes, count_listed(read("shared_cpu_list"), cpus));
   }
   cpu d = make_cpu(sheet);
   d.levels[cpu_memory::l3].cores.value = l3_cores;
@@ -133,10 +145,13 @@ arena::arena(std::size_t bytes) : size_(bytes), data_(nullptr, std::free) {
 }
 
 void* link_cycle(std::byte* memory, std::size_t lines) {
-  const auto slot = [memory](std::size_t line) -> void*& { return *reinterpret_cast<void**>(memory + 64 * line); };
+  const auto slot = [memory](std::size_t line) -> void*& {
+    return *reinterpret_cast<void**>(memory + 64 * line);
+  };
   std::mt19937_64 random(lines);
   for (std::size_t line = 0; line < lines; ++line) slot(line) = &slot(line);
-  for (std::size_t line = lines - 1; line > 0; --line) std::swap(slot(line), slot(random() % line));  // Sattolo
+  for (std::size_t line = lines - 1; line > 0; --line)
+    std::swap(slot(line), slot(random() % line));  // Sattolo
   return memory;
 }
 

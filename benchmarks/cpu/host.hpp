@@ -32,7 +32,8 @@ constexpr int vector_bytes(isa set) {
   return set == isa::sse2 || set == isa::neon ? 16 : (set == isa::avx2 ? 32 : 64);
 }
 
-/// What the operating system knows of this processor: its name, threads and caches. No instruction has a cost.
+/// What the operating system knows of this processor: its name, threads and caches. No instruction has a
+/// cost.
 cpu describe_host();
 
 /// A footprint that lives at `level` of `d`, clear of both its edges.

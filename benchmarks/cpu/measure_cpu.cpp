@@ -14,17 +14,22 @@ measure::timing time_threaded(const std::vector<double>& seconds) {
 }
 
 /// The median clock beside the loops whose widest floating-point work is `width`; 0 if there are none.
-frequency clock_beside(vector_width width, const std::vector<microbenchmark>& core, const std::vector<measure::timing>& timings) {
+frequency clock_beside(vector_width width, const std::vector<microbenchmark>& core,
+                       const std::vector<measure::timing>& timings) {
   std::vector<double> clocks;
   for (std::size_t i = 0; i < core.size(); ++i) {
-    const bool wanted = width == vector_width::scalar ? core[i].set == "loop" : core[i].set != "latency" && model::floating_width(view(core[i].described)) == width;
+    const bool wanted =
+        width == vector_width::scalar
+            ? core[i].set == "loop"
+            : core[i].set != "latency" && model::floating_width(view(core[i].described)) == width;
     if (wanted) clocks.push_back(timings[i].clock.value);
   }
   return frequency(clocks.empty() ? 0 : quantile(clocks, 0.5));
 }
 
 /// The clock is the median over the long memory stage; what wide vectors cost it shows in the core stage.
-void set_clocks(cpu& host, const std::vector<microbenchmark>& core, const std::vector<measure::timing>& timings, const std::vector<measure::timing>& memory) {
+void set_clocks(cpu& host, const std::vector<microbenchmark>& core,
+                const std::vector<measure::timing>& timings, const std::vector<measure::timing>& memory) {
   std::vector<double> clocks;
   clocks.reserve(memory.size());
   for (const measure::timing& t : memory) {
@@ -34,14 +39,17 @@ void set_clocks(cpu& host, const std::vector<microbenchmark>& core, const std::v
   host.clock_mode = "automatic";
   const auto share = [&](vector_width width) {
     constexpr double noise = 0.03;
-    const double measured = clock_beside(width, core, timings) / clock_beside(vector_width::scalar, core, timings);
-    return figure<factor>(measured > 0 && measured < 1 - noise ? measured : 1, measured > 0 ? origin::measured : origin::assumed);
+    const double measured =
+        clock_beside(width, core, timings) / clock_beside(vector_width::scalar, core, timings);
+    return figure<factor>(measured > 0 && measured < 1 - noise ? measured : 1,
+                          measured > 0 ? origin::measured : origin::assumed);
   };
   host.clock_share_256 = share(vector_width::v256);
   host.clock_share_512 = share(vector_width::v512);
 }
 
-void warn_if_noisy(std::string_view stage, const std::vector<measure::timing>& timings, double tolerated_spread, std::vector<std::string>& warnings) {
+void warn_if_noisy(std::string_view stage, const std::vector<measure::timing>& timings,
+                   double tolerated_spread, std::vector<std::string>& warnings) {
   std::vector<double> spreads;
   std::vector<double> quiet;
   for (const measure::timing& t : timings) {
@@ -51,13 +59,17 @@ void warn_if_noisy(std::string_view stage, const std::vector<measure::timing>& t
   const double spread = quantile(spreads, 0.75);
   const double quiet_share = quantile(quiet, 0.5);
   if (spread <= tolerated_spread && quiet_share >= 0.08) return;
-  warnings.push_back(fmt::format("the machine was too noisy for the {} figures: samples spread by {:.0f}%, and {:.0f}% of them had the core to "
-                                 "themselves. Close other programs and calibrate again.", stage, 100 * spread, 100 * quiet_share));
+  warnings.push_back(
+      fmt::format("the machine was too noisy for the {} figures: samples spread by {:.0f}%, and {:.0f}% of "
+                  "them had the core to "
+                  "themselves. Close other programs and calibrate again.",
+                  stage, 100 * spread, 100 * quiet_share));
 }
 
 }  // namespace
 
-std::vector<measure::timing> time_benchmarks(const std::vector<microbenchmark>& benchmarks, const measure::schedule& plan) {
+std::vector<measure::timing> time_benchmarks(const std::vector<microbenchmark>& benchmarks,
+                                             const measure::schedule& plan) {
   std::vector<measure::task> tasks;
   std::vector<std::vector<double>> threaded(benchmarks.size());
   for (const microbenchmark& b : benchmarks) {
@@ -70,21 +82,26 @@ std::vector<measure::timing> time_benchmarks(const std::vector<microbenchmark>& 
     for (std::size_t i = 0; i < benchmarks.size(); ++i) {
       const int threads = benchmarks[i].described.launch.threads;
       if (threads == 1) continue;
-      const long calls = threaded[i].empty() ? 1 : std::lround(std::ceil(sample_seconds / quantile(threaded[i], 0)));
+      const long calls =
+          threaded[i].empty() ? 1 : std::lround(std::ceil(sample_seconds / quantile(threaded[i], 0)));
       threaded[i].push_back(time_on_threads(threads, calls, benchmarks[i].on_thread).value);
     }
   };
   const std::vector<measure::timing> single = measure::time_all(tasks, with_threads);
   std::vector<measure::timing> timings;
   std::size_t next = 0;
-  for (std::size_t i = 0; i < benchmarks.size(); ++i) timings.push_back(threaded[i].empty() ? single[next++] : time_threaded(threaded[i]));
+  for (std::size_t i = 0; i < benchmarks.size(); ++i)
+    timings.push_back(threaded[i].empty() ? single[next++] : time_threaded(threaded[i]));
   return timings;
 }
 
 cpu_measurements measure_cpu(isa set, time_span budget, const progress& report) {
   cpu_measurements m{describe_host(), {}, {}};
   const auto plan = [&](std::string_view stage, double share, time_span settle) {
-    return measure::schedule{.budget = share * budget, .sample = time_span(15e-6) + settle / 4, .settle = settle, .progress = [&report, stage](double done) { report(stage, done); }};
+    return measure::schedule{.budget = share * budget,
+                             .sample = time_span(15e-6) + settle / 4,
+                             .settle = settle,
+                             .progress = [&report, stage](double done) { report(stage, done); }};
   };
   const auto record = [&m](const microbenchmark& b, time_span time, const char* clock_mode) {
     m.points.push_back({b.described, time, b.set, std::string(m.host.name), "", clock_mode});
@@ -98,7 +115,8 @@ cpu_measurements measure_cpu(isa set, time_span budget, const progress& report) 
   const arena data(memory_benchmark_bytes(m.host));
   const arena links(data.size());
   const std::vector<microbenchmark> memory = memory_benchmarks(set, m.host, data, links);
-  const std::vector<measure::timing> memory_timings = time_benchmarks(memory, plan("memory", 0.75, cache_settling));
+  const std::vector<measure::timing> memory_timings =
+      time_benchmarks(memory, plan("memory", 0.75, cache_settling));
   warn_if_noisy("memory", memory_timings, 0.15, m.warnings);
   set_clocks(m.host, core, core_timings, memory_timings);
   for (std::size_t i = 0; i < core.size(); ++i) {
@@ -110,7 +128,8 @@ cpu_measurements measure_cpu(isa set, time_span budget, const progress& report) 
     if (memory[i].set.empty()) continue;
     record(memory[i], memory_timings[i].time, "automatic");
     double bytes = 0;
-    for (const memory_access& a : memory[i].described.accesses) bytes += static_cast<double>(a.bytes) * a.count() * memory[i].described.items.total();
+    for (const memory_access& a : memory[i].described.accesses)
+      bytes += static_cast<double>(a.bytes) * a.count() * memory[i].described.items.total();
     if (memory[i].set.starts_with("dram")) best = std::max(best, data_size(bytes) / memory_timings[i].time);
   }
   constexpr double headroom = 1.25;  // no datasheet is at hand, and a quieter moment may do better

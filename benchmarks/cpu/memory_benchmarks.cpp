@@ -18,8 +18,8 @@ struct pattern {
   int reads = 0;
   int writes = 0;
   bool in_place = false;
-  int nops = 0;       ///< an iteration
-  int narrow = 0;     ///< bytes of a scalar access; 0 for the widest vectors
+  int nops = 0;    ///< an iteration
+  int narrow = 0;  ///< bytes of a scalar access; 0 for the widest vectors
   int unroll = 4;
   bool streaming = false;
 };
@@ -79,7 +79,8 @@ template <std::size_t Index, int Widest>
     for (int i = 0; i < p.unroll; ++i) {
 #pragma GCC unroll 4
       for (int array = 0; array < p.reads + p.writes; ++array) {
-        std::byte* const address = at + static_cast<std::size_t>(array) * apart + static_cast<std::size_t>(i) * sizeof(vector);
+        std::byte* const address =
+            at + static_cast<std::size_t>(array) * apart + static_cast<std::size_t>(i) * sizeof(vector);
         auto* const element = reinterpret_cast<volatile vector*>(address);
         if (array < p.reads) value = *element;
         if (p.streaming) {
@@ -96,17 +97,24 @@ template <std::size_t Index, int Widest>
 using sweep_function = void (*)(std::byte*, std::size_t, std::size_t);
 
 template <std::size_t Index>
-void sweep_128(std::byte* first, std::size_t bytes, std::size_t apart) { sweep<Index, 16>(first, bytes, apart); }
+void sweep_128(std::byte* first, std::size_t bytes, std::size_t apart) {
+  sweep<Index, 16>(first, bytes, apart);
+}
 
 #ifdef __x86_64__
 template <std::size_t Index>
-[[gnu::target("avx2")]] void sweep_256(std::byte* first, std::size_t bytes, std::size_t apart) { sweep<Index, 32>(first, bytes, apart); }
+[[gnu::target("avx2")]] void sweep_256(std::byte* first, std::size_t bytes, std::size_t apart) {
+  sweep<Index, 32>(first, bytes, apart);
+}
 template <std::size_t Index>
-[[gnu::target("avx512f")]] void sweep_512(std::byte* first, std::size_t bytes, std::size_t apart) { sweep<Index, 64>(first, bytes, apart); }
+[[gnu::target("avx512f")]] void sweep_512(std::byte* first, std::size_t bytes, std::size_t apart) {
+  sweep<Index, 64>(first, bytes, apart);
+}
 #endif
 
 template <std::size_t... Index>
-sweep_function sweep_for(std::size_t index, [[maybe_unused]] int widest, std::index_sequence<Index...> /*all*/) {
+sweep_function sweep_for(std::size_t index, [[maybe_unused]] int widest,
+                         std::index_sequence<Index...> /*all*/) {
 #ifdef __x86_64__
   if (widest == 32) return std::array{sweep_256<Index>...}[index];
   if (widest == 64) return std::array{sweep_512<Index>...}[index];
@@ -137,7 +145,8 @@ void random_read(const std::byte* first, std::uint64_t bytes, std::uint64_t& see
 #pragma GCC unroll 1
   for (; step != last; step += golden) {
     place += step;
-    [[maybe_unused]] const std::uint64_t word = *reinterpret_cast<const volatile std::uint64_t*>(first + (place >> 32U & (bytes - line)));
+    [[maybe_unused]] const std::uint64_t word =
+        *reinterpret_cast<const volatile std::uint64_t*>(first + (place >> 32U & (bytes - line)));
     nops<Nops>();
   }
   seed = step;
@@ -151,7 +160,8 @@ void* chase(void* at, std::size_t links) {
 
 class memory_suite {
  public:
-  memory_suite(isa set, const cpu& host, const arena& data, const arena& links) : widest_(vector_bytes(set)), host_(host), data_(data), links_(links) {}
+  memory_suite(isa set, const cpu& host, const arena& data, const arena& links)
+      : widest_(vector_bytes(set)), host_(host), data_(data), links_(links) {}
 
   std::vector<microbenchmark> all() {
     const auto half_l1 = static_cast<std::size_t>(host_.l1.value) / 2;
@@ -187,9 +197,12 @@ class memory_suite {
 
  private:
   /// Caches that adapt their replacement need several passes to settle; DRAM needs none.
-  [[nodiscard]] int warm_ups(std::size_t bytes) const { return bytes >= footprint_in(host_, cpu_memory::dram) ? 0 : 3; }
+  [[nodiscard]] int warm_ups(std::size_t bytes) const {
+    return bytes >= footprint_in(host_, cpu_memory::dram) ? 0 : 3;
+  }
 
-  microbenchmark make_sweep(const std::string& set, std::size_t index, std::size_t footprint, int threads) const {
+  microbenchmark make_sweep(const std::string& set, std::size_t index, std::size_t footprint,
+                            int threads) const {
     const pattern& p = patterns[index];
     const int width = p.narrow != 0 ? p.narrow : widest_;
     const auto arrays = static_cast<std::size_t>(p.reads + p.writes);
@@ -197,9 +210,13 @@ class memory_suite {
     const std::size_t bytes = footprint / arrays / team / 256 * 256;
     const std::size_t apart = (bytes + 4095) / 4096 * 4096 + 13 * line;  // off each other's offset in a page
 
-    dynamic_kernel k{intern(p.name), bytes * team / static_cast<std::size_t>(p.unroll * width), {.threads = threads}};
+    dynamic_kernel k{
+        intern(p.name), bytes * team / static_cast<std::size_t>(p.unroll * width), {.threads = threads}};
     for (int array = 0; array < p.reads + p.writes; ++array) {
-      memory_access a = reads<char>(intern(fmt::format("array {}", array))).stride(p.unroll * width).loop(p.unroll, width).lowered;
+      memory_access a = reads<char>(intern(fmt::format("array {}", array)))
+                            .stride(p.unroll * width)
+                            .loop(p.unroll, width)
+                            .lowered;
       a.bytes = width;
       if (array < p.reads) k.accesses.push_back(a);
       a.kind = access_kind::write;
@@ -211,11 +228,14 @@ class memory_suite {
 
     const sweep_function run = sweep_for(index, widest_, std::make_index_sequence<std::size(patterns)>());
     std::byte* const first = data_.data();
-    return {set, k, {[=] { run(first, bytes, apart); }, warm_ups(footprint)},
-            [=](int thread) { run(first + static_cast<std::size_t>(thread) * bytes, bytes, apart); }};
+    return {set, k, {[=] { run(first, bytes, apart); }, warm_ups(footprint)}, [=](int thread) {
+              run(first + static_cast<std::size_t>(thread) * bytes, bytes, apart);
+            }};
   }
 
-  void add_sweep(const std::string& set, std::size_t index, std::size_t footprint) { found_.push_back(make_sweep(set, index, footprint, 1)); }
+  void add_sweep(const std::string& set, std::size_t index, std::size_t footprint) {
+    found_.push_back(make_sweep(set, index, footprint, 1));
+  }
 
   /// Lines just fetched from DRAM or shared with another core read slowly until they have been written.
   /// So each level starts with a sweep that is timed like the rest, and then dropped.
@@ -224,26 +244,36 @@ class memory_suite {
   void add_threaded(const std::string& set, std::size_t index, std::size_t footprint, bool each) {
     const auto threads = static_cast<int>(host_.cores);
     if (threads == 1) return;
-    const std::size_t total = std::min(each ? footprint * static_cast<std::size_t>(threads) : footprint, footprint_in(host_, cpu_memory::dram));
+    const std::size_t total = std::min(each ? footprint * static_cast<std::size_t>(threads) : footprint,
+                                       footprint_in(host_, cpu_memory::dram));
     found_.push_back(make_sweep(set + " threads", index, total, threads));
   }
 
   void add_strided(const std::string& set, std::size_t footprint) {
     const std::size_t rows = footprint / line / gap_lines;
-    const auto k = kernel("strided read", items(rows, gap_lines), reads<std::uint64_t>("array").stride(8 * gap_lines, 8), loop_overhead());
-    found_.push_back({set, to_dynamic(k), {[first = data_.data(), rows] { strided_read(first, rows); }, warm_ups(footprint)}});
+    const auto k = kernel("strided read", items(rows, gap_lines),
+                          reads<std::uint64_t>("array").stride(8 * gap_lines, 8), loop_overhead());
+    found_.push_back({set,
+                      to_dynamic(k),
+                      {[first = data_.data(), rows] { strided_read(first, rows); }, warm_ups(footprint)}});
   }
 
   /// Two laps in a cache; in DRAM, a stretch of one.
-  [[nodiscard]] std::size_t loads_for(std::size_t footprint) const { return warm_ups(footprint) > 0 ? 2 * footprint / line : 100'000; }
+  [[nodiscard]] std::size_t loads_for(std::size_t footprint) const {
+    return warm_ups(footprint) > 0 ? 2 * footprint / line : 100'000;
+  }
 
   template <int Nops>
   void add_random(const std::string& set, std::size_t about) {
     const std::size_t footprint = std::bit_floor(about);
     const std::size_t loads = loads_for(about);
-    const auto k = kernel(Nops == 0 ? "random read" : "random read with nops", items(loads), reads<std::uint64_t>("array").random(size_of<char>(footprint)),
-                          ops<op::add, std::int64_t>(2), ops<op::shift, std::int64_t>(), ops<op::other>(Nops + 1), loop_overhead());
-    auto run = [first = data_.data(), footprint, loads, counter = std::uint64_t{0}]() mutable { random_read<Nops>(first, footprint, counter, loads); };
+    const auto k =
+        kernel(Nops == 0 ? "random read" : "random read with nops", items(loads),
+               reads<std::uint64_t>("array").random(size_of<char>(footprint)), ops<op::add, std::int64_t>(2),
+               ops<op::shift, std::int64_t>(), ops<op::other>(Nops + 1), loop_overhead());
+    auto run = [first = data_.data(), footprint, loads, counter = std::uint64_t{0}]() mutable {
+      random_read<Nops>(first, footprint, counter, loads);
+    };
     found_.push_back({set, to_dynamic(k), {run, warm_ups(about)}});
   }
 
@@ -251,8 +281,12 @@ class memory_suite {
     const std::size_t loads = loads_for(footprint) / 2;
     void* const start = link_cycle(links_.data() + linked_, footprint / line);
     linked_ += footprint;
-    const auto k = kernel("chase", items(loads), reads<std::uint64_t>("links").chase(size_of<char>(footprint)), loop_overhead(0));
-    found_.push_back({set, to_dynamic(k), {[at = start, loads]() mutable { at = chase(at, loads); }, std::min(2, warm_ups(footprint))}});
+    const auto k = kernel("chase", items(loads),
+                          reads<std::uint64_t>("links").chase(size_of<char>(footprint)), loop_overhead(0));
+    found_.push_back(
+        {set,
+         to_dynamic(k),
+         {[at = start, loads]() mutable { at = chase(at, loads); }, std::min(2, warm_ups(footprint))}});
   }
 
   int widest_;
@@ -266,12 +300,14 @@ class memory_suite {
 }  // namespace
 
 std::size_t memory_benchmark_bytes(const cpu& host) {
-  std::size_t bytes = (std::size_t{1} << 20U) + 8 * static_cast<std::size_t>(host.levels[cpu_memory::l2].size.value);
+  std::size_t bytes =
+      (std::size_t{1} << 20U) + 8 * static_cast<std::size_t>(host.levels[cpu_memory::l2].size.value);
   for (const cpu_memory level : every<cpu_memory>()) bytes += footprint_in(host, level);
   return bytes;
 }
 
-std::vector<microbenchmark> memory_benchmarks(isa set, const cpu& host, const arena& data, const arena& links) {
+std::vector<microbenchmark> memory_benchmarks(isa set, const cpu& host, const arena& data,
+                                              const arena& links) {
   return memory_suite(set, host, data, links).all();
 }
 

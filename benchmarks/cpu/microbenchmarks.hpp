@@ -23,7 +23,8 @@ std::vector<microbenchmark> core_benchmarks(isa set, const arena& scratch);
 
 /// Sweeps, random reads and pointer chases at each level of `host`. `data` and `links` must each have
 /// `memory_benchmark_bytes`.
-std::vector<microbenchmark> memory_benchmarks(isa set, const cpu& host, const arena& data, const arena& links);
+std::vector<microbenchmark> memory_benchmarks(isa set, const cpu& host, const arena& data,
+                                              const arena& links);
 std::size_t memory_benchmark_bytes(const cpu& host);
 
 struct cpu_measurements {
@@ -36,6 +37,7 @@ struct cpu_measurements {
 cpu_measurements measure_cpu(isa set, time_span budget, const progress& report);
 
 /// Times benchmarks of one thread round-robin, then those of several.
-std::vector<measure::timing> time_benchmarks(const std::vector<microbenchmark>& benchmarks, const measure::schedule& plan);
+std::vector<measure::timing> time_benchmarks(const std::vector<microbenchmark>& benchmarks,
+                                             const measure::schedule& plan);
 
 }  // namespace rafter::bench

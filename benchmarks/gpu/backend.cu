@@ -1,4 +1,5 @@
-// The backend over CUDA's or HIP's runtime, whose calls differ only in their prefix. It changes no setting of the card.
+// The backend over CUDA's or HIP's runtime, whose calls differ only in their prefix. It changes no setting of
+// the card.
 #if defined(__HIPCC__)
 #include <hip/hip_runtime.h>
 #define GPU(name) hip##name
@@ -25,7 +26,8 @@ namespace rafter::bench {
 namespace {
 
 void check(GPU(Error_t) status, const std::string& call) {
-  if (status != GPU(Success)) throw std::runtime_error("the GPU call " + call + " failed: " + GPU(GetErrorString)(status));
+  if (status != GPU(Success))
+    throw std::runtime_error("the GPU call " + call + " failed: " + GPU(GetErrorString)(status));
 }
 
 /// Owns a handle of the runtime. A failure to release it can only follow one that was already reported.
@@ -53,7 +55,8 @@ class runtime_backend final : public gpu_backend {
   explicit runtime_backend(int index) : index_(index) {
     int count = 0;  // without a driver, the call leaves it unwritten
     const GPU(Error_t) status = GPU(GetDeviceCount)(&count);
-    if (status != GPU(Success) || count == 0) throw std::runtime_error(std::string("no GPU was found: ") + GPU(GetErrorString)(status));
+    if (status != GPU(Success) || count == 0)
+      throw std::runtime_error(std::string("no GPU was found: ") + GPU(GetErrorString)(status));
     if (index >= count) throw std::runtime_error("--gpu must be 0 to " + std::to_string(count - 1));
     CHECKED(SetDevice, index);
     CHECKED(StreamCreate, &stream_.handle);
@@ -73,7 +76,14 @@ class runtime_backend final : public gpu_backend {
 #else
     const std::string arch = "sm_" + std::to_string(10 * p.major + p.minor);
 #endif
-    return {p.name, arch, p.multiProcessorCount, 1e3 * clock_khz, 1e3 * memory_khz, p.memoryBusWidth, static_cast<double>(p.l2CacheSize), static_cast<double>(p.totalGlobalMem)};
+    return {p.name,
+            arch,
+            p.multiProcessorCount,
+            1e3 * clock_khz,
+            1e3 * memory_khz,
+            p.memoryBusWidth,
+            static_cast<double>(p.l2CacheSize),
+            static_cast<double>(p.totalGlobalMem)};
   }
 
   void* allocate(std::size_t bytes) override {
@@ -92,7 +102,9 @@ class runtime_backend final : public gpu_backend {
     wait();
   }
 
-  void download(void* host, const void* device, std::size_t bytes) override { CHECKED(Memcpy, host, device, bytes, GPU(MemcpyDeviceToHost)); }
+  void download(void* host, const void* device, std::size_t bytes) override {
+    CHECKED(Memcpy, host, device, bytes, GPU(MemcpyDeviceToHost));
+  }
 
   int registers(const std::string& kernel) override {
     GPU(FuncAttributes) attributes{};
@@ -104,7 +116,8 @@ class runtime_backend final : public gpu_backend {
     const void* const function = find_kernel(request.kernel);
 #ifndef __HIPCC__
     if (request.dynamic_shared > std::size_t{48} * 1024) {
-      CHECKED(FuncSetAttribute, function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(request.dynamic_shared));
+      CHECKED(FuncSetAttribute, function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+              static_cast<int>(request.dynamic_shared));
     }
 #endif
     if (!request.graph) return timed(repeats, [&] { enqueue(function, request, repeats); });
@@ -133,7 +146,9 @@ class runtime_backend final : public gpu_backend {
     kernel_arguments arguments = request.arguments;
     void* pointers[] = {&arguments};
     for (int i = 0; i < repeats; ++i) {
-      const GPU(Error_t) status = GPU(LaunchKernel)(function, dim3{request.grid[0], request.grid[1], 1}, dim3{request.block[0], request.block[1], 1}, pointers, request.dynamic_shared, stream_.handle);
+      const GPU(Error_t) status = GPU(LaunchKernel)(function, dim3{request.grid[0], request.grid[1], 1},
+                                                    dim3{request.block[0], request.block[1], 1}, pointers,
+                                                    request.dynamic_shared, stream_.handle);
       if (status != GPU(Success)) check(status, "LaunchKernel of " + request.kernel);
     }
   }

@@ -46,7 +46,8 @@ inline constexpr int pipe_unroll = 8;
 inline constexpr unsigned link_words = 32;  ///< one link a 128-byte line
 inline constexpr unsigned bank_words = 1024;
 
-/// Every call checks its result, and throws std::runtime_error with the call's name and the runtime's message.
+/// Every call checks its result, and throws std::runtime_error with the call's name and the runtime's
+/// message.
 class gpu_backend {
  public:
   gpu_backend() = default;

@@ -17,12 +17,15 @@ using pair_of_floats = double;  ///< only its size matters to a description
 
 class calibration {
  public:
-  calibration(gpu_backend& backend, const gpu_settings& settings) : backend_(backend), settings_(settings), session_(backend, settings, 0) {}
+  calibration(gpu_backend& backend, const gpu_settings& settings)
+      : backend_(backend), settings_(settings), session_(backend, settings, 0) {}
 
   gpu_measurements run(const progress& report) {
     const std::pair<const char*, void (calibration::*)()> stages[] = {
-        {"occupancy", &calibration::streams}, {"caches", &calibration::caches}, {"pipes", &calibration::pipes}, {"ridge", &calibration::ridge},
-        {"patterns", &calibration::patterns}, {"launches", &calibration::launches}, {"latency", &calibration::chases}};
+        {"occupancy", &calibration::streams}, {"caches", &calibration::caches},
+        {"pipes", &calibration::pipes},       {"ridge", &calibration::ridge},
+        {"patterns", &calibration::patterns}, {"launches", &calibration::launches},
+        {"latency", &calibration::chases}};
     for (const auto& [name, stage] : stages) {
       report(name, 0);
       (this->*stage)();
@@ -30,7 +33,10 @@ class calibration {
     }
     gpu_measurements m{card(), std::move(points_), {}};
     raise_bandwidth_to_measured(m);
-    if (session_.worst_spread() > 0.25) m.warnings.push_back(fmt::format("the GPU was noisy: samples spread by up to {:.0f}%. Is another program using it?", 100 * session_.worst_spread()));
+    if (session_.worst_spread() > 0.25)
+      m.warnings.push_back(
+          fmt::format("the GPU was noisy: samples spread by up to {:.0f}%. Is another program using it?",
+                      100 * session_.worst_spread()));
     return m;
   }
 
@@ -38,20 +44,27 @@ class calibration {
   static constexpr float never = 1e30F;  ///< no sum of inputs reaches it
 
   [[nodiscard]] const gpu& card() const { return session_.card(); }
-  [[nodiscard]] std::size_t filling_threads() const { return static_cast<std::size_t>(card().units.value) * 2048; }
+  [[nodiscard]] std::size_t filling_threads() const {
+    return static_cast<std::size_t>(card().units.value) * 2048;
+  }
 
   /// `shape` holds the count, stride and trips.
   template <class Kernel>
-  void add(const char* set, const Kernel& k, kernel_arguments shape, expected_output expected, float checked_one = 1) {
+  void add(const char* set, const Kernel& k, kernel_arguments shape, expected_output expected,
+           float checked_one = 1) {
     shape.in = session_.buffers().in;
     shape.out = session_.buffers().out;
-    points_.push_back(session_.measure({set, to_dynamic(k), std::string(k.name), shape, std::move(expected), checked_one, k.launch.barriers > 0}));
+    points_.push_back(session_.measure({set, to_dynamic(k), std::string(k.name), shape, std::move(expected),
+                                        checked_one, k.launch.barriers > 0}));
   }
 
-  /// Read, write and copy, with the blocks going round `footprint` bytes of each buffer until `total` are done.
-  void sweep(const char* set, const launch& l, std::size_t footprint, std::size_t total, bool copy_only = false) {
+  /// Read, write and copy, with the blocks going round `footprint` bytes of each buffer until `total` are
+  /// done.
+  void sweep(const char* set, const launch& l, std::size_t footprint, std::size_t total,
+             bool copy_only = false) {
     const auto block_bytes = static_cast<std::size_t>(8 * l.block.x);
-    const kernel_arguments shape{.count = static_cast<unsigned>(std::max<std::size_t>(1, footprint / block_bytes))};
+    const kernel_arguments shape{
+        .count = static_cast<unsigned>(std::max<std::size_t>(1, footprint / block_bytes))};
     const data_size size = size_of<char>(shape.count * block_bytes);
     const auto n = items(std::max<std::size_t>(shape.count, total / block_bytes) * block_bytes / 8);
     const auto floats = static_cast<std::size_t>(size.value) / 4;
@@ -59,16 +72,19 @@ class calibration {
     const auto out = writes<pair_of_floats>("out").footprint(size);
     add(set, kernel("copy_stream", n, l, in, out), shape, {floats, input_value});
     if (copy_only) return;
-    add(set, kernel("write_stream", n, l, out), shape, {floats, [](std::size_t i) { return 1 + static_cast<double>(i % 2); }});
+    add(set, kernel("write_stream", n, l, out), shape,
+        {floats, [](std::size_t i) { return 1 + static_cast<double>(i % 2); }});
     // No other pair of neighbouring inputs has the sum of the first.
-    add(set, kernel("read_stream", n, l, in, ops<op::add, float>(2).dependent()), {.count = shape.count, .one = never}, {1, input_value}, input_value(0) + input_value(1));
+    add(set, kernel("read_stream", n, l, in, ops<op::add, float>(2).dependent()),
+        {.count = shape.count, .one = never}, {1, input_value}, input_value(0) + input_value(1));
   }
 
   /// An unused share of shared memory holds each unit to two blocks, so that the block's size sets occupancy.
   void streams() {
     const gpu_architecture& arch = card().arch;
     const int half = arch.shared_per_unit / 2 - arch.shared_reserved;
-    for (const int block : {64, 128, 192, 256, 384, 512, 768, 1024}) sweep("stream", {.block = block, .shared = data_size(half)}, session_.bytes(), 0);
+    for (const int block : {64, 128, 192, 256, 384, 512, 768, 1024})
+      sweep("stream", {.block = block, .shared = data_size(half)}, session_.bytes(), 0);
     for (const int block : {32, 64, 256, 1024}) sweep("stream", {.block = block}, session_.bytes(), 0);
   }
 
@@ -76,7 +92,8 @@ class calibration {
     std::vector<std::size_t> sizes;
     for (const double cache : {card().l2.value, card().llc.value}) {
       for (const double share : {0.06, 0.125, 0.25, 0.4, 0.55, 0.75, 1.0, 1.5, 2.5}) {
-        if (cache > 0 && share * cache < static_cast<double>(session_.bytes())) sizes.push_back(static_cast<std::size_t>(share * cache));
+        if (cache > 0 && share * cache < static_cast<double>(session_.bytes()))
+          sizes.push_back(static_cast<std::size_t>(share * cache));
       }
     }
     return sizes;
@@ -95,8 +112,14 @@ class calibration {
         for (std::size_t k = 0; k < 64; ++k) sum += input_value(4 * (thread + k / 4 * deep_block) + k % 4);
         return sum;
       };
-      add("plateau", kernel("read_deep", items(2 * session_.bytes() / deep_bytes * deep_block), ops<op::add, float>(64).chain(18),
-                            reads<float, 4>("in").stride(1).block_stride(16 * deep_block).loop(16, deep_block).footprint(size_of<char>(chunks * deep_bytes))),
+      add("plateau",
+          kernel("read_deep", items(2 * session_.bytes() / deep_bytes * deep_block),
+                 ops<op::add, float>(64).chain(18),
+                 reads<float, 4>("in")
+                     .stride(1)
+                     .block_stride(16 * deep_block)
+                     .loop(16, deep_block)
+                     .footprint(size_of<char>(chunks * deep_bytes))),
           {.count = chunks, .one = never}, {deep_block, first_sum}, 0);
     }
   }
@@ -107,7 +130,8 @@ class calibration {
     const auto peak = [&](const char* name, op_term one, double chain_end) {
       const double length = one.lowered.count * trips * pipe_unroll;
       one.lowered.count = length * pipe_chains;
-      add("peak", kernel(name, items(n), one.chain(length), ops<op::other>(3 * trips), writes<float>("out")), {.trips = trips}, {n, [=](std::size_t) { return pipe_chains * chain_end; }});
+      add("peak", kernel(name, items(n), one.chain(length), ops<op::other>(3 * trips), writes<float>("out")),
+          {.trips = trips}, {n, [=](std::size_t) { return pipe_chains * chain_end; }});
     };
     const double steps = trips * pipe_unroll;
     peak("peak_f32", ops<op::fma, float>(), 1 + steps);
@@ -117,15 +141,19 @@ class calibration {
     peak("peak_special", ops<op::special, float>(), 1);
     peak("peak_shuffle", ops<op::shuffle, float>(), 1 + steps);
     const gpu_architecture& arch = card().arch;
-    const bool has_instruction = arch.vendor == vendor::amd ? arch.wave == 64 : arch.shared_reserved > 0;  // CDNA, or from sm_80
+    const bool has_instruction =
+        arch.vendor == vendor::amd ? arch.wave == 64 : arch.shared_reserved > 0;  // CDNA, or from sm_80
     if (has_instruction) peak("peak_matrix", ops<op::matrix, types::f16>(64), 16 * steps);
   }
 
   void ridge() {
     const std::size_t n = session_.bytes() / 16;
     for (int trips = 8; trips <= settings_.trips; trips *= 2) {
-      add("ridge", kernel("ridge", items(n), reads<float, 4>("in"), ops<op::fma, float>(4 * trips).chain(trips), ops<op::other>(3.0 * trips / 8), writes<float, 4>("out")),
-          {.trips = trips}, {4 * n, [trips](std::size_t i) { return input_value(i) + static_cast<float>(trips); }});
+      add("ridge",
+          kernel("ridge", items(n), reads<float, 4>("in"), ops<op::fma, float>(4 * trips).chain(trips),
+                 ops<op::other>(3.0 * trips / 8), writes<float, 4>("out")),
+          {.trips = trips},
+          {4 * n, [trips](std::size_t i) { return input_value(i) + static_cast<float>(trips); }});
     }
   }
 
@@ -134,27 +162,38 @@ class calibration {
     const int trips = 2 * settings_.trips;
     for (const unsigned stride : {2U, 4U, 8U, 16U, 32U}) {
       const std::size_t elements = session_.bytes() / 4 / stride;
-      add("stride", kernel("read_strided", items(elements), reads<float>("in").stride(stride), writes<float>("out")), {.stride = stride},
-          {elements, [stride](std::size_t i) { return input_value(i * stride); }});
-      add("banks", kernel("bank_conflicts", items(n), launch{.shared = size_of<float>(bank_words), .barriers = 1}, writes<float>("words").shared().times(bank_words / 256),
-                          reads<float>("words").shared().broadcast().loop(trips, 0).conflicts(stride), ops<op::add, float>(trips).dependent(), writes<float>("out")),
+      add("stride",
+          kernel("read_strided", items(elements), reads<float>("in").stride(stride), writes<float>("out")),
+          {.stride = stride}, {elements, [stride](std::size_t i) { return input_value(i * stride); }});
+      add("banks",
+          kernel("bank_conflicts", items(n), launch{.shared = size_of<float>(bank_words), .barriers = 1},
+                 writes<float>("words").shared().times(bank_words / 256),
+                 reads<float>("words").shared().broadcast().loop(trips, 0).conflicts(stride),
+                 ops<op::add, float>(trips).dependent(), writes<float>("out")),
           {.stride = stride, .trips = trips}, {n, [trips](std::size_t) { return trips; }});
-      add("divergence", kernel("divergence", items(n), divergent<op::fma, float>(trips, static_cast<int>(stride)), writes<float>("out")), {.stride = stride, .trips = trips},
+      add("divergence",
+          kernel("divergence", items(n), divergent<op::fma, float>(trips, static_cast<int>(stride)),
+                 writes<float>("out")),
+          {.stride = stride, .trips = trips},
           {n, [=](std::size_t i) { return i % stride == 0 ? 1 + trips : 1; }});
     }
-    // Without a floating-point atomic instruction, a contended loop of compare-and-swap would run for minutes.
+    // Without a floating-point atomic instruction, a contended loop of compare-and-swap would run for
+    // minutes.
     const std::string_view arch = card().arch.name;
     if (card().arch.vendor == vendor::amd && arch != "gfx90a" && arch != "gfx942") return;
     const std::size_t updates = std::bit_floor(n);
     for (const unsigned addresses : {1U, 4U, 1024U}) {
-      add("atomics", kernel("contend", items(updates), atomics<float>("out").footprint(size_of<float>(addresses))), {.count = addresses},
+      add("atomics",
+          kernel("contend", items(updates), atomics<float>("out").footprint(size_of<float>(addresses))),
+          {.count = addresses},
           {addresses, [=](std::size_t) { return static_cast<double>(updates) / addresses; }});
     }
   }
 
   void launches() {
     for (const launch_mode mode : every<launch_mode>()) {
-      for (std::size_t bytes = 2048; bytes <= session_.bytes() / 32; bytes *= 8) sweep("small", {.mode = mode}, bytes, 0, true);
+      for (std::size_t bytes = 2048; bytes <= session_.bytes() / 32; bytes *= 8)
+        sweep("small", {.mode = mode}, bytes, 0, true);
       sweep("small", {.block = 32, .mode = mode}, session_.bytes() / 128, 0, true);
     }
   }
@@ -167,15 +206,18 @@ class calibration {
       std::vector<unsigned> next(std::max<std::size_t>(2, footprint / (std::size_t{4} * link_words)));
       std::iota(next.begin(), next.end(), 0U);
       std::mt19937_64 random(footprint);
-      for (std::size_t i = next.size() - 1; i > 0; --i) std::swap(next[i], next[random() % i]);  // Sattolo: one cycle
+      for (std::size_t i = next.size() - 1; i > 0; --i)
+        std::swap(next[i], next[random() % i]);  // Sattolo: one cycle
       const auto lines = static_cast<unsigned>(next.size());
       void* const out = session_.buffers().out;
       backend_.upload(out, next.data(), 4 * next.size());
-      backend_.run({"spread_links", {(lines + 255) / 256, 1}, {256, 1}, 0, {out, session_.input(), lines}}, 1);
+      backend_.run({"spread_links", {(lines + 255) / 256, 1}, {256, 1}, 0, {out, session_.input(), lines}},
+                   1);
 
       // The checked run makes a whole lap where that is quick, which also settles the caches.
       const int links = 40 * settings_.trips;
-      const int lap = static_cast<int>(std::min<std::size_t>(lines + 1, 25 * static_cast<std::size_t>(links)));
+      const int lap =
+          static_cast<int>(std::min<std::size_t>(lines + 1, 25 * static_cast<std::size_t>(links)));
       unsigned expected = 0;
       for (int link = 0; link < lap; ++link) expected = next[expected];
       unsigned reached = 0;
@@ -183,7 +225,10 @@ class calibration {
       backend_.run({"chase", {1, 1}, {1, 1}, 0, {session_.input(), out, 0, 1, lap}}, 1);
       backend_.download(&reached, out, sizeof reached);
       if (reached != expected * link_words) refuse("the GPU kernel chase computed a wrong result");
-      add("chase", kernel("chase", items(1), launch{.block = 1}, reads<unsigned>("links").times(links).chase(size_of<unsigned>(next.size() * link_words))), {.trips = links}, {});
+      add("chase",
+          kernel("chase", items(1), launch{.block = 1},
+                 reads<unsigned>("links").times(links).chase(size_of<unsigned>(next.size() * link_words))),
+          {.trips = links}, {});
     }
   }
 
@@ -199,7 +244,8 @@ class calibration {
     sheet.dram = sheet.dram * (beaten_by / usual_efficiency);
     m.card = make_gpu(sheet, m.card);
     m.card.dram.from = origin::assumed;
-    m.warnings.emplace_back("memory is faster than the runtime's figures allow, so its peak is estimated from what was measured");
+    m.warnings.emplace_back(
+        "memory is faster than the runtime's figures allow, so its peak is estimated from what was measured");
   }
 
   gpu_backend& backend_;

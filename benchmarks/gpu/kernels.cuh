@@ -10,21 +10,28 @@ namespace rafter::bench::kernels {
 #define RAFTER_KERNEL(name) extern "C" __global__ void name(kernel_arguments a)
 
 template <class T>
-__device__ inline const T* input(const kernel_arguments& a) { return static_cast<const T*>(a.in); }
+__device__ inline const T* input(const kernel_arguments& a) {
+  return static_cast<const T*>(a.in);
+}
 template <class T>
-__device__ inline T* output(const kernel_arguments& a) { return static_cast<T*>(a.out); }
+__device__ inline T* output(const kernel_arguments& a) {
+  return static_cast<T*>(a.out);
+}
 
 __device__ inline unsigned global_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 /// The thread's element, when the blocks go round and round the first `count` blocks' worth.
-__device__ inline unsigned wrapped_index(const kernel_arguments& a) { return blockIdx.x % a.count * blockDim.x + threadIdx.x; }
+__device__ inline unsigned wrapped_index(const kernel_arguments& a) {
+  return blockIdx.x % a.count * blockDim.x + threadIdx.x;
+}
 
 RAFTER_KERNEL(fill_input) {
   const unsigned i = global_index();
   if (i < a.count) output<float>(a)[i] = 1 + static_cast<float>(i % 61) / 64;
 }
 
-/// Stores only what equals `one`: the timed runs pass a value that never occurs, the checked run one that does.
+/// Stores only what equals `one`: the timed runs pass a value that never occurs, the checked run one that
+/// does.
 RAFTER_KERNEL(read_stream) {
   const float2 v = input<float2>(a)[wrapped_index(a)];
   if (v.x + v.y == a.one) output<float>(a)[0] = v.x;
@@ -72,7 +79,8 @@ __device__ inline void saturate(const kernel_arguments& a, T start, T other, Ste
   for (unsigned k = 0; k < pipe_chains; ++k) chains[k] = input<float>(a)[threadIdx.x + k] > 0 ? start : other;
   for (int trip = 0; trip < a.trips; ++trip) {
 #pragma unroll
-    for (int k = 0; k < pipe_unroll * pipe_chains; ++k) chains[k % pipe_chains] = step(chains[k % pipe_chains]);
+    for (int k = 0; k < pipe_unroll * pipe_chains; ++k)
+      chains[k % pipe_chains] = step(chains[k % pipe_chains]);
   }
   float sum = 0;
 #pragma unroll
@@ -85,27 +93,43 @@ __device__ inline void saturate(const kernel_arguments& a, T start, Step step) {
   saturate(a, start, T{}, step, [](T x) { return x; });
 }
 
-RAFTER_KERNEL(peak_f32) { saturate(a, a.one, [c = a.one](float x) { return x * c + c; }); }
-RAFTER_KERNEL(peak_f64) { saturate(a, static_cast<double>(a.one), [c = static_cast<double>(a.one)](double x) { return x * c + c; }); }
-RAFTER_KERNEL(peak_integer) { saturate(a, a.stride, [c = a.count](unsigned x) { return x * x + c; }); }
-RAFTER_KERNEL(peak_special) { saturate(a, 4 * a.one, [](float x) { return rough_rsqrt(x); }); }
-RAFTER_KERNEL(peak_shuffle) { saturate(a, a.one, [c = a.one](float x) { return device_thread{}.shuffle_xor(x, 1) + c; }); }
+RAFTER_KERNEL(peak_f32) {
+  saturate(a, a.one, [c = a.one](float x) { return x * c + c; });
+}
+RAFTER_KERNEL(peak_f64) {
+  saturate(a, static_cast<double>(a.one), [c = static_cast<double>(a.one)](double x) { return x * c + c; });
+}
+RAFTER_KERNEL(peak_integer) {
+  saturate(a, a.stride, [c = a.count](unsigned x) { return x * x + c; });
+}
+RAFTER_KERNEL(peak_special) {
+  saturate(a, 4 * a.one, [](float x) { return rough_rsqrt(x); });
+}
+RAFTER_KERNEL(peak_shuffle) {
+  saturate(a, a.one, [c = a.one](float x) { return device_thread{}.shuffle_xor(x, 1) + c; });
+}
 
 /// x / 2 + 1 in both halves, which settles on 2.
 RAFTER_KERNEL(peak_f16) {
-  saturate(a, a.stride * 0x3c003c00U, 0U, [](unsigned x) { return packed_half_fma(x, 0x38003800U, 0x3c003c00U); }, [](unsigned x) { return x == 0x40004000U ? 2 : 0; });
+  saturate(
+      a, a.stride * 0x3c003c00U, 0U, [](unsigned x) { return packed_half_fma(x, 0x38003800U, 0x3c003c00U); },
+      [](unsigned x) { return x == 0x40004000U ? 2 : 0; });
 }
 
 /// Products of tiles of ones, each of which adds 16 to every element.
 RAFTER_KERNEL(peak_matrix) {
-  saturate(a, float4{0, 0, 0, 0}, float4{1, 1, 1, 1}, [ones = a.stride * 0x3c003c00U](float4 sums) { return matrix_step(ones, sums); }, [](float4 sums) { return sums.x; });
+  saturate(
+      a, float4{0, 0, 0, 0}, float4{1, 1, 1, 1},
+      [ones = a.stride * 0x3c003c00U](float4 sums) { return matrix_step(ones, sums); },
+      [](float4 sums) { return sums.x; });
 }
 
 /// Four chains of `trips` multiply-adds on each 16 bytes, from memory-bound to compute-bound.
 RAFTER_KERNEL(ridge) {
   float4 v = input<float4>(a)[global_index()];
 #pragma unroll 8
-  for (int trip = 0; trip < a.trips; ++trip) v = float4{v.x * a.one + a.one, v.y * a.one + a.one, v.z * a.one + a.one, v.w * a.one + a.one};
+  for (int trip = 0; trip < a.trips; ++trip)
+    v = float4{v.x * a.one + a.one, v.y * a.one + a.one, v.z * a.one + a.one, v.w * a.one + a.one};
   output<float4>(a)[global_index()] = v;
 }
 
@@ -131,12 +155,15 @@ RAFTER_KERNEL(divergence) {
 }
 
 /// `count` is a power of two. Floats, because compilers merge a wave's integer updates of one address.
-RAFTER_KERNEL(contend) { hardware_atomic_add(output<float>(a) + (global_index() * a.stride & (a.count - 1)), a.one); }
+RAFTER_KERNEL(contend) {
+  hardware_atomic_add(output<float>(a) + (global_index() * a.stride & (a.count - 1)), a.one);
+}
 
 /// Spins for `trips` cycles of the core's own clock.
 RAFTER_KERNEL(spin) {
   const long long start = clock64();
-  for (int reading = 0; reading < a.trips && clock64() - start < a.trips; ++reading) {}
+  for (int reading = 0; reading < a.trips && clock64() - start < a.trips; ++reading) {
+  }
   output<float>(a)[global_index()] = static_cast<float>(clock64() - start);
 }
 
@@ -165,13 +192,37 @@ struct entry {
   void (*function)(kernel_arguments);
 };
 
-#define RAFTER_ENTRY(name) {#name, name}
-inline const entry all[] = {
-    RAFTER_ENTRY(fill_input), RAFTER_ENTRY(read_stream), RAFTER_ENTRY(write_stream), RAFTER_ENTRY(copy_stream), RAFTER_ENTRY(read_deep), RAFTER_ENTRY(read_strided),
-    RAFTER_ENTRY(spread_links), RAFTER_ENTRY(chase), RAFTER_ENTRY(peak_f32), RAFTER_ENTRY(peak_f64), RAFTER_ENTRY(peak_integer), RAFTER_ENTRY(peak_special),
-    RAFTER_ENTRY(peak_shuffle), RAFTER_ENTRY(peak_f16), RAFTER_ENTRY(peak_matrix), RAFTER_ENTRY(ridge), RAFTER_ENTRY(bank_conflicts), RAFTER_ENTRY(divergence),
-    RAFTER_ENTRY(contend), RAFTER_ENTRY(spin), RAFTER_ENTRY(run_alpha), RAFTER_ENTRY(run_beta), RAFTER_ENTRY(run_gamma), RAFTER_ENTRY(run_transpose_naive),
-    RAFTER_ENTRY(run_transpose_tiled), RAFTER_ENTRY(run_transpose_padded), RAFTER_ENTRY(run_transpose_swizzled), RAFTER_ENTRY(run_block_sum), RAFTER_ENTRY(run_tiled_gemm)};
+#define RAFTER_ENTRY(name) \
+  { #name, name }
+inline const entry all[] = {RAFTER_ENTRY(fill_input),
+                            RAFTER_ENTRY(read_stream),
+                            RAFTER_ENTRY(write_stream),
+                            RAFTER_ENTRY(copy_stream),
+                            RAFTER_ENTRY(read_deep),
+                            RAFTER_ENTRY(read_strided),
+                            RAFTER_ENTRY(spread_links),
+                            RAFTER_ENTRY(chase),
+                            RAFTER_ENTRY(peak_f32),
+                            RAFTER_ENTRY(peak_f64),
+                            RAFTER_ENTRY(peak_integer),
+                            RAFTER_ENTRY(peak_special),
+                            RAFTER_ENTRY(peak_shuffle),
+                            RAFTER_ENTRY(peak_f16),
+                            RAFTER_ENTRY(peak_matrix),
+                            RAFTER_ENTRY(ridge),
+                            RAFTER_ENTRY(bank_conflicts),
+                            RAFTER_ENTRY(divergence),
+                            RAFTER_ENTRY(contend),
+                            RAFTER_ENTRY(spin),
+                            RAFTER_ENTRY(run_alpha),
+                            RAFTER_ENTRY(run_beta),
+                            RAFTER_ENTRY(run_gamma),
+                            RAFTER_ENTRY(run_transpose_naive),
+                            RAFTER_ENTRY(run_transpose_tiled),
+                            RAFTER_ENTRY(run_transpose_padded),
+                            RAFTER_ENTRY(run_transpose_swizzled),
+                            RAFTER_ENTRY(run_block_sum),
+                            RAFTER_ENTRY(run_tiled_gemm)};
 
 #undef RAFTER_ENTRY
 #undef RAFTER_KERNEL

@@ -31,6 +31,7 @@ struct gpu_measurements {
 
 gpu_measurements measure_gpu(gpu_backend& backend, const gpu_settings& settings, const progress& report);
 
-std::vector<point> run_gpu_validation(gpu_backend& backend, const gpu_settings& settings, const progress& report);
+std::vector<point> run_gpu_validation(gpu_backend& backend, const gpu_settings& settings,
+                                      const progress& report);
 
 }  // namespace rafter::bench

@@ -17,8 +17,14 @@ namespace {
 
 gpu card_from(const gpu_properties& p) {
   const gpu_architecture arch = io::find_architecture(p.arch);
-  datasheet sheet{.name = intern(p.name), .arch = arch, .units = p.multiprocessors * arch.units_per_group, .clock = frequency(p.clock_hz),
-                  .dram = bandwidth(2 * p.memory_clock_hz * p.bus_bits / 8), .l2 = data_size(p.l2_bytes), .source = "rafter calibrate", .from = origin::measured};
+  datasheet sheet{.name = intern(p.name),
+                  .arch = arch,
+                  .units = p.multiprocessors * arch.units_per_group,
+                  .clock = frequency(p.clock_hz),
+                  .dram = bandwidth(2 * p.memory_clock_hz * p.bus_bits / 8),
+                  .l2 = data_size(p.l2_bytes),
+                  .source = "rafter calibrate",
+                  .from = origin::measured};
   // No runtime reports the Infinity Cache, and AMD's memory clocks and L2 sizes follow no one rule.
   const gpu like = devices::nearest_gpu(sheet, [&arch](const gpu& d) { return d.arch.name == arch.name; });
   sheet.llc = like.llc;
@@ -34,29 +40,40 @@ gpu card_from(const gpu_properties& p) {
 launch_request request_for(const gpu_benchmark& b) {
   const dynamic_kernel& k = b.described;
   const extents block = k.launch.block;
-  const extents grid = k.launch.grid != extents(0) ? k.launch.grid : extents(math::ceil_div(k.items.x, block.x), math::ceil_div(k.items.y, block.y));
-  return {b.kernel, {static_cast<unsigned>(grid.x), static_cast<unsigned>(grid.y)}, {static_cast<unsigned>(block.x), static_cast<unsigned>(block.y)},
-          b.static_shared ? 0 : static_cast<std::size_t>(k.launch.shared.value), b.arguments, k.launch.mode == launch_mode::graph};
+  const extents grid = k.launch.grid != extents(0)
+                           ? k.launch.grid
+                           : extents(math::ceil_div(k.items.x, block.x), math::ceil_div(k.items.y, block.y));
+  return {b.kernel,
+          {static_cast<unsigned>(grid.x), static_cast<unsigned>(grid.y)},
+          {static_cast<unsigned>(block.x), static_cast<unsigned>(block.y)},
+          b.static_shared ? 0 : static_cast<std::size_t>(k.launch.shared.value),
+          b.arguments,
+          k.launch.mode == launch_mode::graph};
 }
 
 }  // namespace
 
 std::unique_ptr<gpu_backend> open_backend(const std::string& name, int index) {
   namespace fs = std::filesystem;
-  const fs::path module = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "rafter" / (name + ".so");
+  const fs::path module =
+      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "rafter" / (name + ".so");
   if (!fs::exists(module)) {
-    refuse("no GPU can be used through ", name, ": this rafter was built without it. Install ", name == "cuda" ? "nvcc" : "hipcc", " and run `cmake/run.sh build`");
+    refuse("no GPU can be used through ", name, ": this rafter was built without it. Install ",
+           name == "cuda" ? "nvcc" : "hipcc", " and run `cmake/run.sh build`");
   }
-  void* const library = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);  // stays loaded: runtimes do not survive unloading
+  void* const library =
+      dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);  // stays loaded: runtimes do not survive unloading
   void* const open = library != nullptr ? dlsym(library, "rafter_open_backend") : nullptr;
   if (open == nullptr) refuse("no GPU can be used through ", name, ": ", dlerror());
   return std::unique_ptr<gpu_backend>(reinterpret_cast<decltype(&rafter_open_backend)>(open)(index));
 }
 
-gpu_session::gpu_session(gpu_backend& backend, const gpu_settings& settings, double least_bytes) : backend_(backend), settings_(settings) {
+gpu_session::gpu_session(gpu_backend& backend, const gpu_settings& settings, double least_bytes)
+    : backend_(backend), settings_(settings) {
   const gpu_properties p = backend.properties();
   card_ = card_from(p);
-  const double wanted = std::min({std::max(settings.least_buffer, 6 * (card_.l2.value + card_.llc.value)), p.memory_bytes / 5, 0x1p31});
+  const double wanted = std::min(
+      {std::max(settings.least_buffer, 6 * (card_.l2.value + card_.llc.value)), p.memory_bytes / 5, 0x1p31});
   bytes_ = std::max(std::bit_floor(static_cast<std::size_t>(wanted)), static_cast<std::size_t>(least_bytes));
   in_ = backend.allocate(bytes_);
   out_ = backend.allocate(bytes_);
@@ -95,7 +112,8 @@ void gpu_session::check(const gpu_benchmark& b, launch_request request) {
     for (std::size_t i = 0; i < got.size(); ++i) {
       const double wanted = b.expected.value(first + i);
       if (std::abs(got[i] - wanted) <= 5e-4 * std::abs(wanted)) continue;
-      refuse("the GPU kernel ", b.kernel, " computed a wrong result: element ", first + i, " is ", got[i], ", not ", wanted);
+      refuse("the GPU kernel ", b.kernel, " computed a wrong result: element ", first + i, " is ", got[i],
+             ", not ", wanted);
     }
   }
 }
@@ -108,14 +126,20 @@ point gpu_session::measure(gpu_benchmark b) {
     if (b.expected.count > 0) check(b, request);
     const double once = backend_.run(request, 1);
     // Few enough that the queue of launches never fills.
-    const auto repeats = static_cast<int>(std::clamp(settings_.sample.value / std::max(once, 1e-9), 1.0, 500.0));
+    const auto repeats =
+        static_cast<int>(std::clamp(settings_.sample.value / std::max(once, 1e-9), 1.0, 500.0));
     const int rounds = spent_ > settings_.budget || once > 20 * settings_.sample.value ? 1 : 5;
     for (int round = 0; round < rounds; ++round) samples.push_back(backend_.run(request, repeats));
   });
   const double typical = quantile(samples, 0.5);
   if (!(typical > 0)) refuse("the GPU's timer gave no time for ", b.kernel);
   worst_spread_ = std::max(worst_spread_, typical / quantile(samples, 0) - 1);
-  return {b.described, time_span(typical), b.set, std::string(card_.name), fmt::format("{:.0f} MHz after it", measure_clock().value / 1e6), "automatic"};
+  return {b.described,
+          time_span(typical),
+          b.set,
+          std::string(card_.name),
+          fmt::format("{:.0f} MHz after it", measure_clock().value / 1e6),
+          "automatic"};
 }
 
 }  // namespace rafter::bench

@@ -56,7 +56,9 @@ struct transpose_tiled {
   static constexpr int pitch = tile_side + (Layout == tile_layout::padded ? 1 : 0);
   static constexpr int shared_floats = tile_side * pitch;
 
-  RAFTER_HOST_DEVICE static constexpr int slot(int row, int column) { return row * pitch + (Layout == tile_layout::swizzled ? column ^ row : column); }
+  RAFTER_HOST_DEVICE static constexpr int slot(int row, int column) {
+    return row * pitch + (Layout == tile_layout::swizzled ? column ^ row : column);
+  }
 
   template <class Thread, class In, class Out, class Tile>
   RAFTER_HOST_DEVICE constexpr void operator()(Thread t, In in, Out out, int side, Tile tile) const {
@@ -73,7 +75,8 @@ struct block_sum {
   static constexpr int shared_floats = reduce_block;
 
   template <class Thread, class In, class Out, class Partial>
-  RAFTER_HOST_DEVICE constexpr void operator()(Thread t, In in, Out out, int /*side*/, Partial partial) const {
+  RAFTER_HOST_DEVICE constexpr void operator()(Thread t, In in, Out out, int /*side*/,
+                                               Partial partial) const {
     const int me = t.thread_x();
     partial[me] = in[t.global_x()];
     t.sync();

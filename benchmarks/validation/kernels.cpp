@@ -29,14 +29,16 @@ using words [[gnu::vector_size(vector_bytes), gnu::aligned(8), gnu::may_alias]] 
 using key [[gnu::may_alias]] = std::uint32_t;
 using word [[gnu::may_alias]] = std::uint64_t;
 
-#define RAFTER_KERNEL(name, Out, In)                                                                              \
-  [[gnu::always_inline]] inline double name##_body(Out* __restrict, const In* __restrict, const In* __restrict,   \
-                                                   std::size_t, operands&);                                       \
-  double name(operands& o) {                                                                                      \
-    return name##_body(static_cast<Out*>(o.out), static_cast<const In*>(o.a), static_cast<const In*>(o.b), o.trips, o); \
-  }                                                                                                               \
-  inline double name##_body([[maybe_unused]] Out* __restrict out, [[maybe_unused]] const In* __restrict a,        \
-                            [[maybe_unused]] const In* __restrict b, std::size_t n, [[maybe_unused]] operands& o)
+#define RAFTER_KERNEL(name, Out, In)                                                                       \
+  [[gnu::always_inline]] inline double name##_body(Out* __restrict, const In* __restrict,                  \
+                                                   const In* __restrict, std::size_t, operands&);          \
+  double name(operands& o) {                                                                               \
+    return name##_body(static_cast<Out*>(o.out), static_cast<const In*>(o.a), static_cast<const In*>(o.b), \
+                       o.trips, o);                                                                        \
+  }                                                                                                        \
+  inline double name##_body([[maybe_unused]] Out* __restrict out, [[maybe_unused]] const In* __restrict a, \
+                            [[maybe_unused]] const In* __restrict b, std::size_t n,                        \
+                            [[maybe_unused]] operands& o)
 
 #define RAFTER_UNROLLED _Pragma("GCC unroll 16")
 
@@ -63,13 +65,17 @@ floats square_root(floats v) {
 words gathered(const word* base, words index) {
 #if defined(__AVX512F__)
   words fresh{};
-  asm volatile("" : "+v"(fresh));  // a gather merges into its destination, and GCC would chain them through one
+  asm volatile(""
+               : "+v"(fresh));  // a gather merges into its destination, and GCC would chain them through one
   return words(_mm512_mask_i64gather_epi64(__m512i(fresh), 0xff, __m512i(index), base, 8));
 #elif defined(__AVX2__)
   words fresh{};
   words all = ~fresh;
-  asm volatile("" : "+x"(fresh), "+x"(all));  // a gather merges into its destination, and GCC would chain them through one
-  return words(_mm256_mask_i64gather_epi64(__m256i(fresh), reinterpret_cast<const long long*>(base), __m256i(index), __m256i(all), 8));
+  asm volatile(""
+               : "+x"(fresh),
+                 "+x"(all));  // a gather merges into its destination, and GCC would chain them through one
+  return words(_mm256_mask_i64gather_epi64(__m256i(fresh), reinterpret_cast<const long long*>(base),
+                                           __m256i(index), __m256i(all), 8));
 #else
   return words{base[index[0]], base[index[1]]};
 #endif
@@ -124,7 +130,7 @@ RAFTER_KERNEL(saxpy, floats, floats) {
 RAFTER_KERNEL(sum_1, floats, floats) {
   floats sum{};
   for (std::size_t i = 0; i < n; ++i) sum += a[i];
-  
+
   return total(sum);
 }
 
@@ -157,7 +163,8 @@ RAFTER_KERNEL(field_sum, word, word) {
 }
 
 RAFTER_KERNEL(stencil_3, floats, float) {
-  for (std::size_t i = 0; i < n; ++i) out[i] = (at(a + i * lanes - 1) + at(a + i * lanes + 1)) * factor_a + at(a + i * lanes);
+  for (std::size_t i = 0; i < n; ++i)
+    out[i] = (at(a + i * lanes - 1) + at(a + i * lanes + 1)) * factor_a + at(a + i * lanes);
   return 0;
 }
 
@@ -166,7 +173,8 @@ RAFTER_KERNEL(stencil_5, floats, float) {
   for (std::size_t row = o.rows; row != 0; --row, a += pitch, out += n) {
     for (std::size_t i = 0; i < n; ++i) {
       const float* const centre = a + i * lanes;
-      out[i] = ((at(centre - 1) + at(centre + 1)) + (at(centre - pitch) + at(centre + pitch))) * factor_a + at(centre);
+      out[i] = ((at(centre - 1) + at(centre + 1)) + (at(centre - pitch) + at(centre + pitch))) * factor_a +
+               at(centre);
     }
   }
   return 0;
@@ -176,10 +184,12 @@ RAFTER_KERNEL(gemm_tile, floats, float) {
   floats tile[gemm_rows][gemm_vectors]{};
   for (std::size_t k = 0; k < n; ++k, a += gemm_rows, b += gemm_vectors * lanes) {
     RAFTER_UNROLLED for (std::size_t row = 0; row < gemm_rows; ++row) {
-      RAFTER_UNROLLED for (std::size_t v = 0; v < gemm_vectors; ++v) tile[row][v] += a[row] * at(b + v * lanes);
+      RAFTER_UNROLLED for (std::size_t v = 0; v < gemm_vectors; ++v) tile[row][v] +=
+          a[row] * at(b + v * lanes);
     }
   }
-  RAFTER_UNROLLED for (std::size_t i = 0; i < gemm_rows * gemm_vectors; ++i) out[i] = tile[i / gemm_vectors][i % gemm_vectors];
+  RAFTER_UNROLLED for (std::size_t i = 0; i < gemm_rows * gemm_vectors; ++i) out[i] =
+      tile[i / gemm_vectors][i % gemm_vectors];
   return 0;
 }
 
@@ -246,7 +256,9 @@ RAFTER_KERNEL(pointer_chase, word, link) {
 }
 
 /// The salt changes from call to call, so that no predictor learns the data.
-std::uint32_t next_salt(operands& o) { return static_cast<std::uint32_t>(o.state = o.state * 0x2c9277b5 % 0x100000000 + 0x3c6ef372) | 1U; }
+std::uint32_t next_salt(operands& o) {
+  return static_cast<std::uint32_t>(o.state = o.state * 0x2c9277b5 % 0x100000000 + 0x3c6ef372) | 1U;
+}
 
 RAFTER_KERNEL(branchy_filter, key, key) {
   const std::uint32_t salt = next_salt(o);
@@ -275,7 +287,8 @@ RAFTER_KERNEL(hamming_gather, words, word) {
     const word* queries = b;
     asm volatile("" : "+r"(queries));  // as if the store might have changed them
     words counts{};
-    RAFTER_UNROLLED for (std::size_t w = 0; w < document_words; ++w) counts += bit_counts(gathered(queries + w, index) ^ a[w]);
+    RAFTER_UNROLLED for (std::size_t w = 0; w < document_words; ++w) counts +=
+        bit_counts(gathered(queries + w, index) ^ a[w]);
     out[i] = summed_counts(counts);
   }
   return 0;
@@ -285,7 +298,8 @@ RAFTER_KERNEL(hamming_gather, words, word) {
 RAFTER_KERNEL(hamming_planar, words, word) {
   words planes[document_words];
   RAFTER_UNROLLED for (std::size_t w = 0; w < document_words; ++w) {
-    RAFTER_UNROLLED for (std::size_t lane = 0; lane < word_lanes; ++lane) planes[w][lane] = b[lane * document_words + w];
+    RAFTER_UNROLLED for (std::size_t lane = 0; lane < word_lanes; ++lane) planes[w][lane] =
+        b[lane * document_words + w];
   }
   for (std::size_t i = 0; i < n; ++i, a += document_words) {
     words counts{};
@@ -297,12 +311,17 @@ RAFTER_KERNEL(hamming_planar, words, word) {
 
 }  // namespace
 
-#define RAFTER_ENTRY(name) {#name, name}
+#define RAFTER_ENTRY(name) \
+  { #name, name }
 extern "C" const compiled_kernel RAFTER_KERNEL_TABLE[] = {
-    RAFTER_ENTRY(fill), RAFTER_ENTRY(copy), RAFTER_ENTRY(scale), RAFTER_ENTRY(triad), RAFTER_ENTRY(saxpy), RAFTER_ENTRY(sum_1), RAFTER_ENTRY(sum_8),
-    RAFTER_ENTRY(dot_4), RAFTER_ENTRY(prefix_sum), RAFTER_ENTRY(field_sum), RAFTER_ENTRY(stencil_3), RAFTER_ENTRY(stencil_5), RAFTER_ENTRY(gemm_tile),
-    RAFTER_ENTRY(polynomial), RAFTER_ENTRY(normalise), RAFTER_ENTRY(dequantise), RAFTER_ENTRY(transpose), RAFTER_ENTRY(gather), RAFTER_ENTRY(histogram),
-    RAFTER_ENTRY(hash_fnv), RAFTER_ENTRY(hash_mix), RAFTER_ENTRY(pointer_chase), RAFTER_ENTRY(branchy_filter), RAFTER_ENTRY(branchless_filter),
+    RAFTER_ENTRY(fill),           RAFTER_ENTRY(copy),           RAFTER_ENTRY(scale),
+    RAFTER_ENTRY(triad),          RAFTER_ENTRY(saxpy),          RAFTER_ENTRY(sum_1),
+    RAFTER_ENTRY(sum_8),          RAFTER_ENTRY(dot_4),          RAFTER_ENTRY(prefix_sum),
+    RAFTER_ENTRY(field_sum),      RAFTER_ENTRY(stencil_3),      RAFTER_ENTRY(stencil_5),
+    RAFTER_ENTRY(gemm_tile),      RAFTER_ENTRY(polynomial),     RAFTER_ENTRY(normalise),
+    RAFTER_ENTRY(dequantise),     RAFTER_ENTRY(transpose),      RAFTER_ENTRY(gather),
+    RAFTER_ENTRY(histogram),      RAFTER_ENTRY(hash_fnv),       RAFTER_ENTRY(hash_mix),
+    RAFTER_ENTRY(pointer_chase),  RAFTER_ENTRY(branchy_filter), RAFTER_ENTRY(branchless_filter),
     RAFTER_ENTRY(hamming_gather), RAFTER_ENTRY(hamming_planar), {nullptr, nullptr}};
 
 }  // namespace rafter::bench

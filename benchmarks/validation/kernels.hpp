@@ -11,9 +11,9 @@ struct operands {
   void* out = nullptr;
   const void* a = nullptr;
   const void* b = nullptr;
-  std::size_t trips = 0;  ///< of the hot loop
-  std::size_t rows = 1;   ///< of an outer loop round it
-  std::size_t pitch = 0;  ///< elements from one row to the next
+  std::size_t trips = 0;    ///< of the hot loop
+  std::size_t rows = 1;     ///< of an outer loop round it
+  std::size_t pitch = 0;    ///< elements from one row to the next
   std::uint64_t state = 1;  ///< carried from one call to the next
 };
 
@@ -33,6 +33,7 @@ inline constexpr std::size_t record_words = 32;
 inline constexpr std::size_t document_words = 4;
 
 /// Each ends with a null entry.
-extern "C" const compiled_kernel rafter_kernels_sse2[], rafter_kernels_avx2[], rafter_kernels_avx512[], rafter_kernels_avx512_popcount[], rafter_kernels_neon[];
+extern "C" const compiled_kernel rafter_kernels_sse2[], rafter_kernels_avx2[], rafter_kernels_avx512[],
+    rafter_kernels_avx512_popcount[], rafter_kernels_neon[];
 
 }  // namespace rafter::bench

@@ -24,7 +24,9 @@ microbenchmark on_all_threads(const std::string& level, validation_case triad, i
   triad.described.launch.threads = threads;
   return {level, triad.described, {}, [=, run = triad.run, whole = triad.arguments](int thread) {
             const std::size_t skip = static_cast<std::size_t>(thread) * bytes;
-            operands own{static_cast<std::byte*>(whole.out) + skip, static_cast<const std::byte*>(whole.a) + skip, static_cast<const std::byte*>(whole.b) + skip, trips};
+            operands own{static_cast<std::byte*>(whole.out) + skip,
+                         static_cast<const std::byte*>(whole.a) + skip,
+                         static_cast<const std::byte*>(whole.b) + skip, trips};
             run(own);
           }};
 }
@@ -36,7 +38,8 @@ std::vector<point> run_validation(isa set, time_span budget, const progress& rep
   {
     validation_data small(std::size_t{48} << 10U);
     for (const validation_case& c : validation_cases(set, small, kernels_for(set))) {
-      if (!c.check(c.run, c.arguments)) refuse("the validation kernel ", c.described.name, " computed a wrong result");
+      if (!c.check(c.run, c.arguments))
+        refuse("the validation kernel ", c.described.name, " computed a wrong result");
     }
   }
 
@@ -50,7 +53,9 @@ std::vector<point> run_validation(isa set, time_span budget, const progress& rep
   std::vector<level> levels{{"l1", static_cast<std::size_t>(host.l1.value * 0.625), 0.05, 3}};
   for (const cpu_memory name : every<cpu_memory>()) {
     const bool dram = name == cpu_memory::dram;
-    if (dram || host.levels[name].size.value > 0) levels.push_back({std::string(name_of(name)), footprint_in(host, name) / 8 * 9, dram ? 0.7 : 0.125, dram ? 0 : 3});
+    if (dram || host.levels[name].size.value > 0)
+      levels.push_back(
+          {std::string(name_of(name)), footprint_in(host, name) / 8 * 9, dram ? 0.7 : 0.125, dram ? 0 : 3});
   }
 
   std::vector<point> points;
@@ -59,13 +64,21 @@ std::vector<point> run_validation(isa set, time_span budget, const progress& rep
     std::vector<microbenchmark> benchmarks;
     for (const validation_case& c : validation_cases(set, data, kernels_for(set))) {
       // The first after the threads would meet lines that another core holds, so it runs twice.
-      if (benchmarks.empty()) benchmarks.push_back({"", c.described, {[run = c.run, o = c.arguments]() mutable { run(o); }, at.warm_ups}});
-      benchmarks.push_back({at.name, c.described, {[run = c.run, o = c.arguments]() mutable { run(o); }, at.warm_ups}});
-      if (c.described.name == "triad" && host.cores > 1 && at.name != "l1") benchmarks.push_back(on_all_threads(at.name, c, static_cast<int>(host.cores)));
+      if (benchmarks.empty())
+        benchmarks.push_back(
+            {"", c.described, {[run = c.run, o = c.arguments]() mutable { run(o); }, at.warm_ups}});
+      benchmarks.push_back(
+          {at.name, c.described, {[run = c.run, o = c.arguments]() mutable { run(o); }, at.warm_ups}});
+      if (c.described.name == "triad" && host.cores > 1 && at.name != "l1")
+        benchmarks.push_back(on_all_threads(at.name, c, static_cast<int>(host.cores)));
     }
-    const auto timings = time_benchmarks(benchmarks, {.budget = at.share_of_budget * budget, .settle = cache_settling, .progress = [&](double done) { report(at.name, done); }});
+    const auto timings =
+        time_benchmarks(benchmarks, {.budget = at.share_of_budget * budget,
+                                     .settle = cache_settling,
+                                     .progress = [&](double done) { report(at.name, done); }});
     for (std::size_t i = 1; i < benchmarks.size(); ++i) {
-      points.push_back({benchmarks[i].described, timings[i].time, at.name, std::string(host.name), std::string(name_of(set)), "automatic"});
+      points.push_back({benchmarks[i].described, timings[i].time, at.name, std::string(host.name),
+                        std::string(name_of(set)), "automatic"});
     }
   }
   return points;

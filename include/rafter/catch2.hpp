@@ -1,8 +1,10 @@
-// Budgets as Catch2 matchers, for v2 and v3: `CHECK_THAT(predict(k, d), rafter::keeps(time_at_most(300_us)))`.
-// A failure prints the verdict and the explanation; match `explain(k, d)` to get the ledger and findings too.
+// Budgets as Catch2 matchers, for v2 and v3: `CHECK_THAT(predict(k, d),
+// rafter::keeps(time_at_most(300_us)))`. A failure prints the verdict and the explanation; match `explain(k,
+// d)` to get the ledger and findings too.
 #pragma once
 
-#if !defined(CATCH_VERSION_MAJOR) && !defined(TWOBLUECUBES_SINGLE_INCLUDE_CATCH_HPP_INCLUDED) && __has_include(<catch2/catch_version_macros.hpp>)
+#if !defined(CATCH_VERSION_MAJOR) && !defined(TWOBLUECUBES_SINGLE_INCLUDE_CATCH_HPP_INCLUDED) && \
+    __has_include(<catch2/catch_version_macros.hpp>)
 #include <catch2/catch_version_macros.hpp>
 #endif
 #if defined(CATCH_VERSION_MAJOR) && CATCH_VERSION_MAJOR >= 3
@@ -18,9 +20,9 @@ namespace rafter {
 
 class budget_matcher : public Catch::Matchers::
 #if defined(CATCH_VERSION_MAJOR) && CATCH_VERSION_MAJOR >= 3
-                       MatcherBase<prediction>
+                           MatcherBase<prediction>
 #else
-                       Impl::MatcherBase<prediction>
+                           Impl::MatcherBase<prediction>
 #endif
 {
  public:
@@ -34,7 +36,8 @@ class budget_matcher : public Catch::Matchers::
 
   std::string describe() const override {
     std::string out = "keeps its budget";
-    for (std::size_t i = 0; i < budget_.size(); ++i) out += "\n" + (i < verdicts_.size() ? report::text(verdicts_[i]) : report::text(budget_[i]));
+    for (std::size_t i = 0; i < budget_.size(); ++i)
+      out += "\n" + (i < verdicts_.size() ? report::text(verdicts_[i]) : report::text(budget_[i]));
     return out;
   }
 
@@ -44,8 +47,7 @@ class budget_matcher : public Catch::Matchers::
 };
 
 template <class... More>
-  requires(std::is_same_v<More, limit> && ...)
-budget_matcher keeps(const limit& first, const More&... more) {
+requires(std::is_same_v<More, limit>&&...) budget_matcher keeps(const limit& first, const More&... more) {
   return budget_matcher({first, more...});
 }
 
@@ -63,5 +65,7 @@ struct Catch::StringMaker<rafter::explanation> {
 
 template <int Bytes, int Seconds, int Cycles>
 struct Catch::StringMaker<rafter::quantity<Bytes, Seconds, Cycles>> {
-  static std::string convert(rafter::quantity<Bytes, Seconds, Cycles> q) { return rafter::report::to_text(q); }
+  static std::string convert(rafter::quantity<Bytes, Seconds, Cycles> q) {
+    return rafter::report::to_text(q);
+  }
 };

@@ -1,8 +1,8 @@
 // The constexpr core: describe a kernel, predict it, hold it to a budget. Devices are in <rafter/devices/>.
 #pragma once
 
-#include <rafter/analysis/static_budget.hpp>
 #include <rafter/analysis/compare.hpp>
+#include <rafter/analysis/static_budget.hpp>
 #include <rafter/kernel/describe.hpp>
-#include <rafter/model/ledger.hpp>
 #include <rafter/model/findings.hpp>
+#include <rafter/model/ledger.hpp>

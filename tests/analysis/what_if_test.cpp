@@ -5,11 +5,13 @@
 namespace {
 
 constexpr prediction large_saxpy = predict(saxpy(1 << 26), h100);
-RAFTER_BUDGET(large_saxpy, bound_by(resource::dram), time_at_most(300_us), floor_at_most(250_us), dram_bytes_at_most(1_GB), uops_at_most(4), intensity_at_least(0.16), roof_share_at_least(0.8));
+RAFTER_BUDGET(large_saxpy, bound_by(resource::dram), time_at_most(300_us), floor_at_most(250_us),
+              dram_bytes_at_most(1_GB), uops_at_most(4), intensity_at_least(0.16), roof_share_at_least(0.8));
 
 template <int Items>
 struct budgeted {
-  RAFTER_BUDGET(predict(saxpy(Items), h100), occupancy_at_least(1), resident_blocks_at_least(8), sectors_at_most(4), lane_use_at_least(1));
+  RAFTER_BUDGET(predict(saxpy(Items), h100), occupancy_at_least(1), resident_blocks_at_least(8),
+                sectors_at_most(4), lane_use_at_least(1));
   static constexpr bool also_in_a_constexpr_function() {
     constexpr prediction p = predict(saxpy(Items), h100);
     RAFTER_BUDGET(p, waves_at_least(1), bank_conflicts_at_most(1));
@@ -19,7 +21,9 @@ struct budgeted {
 static_assert(budgeted<1 << 24>::also_in_a_constexpr_function());
 
 template <class Kernel, class Device>
-std::string ids_of(const Kernel& k, const Device& d) { return report::finding_ids(explain(k, d)); }
+std::string ids_of(const Kernel& k, const Device& d) {
+  return report::finding_ids(explain(k, d));
+}
 
 }  // namespace
 
@@ -29,12 +33,15 @@ TEST_CASE("a verdict names the first limit that breaks") {
   CHECK(v.tested.on == metric::time);
   CHECK(v.predicted == large_saxpy.time.value);
   CHECK_THROWS_WITH(hold(large_saxpy, occupancy_at_least(50)), mentions("not percent"));
-  CHECK_THROWS_WITH(hold(predict(saxpy(99), devices::zen5), occupancy_at_least(0.5)), mentions("needs a GPU"));
+  CHECK_THROWS_WITH(hold(predict(saxpy(99), devices::zen5), occupancy_at_least(0.5)),
+                    mentions("needs a GPU"));
 }
 
 TEST_CASE("a bound's budget tolerates a near tie") {
-  constexpr prediction p = predict(kernel("k", items(1 << 20), ops<op::fma, float, 16>(20), ops<op::other>(56)), devices::zen5);
-  STATIC_REQUIRE((p.bound == resource::fp32 && hold(p, bound_by(resource::dispatch)).holds && !hold(p, bound_by(resource::dispatch, 0.01)).holds));
+  constexpr prediction p =
+      predict(kernel("k", items(1 << 20), ops<op::fma, float, 16>(20), ops<op::other>(56)), devices::zen5);
+  STATIC_REQUIRE((p.bound == resource::fp32 && hold(p, bound_by(resource::dispatch)).holds &&
+                  !hold(p, bound_by(resource::dispatch, 0.01)).holds));
 }
 
 TEST_CASE("a failing matcher explains itself") {
@@ -43,38 +50,54 @@ TEST_CASE("a failing matcher explains itself") {
   const budget_matcher tight = keeps(time_at_most(200_us));
   CHECK_FALSE(tight.match(large_saxpy));
   CHECK_THAT(tight.describe(), mentions("BROKEN: time at most 200 us; predicted"));
-  CHECK_THAT(Catch::StringMaker<explanation>::convert(explain(saxpy(1 << 26), h100)), mentions("pressure") && mentions("ledger"));
+  CHECK_THAT(Catch::StringMaker<explanation>::convert(explain(saxpy(1 << 26), h100)),
+             mentions("pressure") && mentions("ledger"));
 }
 
 TEST_CASE("the ledger ranks by the binding resource") {
-  constexpr auto rows = ledger(kernel("k", items(1 << 26), reads<float>("small"), group("large", reads<float, 4>("a"), writes<float, 4>("b")), ops<op::add>(9).invariant()), h100);
+  constexpr auto rows =
+      ledger(kernel("k", items(1 << 26), reads<float>("small"),
+                    group("large", reads<float, 4>("a"), writes<float, 4>("b")), ops<op::add>(9).invariant()),
+             h100);
   STATIC_REQUIRE((rows[0].label == "large" && rows[1].label == "small" && rows[2].invariant_uops == 9));
   CHECK(rows[0].share == near(32.0 / 36));
 }
 
 TEST_CASE("a finding fires where its cause costs time, and only there") {
-  const auto on_h100 = [](auto... parts) { return ids_of(kernel("k", items(1 << 26), reads<float, 4>("in"), writes<float, 4>("out"), parts...), h100); };
+  const auto on_h100 = [](auto... parts) {
+    return ids_of(kernel("k", items(1 << 26), reads<float, 4>("in"), writes<float, 4>("out"), parts...),
+                  h100);
+  };
   const auto conflicted = reads<float>("tile").shared().stride(32);
   CHECK(on_h100() == "at_roof");
-  CHECK(on_h100(ops<op::fma, float>(2).lane_use(0.5), ops<op::add>().invariant(), reads<float>("tile").shared().stride(2)) == "at_roof");
-  CHECK_THAT(on_h100(conflicted.loop(8, 1)), mentions("bank_conflicts"));
+  CHECK(on_h100(ops<op::fma, float>(2).lane_use(0.5), ops<op::add>().invariant(),
+                reads<float>("tile").shared().stride(2)) == "at_roof");
+  CHECK_THAT(on_h100(conflicted.loop(32, 1)), mentions("bank_conflicts"));
   CHECK_THAT(on_h100(ops<op::add>(900).invariant()), mentions("invariant_work"));
   CHECK_THAT(on_h100(launch{.block = 128, .registers = 176}), mentions("occupancy_cliff"));
   CHECK_THAT(on_h100(launch{.block = 32}), mentions("small_blocks"));
   CHECK_THAT(on_h100(atomics<float>("sum").broadcast()), mentions("contended_atomics"));
   CHECK_THAT(on_h100(reads<float>("again").times(32).footprint(1_GiB)), mentions("rereads"));
-  CHECK_THAT(ids_of(kernel("k", items(1 << 16), reads<float>("a").times(99).batch(1)), h100), mentions("dependent_loads"));
+  CHECK_THAT(ids_of(kernel("k", items(1 << 16), reads<float>("a").times(99).batch(1)), h100),
+             mentions("dependent_loads"));
   CHECK_THAT(ids_of(saxpy(1000), h100), mentions("launch_overhead"));
   CHECK_THAT(ids_of(kernel("k", items(1 << 20), reads<float, 4>("a")), h100), mentions("cache_resident"));
-  CHECK_THAT(ids_of(kernel("k", items(1 << 24), reads<float, 4>("a").footprint(h100.timing.l2_capacity)), h100), mentions("near_cache_edge"));
-  CHECK_THAT(ids_of(kernel("k", items(1 << 20), ops<op::add, float>(4).dependent()), devices::zen5), mentions("long_chain"));
-  CHECK_THAT(ids_of(kernel("k", items(1 << 20), ops<op::branch>().mispredicted(0.3)), devices::zen5), mentions("mispredictions"));
+  CHECK_THAT(
+      ids_of(kernel("k", items(1 << 24), reads<float, 4>("a").footprint(h100.timing.l2_capacity)), h100),
+      mentions("near_cache_edge"));
+  CHECK_THAT(ids_of(kernel("k", items(1 << 20), ops<op::add, float>(4).dependent()), devices::zen5),
+             mentions("long_chain"));
+  CHECK_THAT(ids_of(kernel("k", items(1 << 20), ops<op::branch>().mispredicted(0.3)), devices::zen5),
+             mentions("mispredictions"));
 }
 
 TEST_CASE("findings are ranked by gain") {
-  constexpr auto k = kernel("k", items(1 << 24), writes<float>("a").stride(2), ops<op::fma, float>(60).lane_use(0.05), ops<op::fma, float>(20).invariant().lane_use(0.05));
+  constexpr auto k =
+      kernel("k", items(1 << 24), writes<float>("a").stride(2), ops<op::fma, float>(60).lane_use(0.05),
+             ops<op::fma, float>(20).invariant().lane_use(0.05));
   constexpr finding_list found = findings(k, h100);
-  STATIC_REQUIRE((found[0].id == "divergent" && found[1].id == "invariant_work" && found[0].gain > found[1].gain));
+  STATIC_REQUIRE(
+      (found[0].id == "divergent" && found[1].id == "invariant_work" && found[0].gain > found[1].gain));
 }
 
 TEST_CASE("a sequence's other kernels push a buffer out of the cache") {
@@ -90,30 +113,41 @@ TEST_CASE("a sequence's other kernels push a buffer out of the cache") {
 TEST_CASE("fusing drops the intermediate, and can lose by its shared memory") {
   const auto gain = [](data_size shared) {
     const launch l{.block = 64, .shared = shared};
-    const auto first = kernel("first", items(1 << 26), l, reads<float, 4>("in").times(8).batch(1), writes<float, 4>("between").times(1));
-    const auto second = kernel("second", items(1 << 26), l, reads<float, 4>("between"), writes<float, 4>("out"));
+    const auto first = kernel("first", items(1 << 26), l, reads<float, 4>("in").times(8).batch(1),
+                              writes<float, 4>("between").times(1));
+    const auto second =
+        kernel("second", items(1 << 26), l, reads<float, 4>("between"), writes<float, 4>("out"));
     CHECK(predict(fuse(first, second, "between"), h100).dram.total().value == near(9 * 0x1p30));
-    return compare(predict(sequence("both", {}, first, second), h100), predict(fuse(first, second, "between"), h100)).gain;
+    return compare(predict(sequence("both", {}, first, second), h100),
+                   predict(fuse(first, second, "between"), h100))
+        .gain;
   };
   CHECK(gain(0_B) > 0.1);
   CHECK(gain(50_KiB) < -0.1);
 }
 
 TEST_CASE("variants are compared, swept and crossed at compile time") {
-  constexpr auto moving = [](std::int64_t n) { return predict(kernel("moving", items(1 << 26), reads<float>("a").times(n)), h100); };
-  constexpr auto computing = [](std::int64_t) { return predict(kernel("computing", items(1 << 26), ops<op::fma, float>(400)), h100); };
+  constexpr auto moving = [](std::int64_t n) {
+    return predict(kernel("moving", items(1 << 26), reads<float>("a").times(n)), h100);
+  };
+  constexpr auto computing = [](std::int64_t) {
+    return predict(kernel("computing", items(1 << 26), ops<op::fma, float>(400)), h100);
+  };
   STATIC_REQUIRE(compare(moving(16), moving(8)).keep());
   STATIC_REQUIRE(compare(moving(100), moving(99)).outcome == outcome::too_close);
   STATIC_REQUIRE(compare(moving(8), moving(16)).outcome == outcome::worse);
   STATIC_REQUIRE(compare(moving(10), moving(8), 0.5).outcome == outcome::not_worth_it);
   STATIC_REQUIRE(sweep(1, 8, moving).size() == 4);
   constexpr crossing c = crossover(1, 64, moving, computing);
-  STATIC_REQUIRE((c.found && c.first_wins_below && moving(c.at).time > computing(0).time && moving(c.at - 1).time <= computing(0).time));
+  STATIC_REQUIRE((c.found && c.first_wins_below && moving(c.at).time > computing(0).time &&
+                  moving(c.at - 1).time <= computing(0).time));
   STATIC_REQUIRE(!crossover(1, 2, moving, computing).found);
 }
 
 TEST_CASE("reconciling tests the claim, and flags a rate above the roof") {
-  const auto held = [](time_span measured) { return reconcile({.kernel = to_dynamic(saxpy(1 << 26)), .time = measured}, h100); };
+  const auto held = [](time_span measured) {
+    return reconcile({.kernel = to_dynamic(saxpy(1 << 26)), .time = measured}, h100);
+  };
   CHECK(held(280_us).status == claim_status::survives);
   CHECK(held(900_us).status == claim_status::fails);
   CHECK(held(100_us).status == claim_status::undecided);

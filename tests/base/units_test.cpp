@@ -1,10 +1,13 @@
 #include "support.hpp"
 
 template <class A, class B>
-concept addable = requires(A a, B b) { a + b; };
+concept addable = requires(A a, B b) {
+  a + b;
+};
 
 static_assert(addable<data_size, data_size> && !addable<data_size, time_span> && !addable<data_size, double>);
-static_assert(std::is_same_v<decltype(1_GB / 1_s), bandwidth> && std::is_same_v<decltype(1_cycles / 1_GHz), time_span>);
+static_assert(std::is_same_v<decltype(1_GB / 1_s), bandwidth> &&
+              std::is_same_v<decltype(1_cycles / 1_GHz), time_span>);
 static_assert(1_MB != 1_MiB && 1_MiB / 1_KiB == 1024 && size_of<float>(8) == 32_B);
 
 TEST_CASE("constant evaluation agrees with the maths library") {

@@ -34,7 +34,8 @@ int main() try {
       std::printf("wrong: %s\n", std::string(c.described.name).c_str());
       ++wrong;
     }
-    std::printf("%s: ran %zu microbenchmarks, checked %zu kernels\n", std::string(name_of(set)).c_str(), loops.size(), cases.size());
+    std::printf("%s: ran %zu microbenchmarks, checked %zu kernels\n",
+                std::string(rafter::name_of(set)).c_str(), loops.size(), cases.size());
     if (cases.size() < 24 || loops.size() < 300) ++wrong;
   }
   return wrong == 0 ? 0 : 1;

@@ -1,4 +1,5 @@
-// Four kernels that map 4096 by 4096 floats to as many, each with another verdict, on an NVIDIA and an AMD card.
+// Four kernels that map 4096 by 4096 floats to as many, each with another verdict, on an NVIDIA and an AMD
+// card.
 #include <rafter/devices/amd.hpp>
 #include <rafter/devices/nvidia.hpp>
 #include <rafter/rafter.hpp>
@@ -12,7 +13,8 @@ namespace {
 constexpr launch striding{.block = 256, .grid = 4096};
 
 constexpr auto mapping(std::string_view name, const launch& l, int stride_x, int stride_y, op_term work) {
-  return kernel(name, items(4096, 4096), l, reads<float>("in").stride(stride_x, stride_y), work, writes<float>("out").stride(stride_x, stride_y));
+  return kernel(name, items(4096, 4096), l, reads<float>("in").stride(stride_x, stride_y), work,
+                writes<float>("out").stride(stride_x, stride_y));
 }
 
 constexpr auto alpha = mapping("alpha", striding, 1, 4096, ops<op::fma, float>());
@@ -27,13 +29,17 @@ int main() {
     for (const auto& k : {alpha, beta, gamma_, delta}) {
       const explanation e = explain(k, card);
       const finding& first = e.findings.at(0);
-      fmt::print("{}\n  findings: {}\n  {}\n  {}\n  confirm with: {}\n", report::headline(e), report::finding_ids(e), io::evidence_of(first), first.fix,
+      fmt::print("{}\n  findings: {}\n  {}\n  {}\n  confirm with: {}\n", report::headline(e),
+                 report::finding_ids(e), io::evidence_of(first), first.fix,
                  card.arch.vendor == vendor::amd ? first.amd_counters : first.nvidia_counters);
     }
     auto fixed = delta;
     fixed.launch = alpha.launch;
-    fmt::print("delta with alpha's grid takes {:.3f} times alpha's time\n\n", predict(fixed, card).time / predict(alpha, card).time);
+    fmt::print("delta with alpha's grid takes {:.3f} times alpha's time\n\n",
+               predict(fixed, card).time / predict(alpha, card).time);
   }
   // The counts that a profiler would show for beta, before and after its fix.
-  for (const counter_change& c : blamed_counters(findings(beta, devices::a100_sxm4_80gb), {.sectors_per_request = 32}, {.sectors_per_request = 4})) fmt::print("{}\n", report::text(c));
+  for (const counter_change& c : blamed_counters(findings(beta, devices::a100_sxm4_80gb),
+                                                 {.sectors_per_request = 32}, {.sectors_per_request = 4}))
+    fmt::print("{}\n", report::text(c));
 }

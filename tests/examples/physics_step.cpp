@@ -15,26 +15,35 @@ constexpr int bodies = 65'536;
 
 /// A phase goes over its part of every body's state, which is laid out field by field.
 constexpr auto phase(std::string_view name, data_size part, data_size read, data_size written) {
-  return group(name, reads<float>(name).times(read / 4_B).footprint(part * bodies), writes<float>(name).times(written / 4_B));
+  return group(name, reads<float>(name).times(read / 4_B).footprint(part * bodies),
+               writes<float>(name).times(written / 4_B));
 }
 
 constexpr auto step(data_size other_reads, data_size other_writes) {
-  return kernel("step", items(bodies), launch{.block = 64, .registers = 112}, phase("factorisation", 3.6_KB, 54_KB, 3.6_KB),
-                phase("Jacobian pass", 1.6_KB, 1.6_KB, 0_KB), phase("the rest", 136_KB, other_reads, other_writes));
+  return kernel("step", items(bodies), launch{.block = 64, .registers = 112},
+                phase("factorisation", 3.6_KB, 54_KB, 3.6_KB), phase("Jacobian pass", 1.6_KB, 1.6_KB, 0_KB),
+                phase("the rest", 136_KB, other_reads, other_writes));
 }
 
 // The 74 by 74 factorisation alone, with 900 stored entries and 13,500 multiply-adds, two ways.
 constexpr prediction thread_a_body(std::int64_t n) {
-  return predict(kernel("a thread a body", items(n), launch{.block = 64}, reads<float>("factor").times(13'500).footprint(3.6_KB * static_cast<double>(n)).batch(4),
-                        writes<float>("factor").times(900), ops<op::fma, float>(13'500).dependent()), card);
+  return predict(
+      kernel("a thread a body", items(n), launch{.block = 64},
+             reads<float>("factor").times(13'500).footprint(3.6_KB * static_cast<double>(n)).batch(4),
+             writes<float>("factor").times(900), ops<op::fma, float>(13'500).dependent()),
+      card);
 }
 
 // Its rows hold 12 entries on average, so that many of a wave's 32 lanes work.
 constexpr prediction wave_a_body(std::int64_t n) {
   constexpr double busy = 12.0 / 32;
-  return predict(kernel("a wave a body", items(32 * n), launch{.block = 32, .shared = 3.4_KB, .barriers = 2 * 74}, reads<float>("matrix").times(900.0 / 32),
-                        reads<float>("factor").shared().times(2 * 13'500.0 / 32).batch(2).lane_use(busy), ops<op::fma, float>(13'500.0 / 32).dependent().lane_use(busy),
-                        writes<float>("matrix").times(900.0 / 32)), card);
+  return predict(
+      kernel("a wave a body", items(32 * n), launch{.block = 32, .shared = 3.4_KB, .barriers = 2 * 74},
+             reads<float>("matrix").times(900.0 / 32),
+             reads<float>("factor").shared().times(2 * 13'500.0 / 32).batch(2).lane_use(busy),
+             ops<op::fma, float>(13'500.0 / 32).dependent().lane_use(busy),
+             writes<float>("matrix").times(900.0 / 32)),
+      card);
 }
 
 }  // namespace
@@ -43,22 +52,33 @@ int main() {
   constexpr auto described = step(574.4_KB, 238.4_KB);
   fmt::print("{}\n", report::text(explain(described, card)));
 
-  const point measured{.kernel = to_dynamic(described), .time = 66.7_ms, .clock_mode = "automatic", .counters = {40.02_GB, 15.87_GB, 99.2_ms, "fixed"}};
+  const point measured{.kernel = to_dynamic(described),
+                       .time = 66.7_ms,
+                       .clock_mode = "automatic",
+                       .counters = {40.02_GB, 15.87_GB, 99.2_ms, "fixed"}};
   fmt::print("against the counters\n{}", report::text(reconcile(measured, card)));
   const auto overshoot = [](data_size budget) { return report::percent(budget * bodies / 40.02_GB - 1); };
-  fmt::print("A source-level budget of 630 to 690 KB overshoots the counted reads by {} to {}.\n\n", overshoot(630_KB), overshoot(690_KB));
+  fmt::print("A source-level budget of 630 to 690 KB overshoots the counted reads by {} to {}.\n\n",
+             overshoot(630_KB), overshoot(690_KB));
 
   const reconciliation r = reconcile(measured, card);
   const data_size dropped = (58_KB + 28_KB) * bodies;
   constexpr comparison lighter = compare(predict(described, card), predict(step(516.4_KB, 210.4_KB), card));
-  fmt::print("Without 58 KB of reads and 28 KB of writes: {:.0f} to {:.0f} ms less at the measured rates; the model says {}\n", dropped / r.rate.high / 1_ms, dropped / r.rate.low / 1_ms, report::headline(lighter));
-  for (const time_span after : {86.25_ms, 70.6_ms}) fmt::print("88.9 ms to {}: {}\n", after, name_of(compare(88.9_ms, after, 0.03).outcome));
+  fmt::print(
+      "Without 58 KB of reads and 28 KB of writes: {:.0f} to {:.0f} ms less at the measured rates; the model "
+      "says {}\n",
+      dropped / r.rate.high / 1_ms, dropped / r.rate.low / 1_ms, report::headline(lighter));
+  for (const time_span after : {86.25_ms, 70.6_ms})
+    fmt::print("88.9 ms to {}: {}\n", after, name_of(compare(88.9_ms, after, 0.03).outcome));
 
   fmt::print("\nthe factorisation\n");
   for (const auto& [n, seen] : {std::pair(1024, "10 times faster"), std::pair(bodies, "2 times slower")}) {
-    fmt::print("  {} bodies: a thread each {}, a wave each {}; the wave was measured {}\n", n, thread_a_body(n).time, wave_a_body(n).time, seen);
+    fmt::print("  {} bodies: a thread each {}, a wave each {}; the wave was measured {}\n", n,
+               thread_a_body(n).time, wave_a_body(n).time, seen);
   }
-  fmt::print("  {}\n", report::text(crossover(256, 1 << 20, thread_a_body, wave_a_body), "bodies", "a thread a body", "a wave a body"));
+  fmt::print("  {}\n", report::text(crossover(256, 1 << 20, thread_a_body, wave_a_body), "bodies",
+                                    "a thread a body", "a wave a body"));
   constexpr occupancy_report whole = occupancy({.block = 32, .shared = 34_KB}, card.arch);
-  fmt::print("  the whole step in 34 KB of LDS: {} waves a CU, {} occupancy\n", whole.resident, report::percent(whole.share));
+  fmt::print("  the whole step in 34 KB of LDS: {} waves a CU, {} occupancy\n", whole.resident,
+             report::percent(whole.share));
 }

@@ -11,7 +11,9 @@ namespace {
 /// Times within 2%, and one in thirty an outlier if `outliers`.
 template <class Kernel, class Device>
 point synthetic(const std::string& set, const Kernel& k, const Device& truth, dice& d, bool outliers) {
-  return {to_dynamic(k), predict(k, truth).time * (1 + d.between(-20, 20) / 1000.0) * (outliers && d.one_in(30) ? 3 : 1), set, "synthetic"};
+  return {to_dynamic(k),
+          predict(k, truth).time * (1 + d.between(-20, 20) / 1000.0) * (outliers && d.one_in(30) ? 3 : 1),
+          set, "synthetic"};
 }
 
 }  // namespace
@@ -25,10 +27,14 @@ TEST_CASE("the fit recovers a GPU through noise and outliers, and says what it c
     for (const data_size footprint : {4_MiB, 1_GiB}) {
       const launch l{.block = block, .max_resident = 2};
       add("read", kernel("read", items(1 << 28), l, reads<float, 4>("a").footprint(footprint)));
+      add("plateau", kernel("read", items(1 << 24), l,
+                            reads<float, 4>("a").stride(1).loop(16, 1 << 14).footprint(footprint)));
       add("write", kernel("write", items(1 << 28), l, writes<float, 4>("a").footprint(footprint)));
     }
   }
-  for (int kib = 8; kib < 1 << 20; kib += kib / 2) add("chase", kernel("chase", items(1), launch{.block = 1}, reads<int>("a").times(1e6).chase(kib * 1_KiB)));
+  for (int kib = 8; kib < 1 << 20; kib += kib / 2)
+    add("chase",
+        kernel("chase", items(1), launch{.block = 1}, reads<int>("a").times(1e6).chase(kib * 1_KiB)));
 
   gpu start = truth;
   start.timing = fitting::starting_timing(start);
@@ -57,6 +63,7 @@ TEST_CASE("the fit finds an unknown core's pipes from the microbenchmarks' descr
   CHECK(fitted.dispatch_width == truth.dispatch_width);
   CHECK(fitted.costs[instruction_class::fp_mul][vector_width::v128].latency == 4);
   // Three classes together, which no point times.
-  const auto unseen = kernel("k", items(1000), ops<op::mul, float, 4>(30), ops<op::shuffle, int, 4>(30), ops<op::add, std::int64_t>(40));
+  const auto unseen = kernel("k", items(1000), ops<op::mul, float, 4>(30), ops<op::shuffle, int, 4>(30),
+                             ops<op::add, std::int64_t>(40));
   CHECK(predict(unseen, fitted).time / predict(unseen, truth).time == near(1, 0.04));
 }

@@ -1,4 +1,5 @@
-// libFuzzer's entry for the readers. RAFTER_FUZZ names the one to feed. A refusal is fine; anything else is a fault.
+// libFuzzer's entry for the readers. RAFTER_FUZZ names the one to feed. A refusal is fine; anything else is a
+// fault.
 #include <sstream>
 
 #include <rafter/io/assembly/describe.hpp>
@@ -26,7 +27,8 @@ void feed(std::string_view reader, const std::string& text) {
     require_sane(predict(io::assembly::describe_loop(text, "f", d).kernel, d));
   } else {
     const io::stored_point p = io::point_parser()(io::parse_json(text));
-    std::visit([&p](const auto& d) { require_sane(predict(p.measured.kernel, d)); }, p.device ? *p.device : any_device(devices::mi300x));
+    std::visit([&p](const auto& d) { require_sane(predict(p.measured.kernel, d)); },
+               p.device ? *p.device : any_device(devices::mi300x));
   }
 }
 

@@ -61,7 +61,8 @@ void run_as_fibres(unsigned threads) {
     getcontext(&f.context);
     f.context.uc_stack = {f.stack.data(), 0, stack_bytes};
     f.context.uc_link = &r.scheduler;
-    makecontext(&f.context, [] { the().body(), the().running->done = true; }, 0);
+    makecontext(
+        &f.context, [] { the().body(), the().running->done = true; }, 0);
   }
   for (bool busy = true; std::exchange(busy, false);) {
     for (unsigned turn = 0; turn < threads; ++turn) {
@@ -128,54 +129,85 @@ using emulator::call;
 using emulator::the;
 
 // NOLINTBEGIN(readability-identifier-naming,readability-non-const-parameter): CUDA's own signatures
-const char* cudaGetErrorString(cudaError_t status) { return status == cudaSuccess ? "no error" : "emulated failure"; }
-cudaError_t cudaGetDeviceCount(int* count) { return call([=] { *count = emulator::state.devices; }); }
-cudaError_t cudaSetDevice(int /*index*/) { return call([] {}); }
+const char* cudaGetErrorString(cudaError_t status) {
+  return status == cudaSuccess ? "no error" : "emulated failure";
+}
+cudaError_t cudaGetDeviceCount(int* count) {
+  return call([=] { *count = emulator::state.devices; });
+}
+cudaError_t cudaSetDevice(int /*index*/) {
+  return call([] {});
+}
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*index*/) {
   return call([=] { *properties = {"emulated GPU", 8, 0, 1, 64, 32 << 10, 64 << 20}; });
 }
-cudaError_t cudaDeviceGetAttribute(int* value, int /*attribute*/, int /*index*/) { return call([=] { *value = 1'000'000; }); }
-cudaError_t cudaDeviceSynchronize() { return call([] {}); }
-cudaError_t cudaMalloc(void** memory, std::size_t bytes) { return call([=] { *memory = operator new(bytes); }); }
+cudaError_t cudaDeviceGetAttribute(int* value, int /*attribute*/, int /*index*/) {
+  return call([=] { *value = 1'000'000; });
+}
+cudaError_t cudaDeviceSynchronize() {
+  return call([] {});
+}
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  return call([=] { *memory = operator new(bytes); });
+}
 cudaError_t cudaFree(void* memory) {
   operator delete(memory);
   return cudaSuccess;
 }
-cudaError_t cudaMemset(void* memory, int value, std::size_t bytes) { return call([=] { std::memset(memory, value, bytes); }); }
+cudaError_t cudaMemset(void* memory, int value, std::size_t bytes) {
+  return call([=] { std::memset(memory, value, bytes); });
+}
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, int direction) {
   return call([=] {
     std::memcpy(to, from, bytes);
     if (emulator::state.corrupt && direction == cudaMemcpyDeviceToHost) *static_cast<float*>(to) += 1;
   });
 }
-cudaError_t cudaStreamCreate(cudaStream_t* stream) { return call([=] { *stream = new int; }); }
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  return call([=] { *stream = new int; });
+}
 cudaError_t cudaStreamDestroy(cudaStream_t stream) { return emulator::release(stream); }
-cudaError_t cudaEventCreate(cudaEvent_t* event) { return call([=] { *event = new double; }); }
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return call([=] { *event = new double; });
+}
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return emulator::release(event); }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t /*stream*/) {
-  return call([=] { *event = std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); });
+  return call([=] {
+    *event = std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  });
 }
-cudaError_t cudaEventSynchronize(cudaEvent_t /*event*/) { return call([] {}); }
+cudaError_t cudaEventSynchronize(cudaEvent_t /*event*/) {
+  return call([] {});
+}
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
   return call([=] { *milliseconds = static_cast<float>(1e3 * (*stop - *start)); });
 }
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*function*/) { return call([=] { attributes->numRegs = 32; }); }
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*function*/) {
+  return call([=] { attributes->numRegs = 32; });
+}
 cudaError_t cudaFuncSetAttribute(const void* function, int /*attribute*/, int value) {
   return call([=] { the().shared_opt_in[function] = static_cast<std::size_t>(value); });
 }
-cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, std::size_t shared, cudaStream_t /*stream*/) {
-  const bool fits = block.x * block.y <= 1024 && grid.x * grid.y * block.x * block.y > 0 && shared <= std::max<std::size_t>(48 << 10, the().shared_opt_in[function]);
+cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                             std::size_t shared, cudaStream_t /*stream*/) {
+  const bool fits = block.x * block.y <= 1024 && grid.x * grid.y * block.x * block.y > 0 &&
+                    shared <= std::max<std::size_t>(48 << 10, the().shared_opt_in[function]);
   if (!fits) return emulator::failure;
   const auto launch = [=, values = *static_cast<emulator::kernel_arguments*>(arguments[0])] {
-    emulator::run_grid(reinterpret_cast<emulator::kernel_function>(const_cast<void*>(function)), grid, block, values);
+    emulator::run_grid(reinterpret_cast<emulator::kernel_function>(const_cast<void*>(function)), grid, block,
+                       values);
   };
   return call([&] { the().capture ? static_cast<void>(the().capture->emplace_back(launch)) : launch(); });
 }
-cudaError_t cudaStreamBeginCapture(cudaStream_t /*stream*/, int /*mode*/) { return call([] { the().capture.emplace(); }); }
+cudaError_t cudaStreamBeginCapture(cudaStream_t /*stream*/, int /*mode*/) {
+  return call([] { the().capture.emplace(); });
+}
 cudaError_t cudaStreamEndCapture(cudaStream_t /*stream*/, cudaGraph_t* graph) {
   return call([=] { *graph = new std::vector(*std::exchange(the().capture, std::nullopt)); });
 }
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph, int /*flags*/) { return call([=] { *executable = new std::vector(*graph); }); }
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph, int /*flags*/) {
+  return call([=] { *executable = new std::vector(*graph); });
+}
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t /*stream*/) {
   return call([=] {
     for (const auto& launch : *executable) launch();

@@ -1,5 +1,6 @@
 // Enough of CUDA to run benchmarks/gpu/backend.cu on the host, for its results only. Each thread is a fibre.
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming): CUDA's own names
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming): CUDA's
+// own names
 #pragma once
 
 #include <algorithm>
@@ -28,8 +29,6 @@ struct float4 {
 
 namespace emulator {
 
-
-
 /// Lets the block's other threads run up to the same point.
 void yield();
 float exchange(float value, unsigned mask);
@@ -52,7 +51,6 @@ inline long long clock64() {
 
 namespace rafter::bench::kernels {
 
-
 inline float rough_rsqrt(float x) { return rsqrtf(x); }
 inline void hardware_atomic_add(float* address, float x) { *address += x; }
 inline float4 matrix_step(unsigned halves, float4 sums) {
@@ -62,10 +60,13 @@ inline float4 matrix_step(unsigned halves, float4 sums) {
 
 /// For positive normal numbers, equal in both halves.
 inline unsigned packed_half_fma(unsigned a, unsigned b, unsigned c) {
-  const auto decoded = [](unsigned half) { return std::ldexp(1024 + (half & 1023U), static_cast<int>(half >> 10U & 31U) - 25); };
+  const auto decoded = [](unsigned half) {
+    return std::ldexp(1024 + (half & 1023U), static_cast<int>(half >> 10U & 31U) - 25);
+  };
   int exponent = 0;
   const double fraction = std::frexp(decoded(a) * decoded(b) + decoded(c), &exponent);
-  return 0x10001U * (static_cast<unsigned>(exponent + 13) * 1024 + static_cast<unsigned>(std::lround(fraction * 2048)));
+  return 0x10001U *
+         (static_cast<unsigned>(exponent + 13) * 1024 + static_cast<unsigned>(std::lround(fraction * 2048)));
 }
 
 }  // namespace rafter::bench::kernels
@@ -75,7 +76,15 @@ using cudaGraph_t = std::vector<std::function<void()>>*;
 using cudaGraphExec_t = cudaGraph_t;
 using cudaStream_t = int*;
 using cudaEvent_t = double*;
-enum { cudaSuccess, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaStreamCaptureModeGlobal, cudaDevAttrClockRate, cudaDevAttrMemoryClockRate, cudaFuncAttributeMaxDynamicSharedMemorySize };
+enum {
+  cudaSuccess,
+  cudaMemcpyHostToDevice,
+  cudaMemcpyDeviceToHost,
+  cudaStreamCaptureModeGlobal,
+  cudaDevAttrClockRate,
+  cudaDevAttrMemoryClockRate,
+  cudaFuncAttributeMaxDynamicSharedMemorySize
+};
 
 struct cudaDeviceProp {
   const char* name;
@@ -105,7 +114,8 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event);
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop);
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function);
 cudaError_t cudaFuncSetAttribute(const void* function, int attribute, int value);
-cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, std::size_t shared, cudaStream_t stream);
+cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                             std::size_t shared, cudaStream_t stream);
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, int mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph, int flags);

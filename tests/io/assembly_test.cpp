@@ -6,11 +6,14 @@ namespace {
 
 using io::assembly::described_loop;
 
-described_loop loop_in(const std::string& body, const io::assembly::loop_options& options = {}, const cpu& d = devices::zen5) {
+described_loop loop_in(const std::string& body, const io::assembly::loop_options& options = {},
+                       const cpu& d = devices::zen5) {
   return io::assembly::describe_loop("f:\n.L1:\n" + body + "\n ret\n", "f", d, options);
 }
 
-prediction cost_of_loop(const std::string& body, const cpu& d = devices::zen5) { return predict(loop_in(body, {}, d).kernel, d); }
+prediction cost_of_loop(const std::string& body, const cpu& d = devices::zen5) {
+  return predict(loop_in(body, {}, d).kernel, d);
+}
 
 double chain_of(const std::string& body, const cpu& d = devices::zen5) {
   const prediction p = cost_of_loop(body, d);
@@ -27,12 +30,21 @@ std::string ledger_of(const described_loop& l) {
 }  // namespace
 
 TEST_CASE("every syntax of one loop gives one ledger") {
-  const std::string expected = "load 1; load + fma f32x8 1; store 1; add i64 1; fused with the branch 0; branch 1; 32; 32; ";
-  CHECK(ledger_of(loop_in("vmovups (%rsi,%rax), %ymm1 # load\n vfmadd213ps (%rdi,%rax), %ymm0, %ymm1\n vmovups %ymm1, (%rdi,%rax)\n addq $32, %rax\n cmpq %rdx, %rax\n jne .L1")) == expected);
-  CHECK(ledger_of(loop_in("vmovups ymm1, YMMWORD PTR [rsi+rax]\n vfmadd213ps ymm1, ymm0, ymmword ptr [rdi + rax]\n vmovups YMMWORD PTR 0[rdi+rax*1], ymm1\n add rax, 32\n cmp rax, rdx\n jne .L1")) == expected);
-  const char* const dump = "a.o:     file format elf64-x86-64\n\n0000000000000000 <_ZN2ns5saxpyEPf>:\n   0:\tc5 fc 10 0c 06       \tvmovups (%rsi,%rax,1),%ymm1\n"
-                           "   5:\tc4 e2 7d a8 0c \tvfmadd213ps (%rdi,%rax,1),%ymm0,%ymm1\n   a:\t07 \n   b:\tc5 fc 11 0c 07       \tvmovups %ymm1,(%rdi,%rax,1)\n"
-                           "  10:\t48 83 c0 20          \tadd    $0x20,%rax\n  14:\t48 39 d0             \tcmp    %rdx,%rax\n  17:\t75 e7                \tjne    0 <_ZN2ns5saxpyEPf>\n  19:\tc3\tret\n";
+  const std::string expected =
+      "load 1; load + fma f32x8 1; store 1; add i64 1; fused with the branch 0; branch 1; 32; 32; ";
+  CHECK(ledger_of(loop_in("vmovups (%rsi,%rax), %ymm1 # load\n vfmadd213ps (%rdi,%rax), %ymm0, %ymm1\n "
+                          "vmovups %ymm1, (%rdi,%rax)\n addq $32, %rax\n cmpq %rdx, %rax\n jne .L1")) ==
+        expected);
+  CHECK(ledger_of(loop_in(
+            "vmovups ymm1, YMMWORD PTR [rsi+rax]\n vfmadd213ps ymm1, ymm0, ymmword ptr [rdi + rax]\n vmovups "
+            "YMMWORD PTR 0[rdi+rax*1], ymm1\n add rax, 32\n cmp rax, rdx\n jne .L1")) == expected);
+  const char* const dump =
+      "a.o:     file format elf64-x86-64\n\n0000000000000000 <_ZN2ns5saxpyEPf>:\n   0:\tc5 fc 10 0c 06       "
+      "\tvmovups (%rsi,%rax,1),%ymm1\n"
+      "   5:\tc4 e2 7d a8 0c \tvfmadd213ps (%rdi,%rax,1),%ymm0,%ymm1\n   a:\t07 \n   b:\tc5 fc 11 0c 07      "
+      " \tvmovups %ymm1,(%rdi,%rax,1)\n"
+      "  10:\t48 83 c0 20          \tadd    $0x20,%rax\n  14:\t48 39 d0             \tcmp    %rdx,%rax\n  "
+      "17:\t75 e7                \tjne    0 <_ZN2ns5saxpyEPf>\n  19:\tc3\tret\n";
   CHECK(ledger_of(io::assembly::describe_loop(dump, "saxpy", devices::zen5)) == expected);
 }
 
@@ -40,31 +52,41 @@ TEST_CASE("the loop-carried chain") {
   const std::string close = "\n decq %rcx\n jne .L1";
   CHECK(chain_of("vfmadd231ps %ymm1, %ymm2, %ymm0\n vfmadd231ps %ymm1, %ymm2, %ymm3" + close) == near(4));
   CHECK(chain_of("mulsd %xmm1, %xmm0\n addsd %xmm1, %xmm0" + close) == near(5));
-  CHECK(chain_of("pxor %xmm0, %xmm0\n mulsd %xmm1, %xmm0\n addsd %xmm1, %xmm0" + close) < 1.1);                 // a zero idiom cuts it
-  CHECK(chain_of("vmulps %zmm1, %zmm2, %zmm0{%k1}" + close) == near(3));                                          // merging reads the destination
+  CHECK(chain_of("pxor %xmm0, %xmm0\n mulsd %xmm1, %xmm0\n addsd %xmm1, %xmm0" + close) <
+        1.1);                                                             // a zero idiom cuts it
+  CHECK(chain_of("vmulps %zmm1, %zmm2, %zmm0{%k1}" + close) == near(3));  // merging reads the destination
   CHECK(chain_of("vmulps %zmm1, %zmm2, %zmm0{%k1}{z}" + close) < 1.1);
   CHECK(chain_of("movq (%rax), %rax" + close) == near(4));
-  CHECK(chain_of("imulq %rsi, %rax\n movq %rax, %rdx\n movq %rbx, %rax\n movq %rdx, %rbx" + close) == near(1.5));  // spans two trips
-  CHECK(chain_of("vmovsd -8(%rdi), %xmm0\n vmulsd %xmm1, %xmm0, %xmm0\n vmovsd %xmm0, (%rdi)\n addq $8, %rdi" + close) == near(7 + 3 + 1));
+  CHECK(chain_of("imulq %rsi, %rax\n movq %rax, %rdx\n movq %rbx, %rax\n movq %rdx, %rbx" + close) ==
+        near(1.5));  // spans two trips
+  CHECK(
+      chain_of("vmovsd -8(%rdi), %xmm0\n vmulsd %xmm1, %xmm0, %xmm0\n vmovsd %xmm0, (%rdi)\n addq $8, %rdi" +
+               close) == near(7 + 3 + 1));
 }
 
 TEST_CASE("invariant work and gathers") {
-  const described_loop l = loop_in("leaq 32(%r8), %r9\n kxnorw %k0, %k0, %k1\n vpxor %xmm0, %xmm0, %xmm0\n vpgatherqq (%r9,%zmm5,8), %zmm0{%k1}\n"
-                                   "vpxorq (%rsi){1to8}, %zmm0, %zmm0\n vpopcntq %zmm0, %zmm0\n vmovdqu64 %zmm0, (%rdi)\n addq $8, %rsi\n addq $64, %rdi\n cmpq %rdx, %rsi\n jb .L1");
+  const described_loop l = loop_in(
+      "leaq 32(%r8), %r9\n kxnorw %k0, %k0, %k1\n vpxor %xmm0, %xmm0, %xmm0\n vpgatherqq (%r9,%zmm5,8), "
+      "%zmm0{%k1}\n"
+      "vpxorq (%rsi){1to8}, %zmm0, %zmm0\n vpopcntq %zmm0, %zmm0\n vmovdqu64 %zmm0, (%rdi)\n addq $8, %rsi\n "
+      "addq $64, %rdi\n cmpq %rdx, %rsi\n jb .L1");
   CHECK((l.lines[0].invariant && l.lines[3].invariant && !l.lines[4].invariant && !l.lines[7].invariant));
   CHECK(predict(l.kernel, devices::zen5).bound == resource::gather);
   CHECK((l.kernel.accesses[0].bytes == 8 && l.advance() == 64));
 }
 
 TEST_CASE("the hot loop is chosen, the others are listed, and markers are honoured") {
-  const std::string two = "addl (%rdi), %eax\n addq $4, %rdi\n decq %rcx\n jne .L1\n.L2:\n vpaddd (%rdi), %ymm0, %ymm0\n addq $32, %rdi\n decq %rdx\n jne .L2\n decq %r8\n jne .L1";
+  const std::string two =
+      "addl (%rdi), %eax\n addq $4, %rdi\n decq %rcx\n jne .L1\n.L2:\n vpaddd (%rdi), %ymm0, %ymm0\n addq "
+      "$32, %rdi\n decq %rdx\n jne .L2\n decq %r8\n jne .L1";
   const std::string flat = two.substr(0, two.rfind("\n decq %r8"));
   CHECK((loop_in(flat).choices.size() == 2 && loop_in(flat).advance() == 32));
   CHECK(loop_in(flat, {.loop = "1"}).advance() == 4);
   CHECK(loop_in(two).choices.size() == 1);
   CHECK_THAT(report::text(loop_in(flat)), mentions("2 innermost loops"));
   CHECK(loop_in("nop\n # LLVM-MCA-BEGIN\n imulq %rax, %rax\n # LLVM-MCA-END\n nop").lines.size() == 1);
-  CHECK(cost_of_loop("testl %eax, %eax\n je .L3\n imull %esi, %edx\n.L3:\n decq %rcx\n jne .L1").uops == near(2.5));
+  CHECK(cost_of_loop("testl %eax, %eax\n je .L3\n imull %esi, %edx\n.L3:\n decq %rcx\n jne .L1").uops ==
+        near(2.5));
 }
 
 TEST_CASE("a footprint moves the loop out of L1") {
@@ -74,11 +96,17 @@ TEST_CASE("a footprint moves the loop out of L1") {
 }
 
 TEST_CASE("AArch64 NEON") {
-  const std::string dot = "ldp q1, q2, [x0], #32\n ld1 {v3.4s-v4.4s}, [x1], 32\n fmla v0.4s, v1.4s, v3.4s // one\n fmla v0.4s, v2.4s, v4.4s\n str s0, [x3, x4, lsl 2]\n add x4, x4, #1\n subs x2, x2, #1\n b.ne .L1";
-  CHECK(ledger_of(loop_in(dot, {}, devices::neoverse_v2)) == "load 2; load 2; fma f32x4 1; fma f32x4 1; store 1; add i64 1; fused with the branch 0; branch 1; 32; 32; 4; ");
+  const std::string dot =
+      "ldp q1, q2, [x0], #32\n ld1 {v3.4s-v4.4s}, [x1], 32\n fmla v0.4s, v1.4s, v3.4s // one\n fmla v0.4s, "
+      "v2.4s, v4.4s\n str s0, [x3, x4, lsl 2]\n add x4, x4, #1\n subs x2, x2, #1\n b.ne .L1";
+  CHECK(ledger_of(loop_in(dot, {}, devices::neoverse_v2)) ==
+        "load 2; load 2; fma f32x4 1; fma f32x4 1; store 1; add i64 1; fused with the branch 0; branch 1; "
+        "32; 32; 4; ");
   CHECK(chain_of(dot, devices::neoverse_v2) == near(8));
   CHECK_THROWS_WITH(loop_in(dot), mentions("the assembly is aarch64"));
-  CHECK_THROWS_WITH(loop_in("fmla z0.s, p0/m, z1.s, z2.s\n subs x2, x2, 1\n bne .L1", {}, devices::neoverse_v2), mentions("unknown instructions: fmla"));
+  CHECK_THROWS_WITH(
+      loop_in("fmla z0.s, p0/m, z1.s, z2.s\n subs x2, x2, 1\n bne .L1", {}, devices::neoverse_v2),
+      mentions("unknown instructions: fmla"));
 }
 
 TEST_CASE("nothing unknown counts as zero") {
@@ -89,5 +117,6 @@ TEST_CASE("nothing unknown counts as zero") {
   CHECK(predict(loop_in(odd, options).kernel, devices::zen5).cycles_per_item == near(3));
   CHECK_THROWS_WITH(loop_in("call sinf@PLT\n decq %rbx\n jne .L1"), mentions("the cost of call"));
   CHECK_THROWS_WITH(loop_in("nop"), mentions("has no loop"));
-  CHECK_THROWS_WITH(io::assembly::describe_loop("saxpy:\n ret\n", "saxby", devices::zen5), mentions("did you mean 'saxpy'?"));
+  CHECK_THROWS_WITH(io::assembly::describe_loop("saxpy:\n ret\n", "saxby", devices::zen5),
+                    mentions("did you mean 'saxpy'?"));
 }

@@ -17,7 +17,8 @@ class scratch_folder {
   }
 
  private:
-  std::filesystem::path path_ = std::filesystem::temp_directory_path() / ("rafter-" + std::to_string(std::random_device()()));
+  std::filesystem::path path_ =
+      std::filesystem::temp_directory_path() / ("rafter-" + std::to_string(std::random_device()()));
 };
 
 /// ASCII as PowerShell saves it.

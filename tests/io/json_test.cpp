@@ -12,10 +12,12 @@ any_device device_of(const std::string& text) { return io::device_from_json(io::
 }  // namespace
 
 TEST_CASE("JSON and templates describe the same kernel") {
-  const dynamic_kernel read = kernel_of(R"({"name": "t", "items": [8192, 8192], "launch": {"block": [32, 32], "registers": 16},
+  const dynamic_kernel read =
+      kernel_of(R"({"name": "t", "items": [8192, 8192], "launch": {"block": [32, 32], "registers": 16},
       "accesses": [{"buffer": "in", "kind": "read", "bytes": 4}, {"buffer": "out", "kind": "write", "bytes": 4, "stride": [32768, 4]}],
       "ops": [{"op": "add", "count": 4}]})");
-  const auto declared = kernel("t", items(8192, 8192), launch{.block = {32, 32}, .registers = 16}, reads<int>("in"), writes<int>("out").stride(8192, 1), ops<op::add>(4));
+  const auto declared = kernel("t", items(8192, 8192), launch{.block = {32, 32}, .registers = 16},
+                               reads<int>("in"), writes<int>("out").stride(8192, 1), ops<op::add>(4));
   CHECK(io::to_json(read) == io::to_json(declared));
 }
 
@@ -23,12 +25,14 @@ TEST_CASE("kernels, points and devices survive a round trip") {
   dice d(9);
   const scratch_folder folder;
   std::vector<point> points(200);
-  for (point& p : points) p = {d.kernel(), 1.25_us, "set", "source", "note", "boost", {1_MB, 2_MB, 3_us, "base"}};
+  for (point& p : points)
+    p = {d.kernel(), 1.25_us, "set", "source", "note", "boost", {1_MB, 2_MB, 3_us, "base"}};
   const std::string lines = io::to_json_lines(points);
   std::vector<point> again;
   for (const io::stored_point& p : io::read_points(folder.with(lines))) again.push_back(p.measured);
   CHECK(io::to_json_lines(again) == lines);
-  for (std::size_t i = 0; i < points.size(); ++i) REQUIRE(predict(again[i].kernel, h100).time == predict(points[i].kernel, h100).time);
+  for (std::size_t i = 0; i < points.size(); ++i)
+    REQUIRE(predict(again[i].kernel, h100).time == predict(points[i].kernel, h100).time);
 
   devices::for_each_device([&]<class Device>(const Device& device) {
     const Device back = std::get<Device>(device_of(io::dump(io::versioned(io::to_json(device)))));
@@ -38,19 +42,25 @@ TEST_CASE("kernels, points and devices survive a round trip") {
 }
 
 TEST_CASE("five figures borrow from a sibling and say so; an id can be overridden") {
-  const gpu five = std::get<gpu>(device_of(R"({"arch": "sm_86", "units": 84, "clock_mhz": 1800, "dram_gbs": 768, "l2_mib": 6})"));
-  CHECK((five.borrowed_from == "a40" && five.timing.dram_read.from == origin::borrowed && five.dram.from == origin::given));
+  const gpu five = std::get<gpu>(
+      device_of(R"({"arch": "sm_86", "units": 84, "clock_mhz": 1800, "dram_gbs": 768, "l2_mib": 6})"));
+  CHECK((five.borrowed_from == "a40" && five.timing.dram_read.from == origin::borrowed &&
+         five.dram.from == origin::given));
   CHECK(five.timing.dram_read / devices::a40.timing.dram_read == near(768.0 / 696));
   const gpu slowed = std::get<gpu>(device_of(R"({"id": "h100-sxm", "clock_mhz": 990})"));
   CHECK(slowed.timing.l2_read / h100.timing.l2_read == near(0.5));
   CHECK(slowed.matrix.f16 / h100.matrix.f16 == near(0.5));
-  CHECK(std::get<cpu>(device_of(R"({"id": "zen5", "dram": {"latency_s": 8e-8}})")).levels[cpu_memory::dram].latency.value == 8e-8);
+  CHECK(std::get<cpu>(device_of(R"({"id": "zen5", "dram": {"latency_s": 8e-8}})"))
+            .levels[cpu_memory::dram]
+            .latency.value == 8e-8);
 }
 
 TEST_CASE("bad JSON names the place and the cure") {
   CHECK_THROWS_WITH(kernel_of(R"({"itemz": 4})"), mentions("unknown key 'itemz'; did you mean 'items'?"));
-  CHECK_THROWS_WITH(kernel_of(R"({"items": 4, "accesses": [{"buffer": "a", "kind": "red", "bytes": 4}]})"), mentions("accesses[0]: kind: unknown value 'red'; did you mean 'read'?"));
-  CHECK_THROWS_WITH(kernel_of(R"({"items": 4, "accesses": [{"buffer": "a", "kind": "read"}]})"), mentions("'bytes' is required"));
+  CHECK_THROWS_WITH(kernel_of(R"({"items": 4, "accesses": [{"buffer": "a", "kind": "red", "bytes": 4}]})"),
+                    mentions("accesses[0]: kind: unknown value 'red'; did you mean 'read'?"));
+  CHECK_THROWS_WITH(kernel_of(R"({"items": 4, "accesses": [{"buffer": "a", "kind": "read"}]})"),
+                    mentions("'bytes' is required"));
   CHECK_THROWS_WITH(kernel_of(R"({"items": -4})"), mentions("items: must be at least 1"));
   CHECK_THROWS_WITH(kernel_of(R"({"items": 1e30})"), mentions("items: overflows"));
   CHECK_THROWS_WITH(kernel_of(R"({"items": 2.5})"), mentions("whole number"));
@@ -68,7 +78,8 @@ TEST_CASE("text files read the same however they were saved") {
   const scratch_folder folder;
   CHECK(io::read_text(folder.with("\xEF\xBB\xBFtext")) == "text");
   CHECK(io::read_text(folder.with(as_utf16("a\n"))) == "a\r\n");
-  CHECK(io::read_text(folder.with(std::string("\xFE\xFF\x00\xE9\x20\xAC\xD8\x3D\xDE\x00", 10))) == "\xC3\xA9\xE2\x82\xAC\xF0\x9F\x98\x80");
+  CHECK(io::read_text(folder.with(std::string("\xFE\xFF\x00\xE9\x20\xAC\xD8\x3D\xDE\x00", 10))) ==
+        "\xC3\xA9\xE2\x82\xAC\xF0\x9F\x98\x80");
   CHECK_THROWS_WITH(io::read_text(folder.with(" \n")), mentions("is empty"));
   CHECK_THROWS_WITH(io::read_text(folder.with("too long"), 4), mentions("larger than the limit"));
 
@@ -82,7 +93,8 @@ TEST_CASE("text files read the same however they were saved") {
 TEST_CASE("a failed write leaves the earlier files whole") {
   const scratch_folder folder;
   io::replace_files({{folder / "a", "old"}});
-  CHECK_THROWS_WITH(io::replace_files({{folder / "a", "new"}, {folder / "missing/b", "new"}}), mentions("cannot be written"));
+  CHECK_THROWS_WITH(io::replace_files({{folder / "a", "new"}, {folder / "missing/b", "new"}}),
+                    mentions("cannot be written"));
   CHECK(io::read_text(folder / "a") == "old");
   CHECK(std::distance(std::filesystem::directory_iterator(folder / ""), {}) == 1);
 }

@@ -39,16 +39,25 @@ TEST_CASE("every row of the vendors' occupancy calculators", "[.reference]") {
     for_each_row(reference() / "occupancy" / file, [&](const csv_row& r) {
       const gpu_architecture* const arch = io::known_architecture("sm_" + r.at("cc"));
       if (arch == nullptr) return;
-      const launch l{.block = r.whole("block"), .registers = r.whole("regs"), .shared = data_size(r.whole("static_smem") + r.whole("dyn_smem"))};
-      REQUIRE(occupancy(l, *arch, {r.whole("carveout"), r.whole("barriers"), r.whole("optin") != 0}).blocks_per_unit == r.whole("blocks_per_sm"));
+      const launch l{.block = r.whole("block"),
+                     .registers = r.whole("regs"),
+                     .shared = data_size(r.whole("static_smem") + r.whole("dyn_smem"))};
+      REQUIRE(occupancy(l, *arch, {r.whole("carveout"), r.whole("barriers"), r.whole("optin") != 0})
+                  .blocks_per_unit == r.whole("blocks_per_sm"));
       ++rows;
     });
   }
   for (const char* file : {"amdgpu_regs.csv", "amdgpu_lds.csv", "amdgpu_mixed.csv"}) {
     for_each_row(reference() / "occupancy" / file, [&](const csv_row& r) {
-      const build_options build{.scalar_registers = r.whole("sgprs_llvm22"), .accumulation_registers = r.whole("agprs"), .wave64 = r.whole("wave") == 64, .cu_mode = r.at("mode") == "cu"};
-      const launch l{.block = r.whole("workgroup"), .registers = r.whole("vgprs"), .shared = data_size(r.whole("lds_bytes"))};
-      REQUIRE(occupancy(l, io::find_architecture(r.at("target")), build).compiler_waves == r.whole("occ_llvm22"));
+      const build_options build{.scalar_registers = r.whole("sgprs_llvm22"),
+                                .accumulation_registers = r.whole("agprs"),
+                                .wave64 = r.whole("wave") == 64,
+                                .cu_mode = r.at("mode") == "cu"};
+      const launch l{.block = r.whole("workgroup"),
+                     .registers = r.whole("vgprs"),
+                     .shared = data_size(r.whole("lds_bytes"))};
+      REQUIRE(occupancy(l, io::find_architecture(r.at("target")), build).compiler_waves ==
+              r.whole("occ_llvm22"));
       ++rows;
     });
   }
@@ -58,7 +67,8 @@ TEST_CASE("every row of the vendors' occupancy calculators", "[.reference]") {
 TEST_CASE("bank passes equal NVIDIA's counted wavefronts", "[.reference]") {
   for_each_row(reference() / "gpu" / "strides.csv", [](const csv_row& r) {
     if (r.at("data_wavefronts").empty() || r.at("pattern") != "stride" || r.at("elem_bytes") != "4") return;
-    CHECK(predict(kernel("k", items(1024), reads<float>("a").shared().stride(r.whole("stride"))), h100).bank_conflicts == near(std::stod(r.at("data_wavefronts")), 0.05));
+    CHECK(predict(kernel("k", items(1024), reads<float>("a").shared().stride(r.whole("stride"))), h100)
+              .bank_conflicts == near(std::stod(r.at("data_wavefronts")), 0.05));
   });
 }
 
@@ -68,14 +78,17 @@ TEST_CASE("published GPU measurements: errors, order and floor", "[.reference]")
   for (const auto& file : std::filesystem::directory_iterator(reference() / "gpu" / "check")) {
     for (const io::stored_point& p : io::read_points(file.path())) {
       scored.push_back(score(p.measured, std::get<gpu>(*p.device)));
-      std::string_view name = std::string_view(p.measured.note).substr(std::min(p.measured.note.find("pair "), p.measured.note.size()));
+      std::string_view name = std::string_view(p.measured.note)
+                                  .substr(std::min(p.measured.note.find("pair "), p.measured.note.size()));
       io::take_until(name, " ");
       if (!name.empty()) pairs[std::string(io::take_until(name, " :"))].push_back(scored.back());
     }
   }
   // Limits that catch a regression; benchmarks/README.md has the figures.
-  const std::map<std::string, std::pair<double, double>> limits{{"stream", {0.03, 0.09}}, {"cache", {0.045, 0.22}}, {"small", {0.05, 0.20}}, {"ridge", {0.02, 0.09}},
-                                                                {"babelstream", {0.02, 0.23}}, {"field", {0.15, 0.36}}, {"all", {0.04, 0.18}}};
+  const std::map<std::string, std::pair<double, double>> limits{
+      {"stream", {0.03, 0.09}}, {"cache", {0.045, 0.22}},      {"small", {0.05, 0.20}},
+      {"ridge", {0.02, 0.09}},  {"babelstream", {0.02, 0.23}}, {"field", {0.15, 0.36}},
+      {"all", {0.04, 0.18}}};
   for (const error_summary& s : summarise(scored)) {
     INFO(s.set);
     CHECK(s.median <= limits.at(s.set).first);
@@ -86,7 +99,8 @@ TEST_CASE("published GPU measurements: errors, order and floor", "[.reference]")
   for (const auto& group : pairs) {
     INFO(group.first);
     for (const scored_point& a : group.second) {
-      for (const scored_point& b : group.second) CHECK((a.measured <= 1.15 * b.measured || a.predicted.time > b.predicted.time));
+      for (const scored_point& b : group.second)
+        CHECK((a.measured <= 1.15 * b.measured || a.predicted.time > b.predicted.time));
     }
   }
 }
@@ -94,12 +108,18 @@ TEST_CASE("published GPU measurements: errors, order and floor", "[.reference]")
 TEST_CASE("real profiler exports give their expected values", "[.reference]") {
   std::map<std::string, std::size_t> rows;
   for_each_row(reference() / "profiles" / "expected.csv", [&](const csv_row& r) {
-    const profiled_launch l = io::profile::read_export(reference() / "profiles" / r.at("file")).at(rows[r.at("file")]++);
+    const profiled_launch l =
+        io::profile::read_export(reference() / "profiles" / r.at("file")).at(rows[r.at("file")]++);
     const auto bytes = [](const auto& size) { return size ? fmt::format("{:.0f}", size->value) : ""; };
     CHECK_THAT(std::string(l.kernel), mentions(r.at("kernel")));
-    CHECK(l.time.value_or(0_s) / 1_ns == Approx(r.at("duration_ns").empty() ? 0 : std::stod(r.at("duration_ns"))).margin(1e-3));
-    CHECK(fmt::format("{} {} {} {} {}", fmt::join(l.grid, "x"), fmt::join(l.block, "x"), l.registers ? std::to_string(*l.registers) : "", bytes(l.counters.dram_read), bytes(l.counters.dram_write)) ==
-          fmt::format("{} {} {} {} {}", r.at("grid_blocks"), r.at("block"), r.at("registers"), r.at("dram_read_bytes"), r.at("dram_write_bytes")));
+    CHECK(l.time.value_or(0_s) / 1_ns ==
+          Approx(r.at("duration_ns").empty() ? 0 : std::stod(r.at("duration_ns"))).margin(1e-3));
+    CHECK(fmt::format("{} {} {} {} {}", fmt::join(l.grid, "x"), fmt::join(l.block, "x"),
+                      l.registers ? std::to_string(*l.registers) : "", bytes(l.counters.dram_read),
+                      bytes(l.counters.dram_write)) ==
+          fmt::format("{} {} {} {} {}", r.at("grid_blocks"), r.at("block"), r.at("registers"),
+                      r.at("dram_read_bytes"), r.at("dram_write_bytes")));
   });
-  for (const auto& [file, count] : rows) CHECK(io::profile::read_export(reference() / "profiles" / file).size() == count);
+  for (const auto& [file, count] : rows)
+    CHECK(io::profile::read_export(reference() / "profiles" / file).size() == count);
 }

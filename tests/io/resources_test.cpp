@@ -8,7 +8,8 @@ namespace {
 std::string resources_in(const std::string& log) {
   std::istringstream in(log);
   std::string out;
-  for (const compiled_resources& r : io::resource_reader().read(in)) out += fmt::format("{} {} {} {} {}; ", r.kernel, r.arch, r.registers, r.shared.value, r.spill_bytes);
+  for (const compiled_resources& r : io::resource_reader().read(in))
+    out += fmt::format("{} {} {} {} {}; ", r.kernel, r.arch, r.registers, r.shared.value, r.spill_bytes);
   return out;
 }
 
@@ -27,21 +28,30 @@ ptxas info    : Function properties for plain
     64 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
 ptxas info    : Used 8 registers, 360 bytes cmem[0]
 )") == "void tile<16>(float*) sm_90 32 1024 8; plain sm_75 8 0 0; ");
-  CHECK_THROWS_WITH(resources_in("ptxas info    : Compiling entry function 'k' for 'sm_75'\n"), mentions("ends before the figures of k"));
+  CHECK_THROWS_WITH(resources_in("ptxas info    : Compiling entry function 'k' for 'sm_75'\n"),
+                    mentions("ends before the figures of k"));
 }
 
 TEST_CASE("cuobjdump's shared memory loses the reserved bytes from sm_90") {
-  const std::string body = "\nResource usage:\n Function k:\n  REG:12 STACK:0 SHARED:5120 LOCAL:0 CONSTANT[0]:536\n Function helper:\n  REG:4 STACK:0 SHARED:0 LOCAL:0\n";
-  CHECK(resources_in("arch = sm_80" + body + "arch = sm_90a" + body) == "k sm_80 12 5120 -1; k sm_90a 12 4096 -1; ");
+  const std::string body =
+      "\nResource usage:\n Function k:\n  REG:12 STACK:0 SHARED:5120 LOCAL:0 CONSTANT[0]:536\n Function "
+      "helper:\n  REG:4 STACK:0 SHARED:0 LOCAL:0\n";
+  CHECK(resources_in("arch = sm_80" + body + "arch = sm_90a" + body) ==
+        "k sm_80 12 5120 -1; k sm_90a 12 4096 -1; ");
 }
 
 TEST_CASE("AMD's remarks take their target from the command, and skip device functions") {
   const auto remarks = [](int vgprs) {
-    return fmt::format("a.hip:1:1: remark: Function Name: _Z1fv [-Rpass]\na.hip:1:1: remark:     VGPRs: 3 [-Rpass]\n"
-                       "a.hip:2:1: remark: Function Name: k [-Rpass]\na.hip:2:1: remark:     SGPRs: 9 [-Rpass]\na.hip:2:1: \x1b[1mremark: \x1b[0m    VGPRs: {} [-Rpass]\n"
-                       "a.hip:2:1: remark:     VGPRs Spill: 2 [-Rpass]\na.hip:2:1: remark:     LDS Size [bytes/block]: 512 [-Rpass]\n", vgprs);
+    return fmt::format(
+        "a.hip:1:1: remark: Function Name: _Z1fv [-Rpass]\na.hip:1:1: remark:     VGPRs: 3 [-Rpass]\n"
+        "a.hip:2:1: remark: Function Name: k [-Rpass]\na.hip:2:1: remark:     SGPRs: 9 [-Rpass]\na.hip:2:1: "
+        "\x1b[1mremark: \x1b[0m    VGPRs: {} [-Rpass]\n"
+        "a.hip:2:1: remark:     VGPRs Spill: 2 [-Rpass]\na.hip:2:1: remark:     LDS Size [bytes/block]: 512 "
+        "[-Rpass]\n",
+        vgprs);
   };
-  CHECK(resources_in("hipcc --offload-arch=gfx90a --offload-arch=gfx1030 a.hip\n" + remarks(5) + remarks(6)) == "k gfx1030 5 512 8; k gfx90a 6 512 8; ");
+  CHECK(resources_in("hipcc --offload-arch=gfx90a --offload-arch=gfx1030 a.hip\n" + remarks(5) +
+                     remarks(6)) == "k gfx1030 5 512 8; k gfx90a 6 512 8; ");
 }
 
 TEST_CASE("AMD's metadata") {
@@ -64,17 +74,24 @@ amdhsa.version:
 TEST_CASE("allowances and baselines") {
   const std::vector<compiled_resources> old{{"void ns::tile<16>(float*)", "sm_75", 32, 16_KiB, 8}};
   const std::vector<compiled_resources> grown{{"void ns::tile<16>(float*)", "sm_75", 32, 16_KiB + 48_B, 8}};
-  const auto failures = [](const std::vector<compiled_resources>& now, const char* allowance, std::optional<std::vector<compiled_resources>> baseline = {}) {
-    return fmt::to_string(fmt::join(io::resource_check({io::parse_allowance(allowance)}, std::move(baseline))(now), "\n"));
+  const auto failures = [](const std::vector<compiled_resources>& now, const char* allowance,
+                           std::optional<std::vector<compiled_resources>> baseline = {}) {
+    return fmt::to_string(
+        fmt::join(io::resource_check({io::parse_allowance(allowance)}, std::move(baseline))(now), "\n"));
   };
   const auto baseline = io::baseline_from_json(io::parse_json(io::baseline_text(old)));
   CHECK(failures(old, "*: block=256", baseline).empty());
-  CHECK_THAT(failures(grown, "*: block=256", baseline), mentions("on sm_75: bytes of shared memory rose to 16432 from the baseline's 16384") && mentions("from 4 to 3, occupancy from 100% to 75%"));
+  CHECK_THAT(failures(grown, "*: block=256", baseline),
+             mentions("on sm_75: bytes of shared memory rose to 16432 from the baseline's 16384") &&
+                 mentions("from 4 to 3, occupancy from 100% to 75%"));
   CHECK(failures(grown, "ns::tile: shared=20000", baseline).empty());
-  CHECK_THAT(failures(grown, "tile<16>: blocks=4"), mentions("fell to 3 from the required 4") && mentions("48 fewer bytes"));
+  CHECK_THAT(failures(grown, "tile<16>: blocks=4"),
+             mentions("fell to 3 from the required 4") && mentions("48 fewer bytes"));
   CHECK_THAT(failures(old, "*: spills=0"), mentions("spilled bytes rose to 8"));
   CHECK_THAT(failures(old, "tiles: registers=64"), mentions("was not compiled"));
-  CHECK_THAT(failures({{"other", "sm_75"}}, "*: block=256", baseline), mentions("is in the baseline, but was not compiled") && mentions("other on sm_75 is not in the baseline"));
+  CHECK_THAT(failures({{"other", "sm_75"}}, "*: block=256", baseline),
+             mentions("is in the baseline, but was not compiled") &&
+                 mentions("other on sm_75 is not in the baseline"));
   CHECK_THROWS_WITH(io::parse_allowance("k: register=3"), mentions("did you mean 'registers'?"));
   CHECK(resources_of(grown, "tile").applied_to({.shared = 16_B}).shared == 16448_B);
 }

@@ -17,7 +17,8 @@ TEST_CASE("bad descriptions are refused by field") {
   CHECK_THROWS_WITH(with(reads<float>("a").stride(2).times(3)), mentions("step is required"));
   CHECK_THROWS_WITH(with(reads<float>("a").stride(1LL << 57)), mentions("overflow"));
   CHECK_THROWS_WITH(with(reads<float>("a").random(0_B)), mentions("random needs a footprint"));
-  CHECK_THROWS_WITH(with(reads<float>("a").footprint(1_KB), writes<float>("a").footprint(2_KB)), mentions("one footprint"));
+  CHECK_THROWS_WITH(with(reads<float>("a").footprint(1_KB), writes<float>("a").footprint(2_KB)),
+                    mentions("one footprint"));
   CHECK_THROWS_WITH(with(reads<float>("a").after("b")), mentions("none is 'b'"));
   CHECK_THROWS_WITH(with(reads<float>("a").after("b"), reads<float>("b").after("a")), mentions("circle"));
   CHECK_THROWS_WITH(with(ops<op::add>(2).chain(3)), mentions("chain must be"));
@@ -28,8 +29,10 @@ TEST_CASE("bad descriptions are refused by field") {
 
 TEST_CASE("an operation that the device lacks is refused by name") {
   const auto one = [](op_term o) { return kernel("k", items(8), o); };
-  CHECK_THROWS_WITH(predict(one(ops<op::matrix, types::f8>(64)), devices::a100_sxm4_80gb), mentions("no matrix unit for f8"));
+  CHECK_THROWS_WITH(predict(one(ops<op::matrix, types::f8>(64)), devices::a100_sxm4_80gb),
+                    mentions("no matrix unit for f8"));
   CHECK_THROWS_WITH(predict(one(ops<op::gather>()), h100), mentions("no gather"));
-  CHECK_THROWS_WITH(predict(one(ops<op::popcount, std::int64_t, 4>()), devices::zen3), mentions("no vec_popcount"));
+  CHECK_THROWS_WITH(predict(one(ops<op::popcount, std::int64_t, 4>()), devices::zen3),
+                    mentions("no vec_popcount"));
   CHECK_THROWS_WITH(predict(one(ops<op::fma, float, 16>()), devices::zen3), mentions("256-bit"));
 }

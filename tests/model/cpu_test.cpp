@@ -3,7 +3,9 @@
 namespace {
 
 template <class... Parts>
-prediction on_zen5(const Parts&... parts) { return predict(kernel("k", items(1 << 20), parts...), devices::zen5); }
+prediction on_zen5(const Parts&... parts) {
+  return predict(kernel("k", items(1 << 20), parts...), devices::zen5);
+}
 
 }  // namespace
 
@@ -11,10 +13,12 @@ TEST_CASE("the core model finds the binding resource") {
   CHECK(on_zen5(ops<op::other>(80)).cycles_per_item == near(10));
   CHECK(on_zen5(ops<op::other>(80), ops<op::add>(8).fused()).uops == 80);
   CHECK(on_zen5(ops<op::fma, float, 16>(8).chain(1)).cycles_per_item == near(4));
-  CHECK(on_zen5(ops<op::fma, float, 16>(1).dependent(), ops<op::mul>(2).dependent()).cycles_per_item == near(4 + 6));
+  CHECK(on_zen5(ops<op::fma, float, 16>(1).dependent(), ops<op::mul>(2).dependent()).cycles_per_item ==
+        near(4 + 6));
   CHECK(on_zen5(ops<op::branch>().mispredicted(0.5)).bound == resource::mispredict);
   CHECK(on_zen5(reads<float, 16>("a").broadcast().loop(8, 0)).cycles_per_item == near(4));
-  CHECK(on_zen5(reads<float, 16>("a").broadcast().loop(8, 0).in_bytes().offset(4)).cycles_per_item == near(8));  // each splits a line
+  CHECK(on_zen5(reads<float, 16>("a").broadcast().loop(8, 0).in_bytes().offset(4)).cycles_per_item ==
+        near(8));  // each splits a line
 }
 
 TEST_CASE("pipes that overlap are weighed together") {
@@ -25,7 +29,11 @@ TEST_CASE("pipes that overlap are weighed together") {
 }
 
 TEST_CASE("a stream is bound by the level that holds it") {
-  const auto bound = [](data_size size) { return predict(kernel("k", items(static_cast<int>(size.value / 64)), reads<float, 16>("a")), devices::zen5).bound; };
+  const auto bound = [](data_size size) {
+    return predict(kernel("k", items(static_cast<int>(size.value / 64)), reads<float, 16>("a")),
+                   devices::zen5)
+        .bound;
+  };
   CHECK(bound(16_KiB) == resource::load);
   CHECK(bound(400_KiB) == resource::l2);
   CHECK(bound(6_MiB) == resource::l3);
@@ -39,7 +47,9 @@ TEST_CASE("a chase pays each level's latency") {
 }
 
 TEST_CASE("threads scale arithmetic, and share DRAM") {
-  const auto speedup = [](int threads, auto part) { return on_zen5(part).time / on_zen5(part, launch{.threads = threads}).time; };
+  const auto speedup = [](int threads, auto part) {
+    return on_zen5(part).time / on_zen5(part, launch{.threads = threads}).time;
+  };
   CHECK(speedup(8, ops<op::fma, float, 16>(20)) == near(8));
   CHECK(speedup(64, ops<op::fma, float, 16>(20)) == near(8));
   CHECK(speedup(8, reads<float, 16>("a").times(32)) == near(3, 0.1));

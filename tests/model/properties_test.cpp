@@ -20,7 +20,9 @@ void for_random_kernels(unsigned seed, Check check) {
 template <class Owner>
 void speed_up(Owner& owner) {
   for_each_figure(owner, []<class Q>(const char*, figure<Q>& f) {
-    if constexpr (std::is_same_v<Q, bandwidth> || std::is_same_v<Q, event_rate> || std::is_same_v<Q, frequency>) f.value *= 2;
+    if constexpr (std::is_same_v<Q, bandwidth> || std::is_same_v<Q, event_rate> ||
+                  std::is_same_v<Q, frequency>)
+      f.value *= 2;
     if constexpr (std::is_same_v<Q, time_span>) f.value /= 2;
   });
 }
@@ -72,13 +74,16 @@ TEST_CASE("a faster device is never slower") {
 
 TEST_CASE("compile time and run time agree") {
   constexpr auto varied = [](int i) {
-    return kernel("k", items(300 << i, 1 + 37 * i), stencil<float>("u", 300 << i), reads<int>("table").random(1_MiB * (1 + 9 * i)).after("u"),
+    return kernel("k", items(300 << i, 1 + 37 * i), stencil<float>("u", 300 << i),
+                  reads<int>("table").random(1_MiB * (1 + 9 * i)).after("u"),
                   writes<double>("v").stride(1 + i), ops<op::fma, float>(3 * i).dependent());
   };
-  const auto compare_on = [&]<const auto& Device>() {
-    constexpr prediction constant[] = {predict(varied(0), Device), predict(varied(3), Device), predict(varied(7), Device)};
+  const auto compare_on = [&]<const auto & Device>() {
+    constexpr prediction constant[] = {predict(varied(0), Device), predict(varied(3), Device),
+                                       predict(varied(7), Device)};
     std::size_t next = 0;
-    for (const int i : {0, 3, 7}) CHECK(predict(to_dynamic(varied(i)), Device).time / constant[next++].time == near(1, 1e-9));
+    for (const int i : {0, 3, 7})
+      CHECK(predict(to_dynamic(varied(i)), Device).time / constant[next++].time == near(1, 1e-9));
   };
   compare_on.template operator()<devices::h100_sxm>();
   compare_on.template operator()<devices::mi300x>();

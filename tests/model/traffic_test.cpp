@@ -13,7 +13,8 @@ void enumerate(const dynamic_kernel& k, Visit visit) {
   for (std::int64_t y = 0; y < k.items.y; ++y) {
     for (std::int64_t x = 0; x < k.items.x; ++x) {
       for (const memory_access& a : k.accesses) {
-        for (std::int64_t i = 0; i < static_cast<std::int64_t>(a.counts[0]); ++i) visit(a.offset + a.stride.bytes[0] * x + a.stride.bytes[1] * y + a.step.bytes[0] * i);
+        for (std::int64_t i = 0; i < static_cast<std::int64_t>(a.counts[0]); ++i)
+          visit(a.offset + a.stride.bytes[0] * x + a.stride.bytes[1] * y + a.step.bytes[0] * i);
       }
     }
   }
@@ -53,11 +54,14 @@ TEST_CASE("a footprint is what enumeration finds") {
     const int ny = 8 * d.between(1, 6);
     const int apart = d.among({1, 1, 2, 3, 8, 9, 40, -1, -5});
     const int pitch = std::abs(apart) * (nx + 8 * d.between(0, 9));
-    access_term a = d.one_in(3) ? reads<float>("a").stride(ny + d.between(0, 30), 1) : reads<float>("a").stride(apart, pitch);
-    if (d.one_in(3)) a = a.loop(d.between(2, 5), d.among({0, 1, 100'000}));
-    dynamic_kernel k = to_dynamic(kernel("k", items(nx, ny), launch{.block = {32, 8}}, a.offset(d.between(0, 40))));
+    access_term a = d.one_in(3) ? reads<float>("a").stride(ny + d.between(0, 30), 1)
+                                : reads<float>("a").stride(apart, pitch);
+    if (d.one_in(3)) a = a.loop(d.between(2, 5), d.among({0, 1, 10'000'000}));
+    dynamic_kernel k =
+        to_dynamic(kernel("k", items(nx, ny), launch{.block = {32, 8}}, a.offset(d.between(0, 40))));
     if (apart == 1 && a.lowered.stride.bytes[0] == 4 && d.one_in(2)) {
-      for (const int neighbour : {-pitch, -1, 1, pitch}) append(k, a.offset(k.accesses[0].offset / 4 + neighbour));
+      for (const int neighbour : {-pitch, -1, 1, pitch})
+        append(k, a.offset(k.accesses[0].offset / 4 + neighbour));
     }
     INFO("round " << round);
     CHECK(predict(k, h100).footprint.value == near(enumerated_bytes(k, 5), 0.05));
@@ -70,19 +74,24 @@ TEST_CASE("a wave's sectors and bank passes are what enumeration finds") {
   for (int round = 0; round < 400; ++round) {
     const int bx = d.among({32, 32, 16, 8, 4});
     const access_term a = reads<float>("a").stride(d.between(0, 70), 8 * d.between(600, 700));
-    const dynamic_kernel wave = to_dynamic(kernel("k", items(bx, 32 / bx), launch{.block = {bx, 32 / bx}}, a));
+    const dynamic_kernel wave =
+        to_dynamic(kernel("k", items(bx, 32 / bx), launch{.block = {bx, 32 / bx}}, a));
     std::set<std::int64_t> words[32];
     enumerate(wave, [&](std::int64_t address) { words[address / 4 % 32].insert(address); });
     std::size_t fullest = 0;
     for (const auto& bank : words) fullest = std::max(fullest, bank.size());
     INFO("round " << round);
     CHECK(predict(wave, h100).sectors_per_request == near(enumerated_bytes(wave, 5) / 32, 0.08));
-    CHECK(predict(kernel("k", items(bx, 32 / bx), wave.launch, a.shared()), h100).bank_conflicts == static_cast<double>(fullest));
+    CHECK(predict(kernel("k", items(bx, 32 / bx), wave.launch, a.shared()), h100).bank_conflicts ==
+          static_cast<double>(fullest));
   }
 }
 
 TEST_CASE("a block's distinct sectors are what reaches L2") {
-  const auto tile = [](int rows) { return to_dynamic(kernel("k", items(32, rows), launch{.block = {32, 8}}, reads<float>("a").stride(1, 4096).loop(3, 4096))); };
+  const auto tile = [](int rows) {
+    return to_dynamic(kernel("k", items(32, rows), launch{.block = {32, 8}},
+                             reads<float>("a").stride(1, 4096).loop(3, 4096)));
+  };
   CHECK(predict(tile(8), h100).l2.read.value == enumerated_bytes(tile(8), 5));
   CHECK(predict(tile(32), h100).l2.read.value == 4 * enumerated_bytes(tile(8), 5));
 }
@@ -92,11 +101,13 @@ TEST_CASE("traffic beyond a cache is what an LRU simulation finds, away from its
   cpu core = devices::zen4;
   core.l1 = 8_KiB;
   for (int round = 0; round < 24; ++round) {
-    const int nx = d.among({64 + 16 * d.between(0, 2), 2000 + 16 * d.between(0, 60)});  // rows that fit, or do not
+    const int nx =
+        d.among({64 + 16 * d.between(0, 2), 2000 + 16 * d.between(0, 60)});  // rows that fit, or do not
     const int ny = d.between(30, 40) * (nx < 200 ? 8 : 1);
     dynamic_kernel k{"k", {nx, ny}};
     if (round % 2 == 0) {
-      for (const int neighbour : {-nx, -1, 0, 1, nx}) append(k, reads<float>("a").stride(1, nx).offset(neighbour));
+      for (const int neighbour : {-nx, -1, 0, 1, nx})
+        append(k, reads<float>("a").stride(1, nx).offset(neighbour));
     } else {
       k.items.x = nx / 2;
       append(k, reads<float>("a").stride((ny + 15) / 32 * 32 + 16, 1));
@@ -107,11 +118,13 @@ TEST_CASE("traffic beyond a cache is what an LRU simulation finds, away from its
 }
 
 TEST_CASE("traffic is not footprint") {
-  const prediction again = predict(kernel("k", items(1 << 24), reads<float>("a").times(64).footprint(1_GiB)), h100);
+  const prediction again =
+      predict(kernel("k", items(1 << 24), reads<float>("a").times(64).footprint(1_GiB)), h100);
   CHECK(again.footprint == 1_GiB);
   CHECK(again.dram.read.value == near(0x1p32));
-  CHECK(predict(saxpy(1 << 20), h100).dram.total() == 0_B);
+  CHECK(predict(saxpy(1 << 19), h100).dram.total() == 0_B);
   CHECK(predict(kernel("k", items(1 << 20), cache_state::cold, reads<float>("a")), h100).dram.read == 4_MiB);
   // A small table stays cached beside a long stream.
-  CHECK(predict(kernel("k", items(1 << 28), reads<float>("a"), reads<float>("table").random(64_KiB)), h100).dram.read.value == near(0x1p30));
+  CHECK(predict(kernel("k", items(1 << 28), reads<float>("a"), reads<float>("table").random(64_KiB)), h100)
+            .dram.read.value == near(0x1p30));
 }

@@ -32,7 +32,8 @@ struct row_softmax {
 
 struct csr_spmv {
   template <class Thread, class Starts, class Columns, class Values, class X, class Y>
-  RAFTER_HOST_DEVICE constexpr void operator()(Thread t, Starts starts, Columns columns, Values values, X x, Y y, int rows) const {
+  RAFTER_HOST_DEVICE constexpr void operator()(Thread t, Starts starts, Columns columns, Values values, X x,
+                                               Y y, int rows) const {
     const int row = t.global_x();
     if (row >= rows) return;
     auto sum = t.local(0.0F);

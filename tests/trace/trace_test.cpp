@@ -13,16 +13,22 @@ constexpr auto output = buffer<float>("out");
 constexpr launch tile_launch{.block = {32, 32}};
 
 template <class Body>
-traced_kernel traced_map(Body body) { return trace("k", body, items(1 << 20), launch{}, input, output); }
+traced_kernel traced_map(Body body) {
+  return trace("k", body, items(1 << 20), launch{}, input, output);
+}
 
-double count_of_op(const traced_kernel& k, op kind) { return detail::count_of_operation(view(k), {.kind = kind, .type = element::f32}); }
+double count_of_op(const traced_kernel& k, op kind) {
+  return detail::count_of_operation(view(k), {{}, kind, element::f32});
+}
 
 /// Loads and stores of each buffer in a whole launch.
 using tally = std::map<std::string, double>;
 
 tally described(const traced_kernel& k) {
   tally t;
-  for (const memory_access& a : k.accesses) t[fmt::format("{} {}", a.buffer, name_of(a.kind))] += a.count() * detail::runs_an_item(a, view(k)) * k.items.total();
+  for (const memory_access& a : k.accesses)
+    t[fmt::format("{} {}", a.buffer, name_of(a.kind))] +=
+        a.count() * detail::runs_an_item(a, view(k)) * k.items.total();
   return t;
 }
 
@@ -34,8 +40,12 @@ struct counting {
     std::string name;
     T value;
     operator T() const { return value; }
-    void operator=(T /*stored*/) && { --(*seen)[name + " read"], ++(*seen)[name + " write"]; }  // NOLINT(misc-unconventional-assign-operator)
-    void operator=(const element& other) && { std::move(*this) = other.value; }                 // NOLINT(misc-unconventional-assign-operator)
+    void operator=(T /*stored*/) && {
+      --(*seen)[name + " read"], ++(*seen)[name + " write"];
+    }  // NOLINT(misc-unconventional-assign-operator)
+    void operator=(const element& other) && {
+      std::move(*this) = other.value;
+    }  // NOLINT(misc-unconventional-assign-operator)
     void operator+=(T /*added*/) && { ++(*seen)[name + " write"]; }
     void operator++() & { ++value; }
   };
@@ -43,7 +53,9 @@ struct counting {
   std::string name;
   const T* data = nullptr;
 
-  element operator[](int i) const { return ++(*seen)[name + " read"], element{seen, name, data != nullptr ? data[i] : T{1}}; }
+  element operator[](int i) const {
+    return ++(*seen)[name + " read"], element{seen, name, data != nullptr ? data[i] : T{1}};
+  }
   counting operator+(int /*elements*/) const { return *this; }
 };
 
@@ -66,17 +78,23 @@ struct plain_thread {
 };
 
 template <class T>
-T counted_argument(tally& /*seen*/, const T& plain) { return plain; }
+T counted_argument(tally& /*seen*/, const T& plain) {
+  return plain;
+}
 template <class T>
-counting<T> counted_argument(tally& seen, const buffer_argument<T>& b) { return {&seen, std::string(b.info.name), b.data}; }
+counting<T> counted_argument(tally& seen, const buffer_argument<T>& b) {
+  return {&seen, std::string(b.info.name), b.data};
+}
 
 template <class Body, class... Arguments>
-void check_against_every_thread(Body body, item_extents count, const launch& l, const Arguments&... arguments) {
+void check_against_every_thread(Body body, item_extents count, const launch& l,
+                                const Arguments&... arguments) {
   tally seen;
   plain_thread t{};
   for (int axis = 0; axis < 3; ++axis) {
     t.size[axis] = static_cast<int>(l.block[axis]);
-    t.size[3 + axis] = static_cast<int>(l.grid.x > 0 ? l.grid[axis] : math::ceil_div(count.value[axis], l.block[axis]));
+    t.size[3 + axis] =
+        static_cast<int>(l.grid.x > 0 ? l.grid[axis] : math::ceil_div(count.value[axis], l.block[axis]));
   }
   for (int carry = 0; carry < 6;) {
     body(t, counted_argument(seen, arguments)...);
@@ -95,7 +113,8 @@ struct sparse_matrix {
   sparse_matrix(int rows, int band) {
     dice d(8);
     for (int row = 0; row < rows; ++row) {
-      for (int n = d.between(0, 12); n > 0; --n) columns.push_back(std::clamp(row + d.between(-band, band), 0, rows - 1));
+      for (int n = d.between(0, 12); n > 0; --n)
+        columns.push_back(std::clamp(row + d.between(-band, band), 0, rows - 1));
       starts.push_back(static_cast<int>(columns.size()));
     }
   }
@@ -104,13 +123,15 @@ struct sparse_matrix {
 template <bench::tile_layout Layout>
 constexpr traced_kernel traced_transpose() {
   using body = bench::transpose_tiled<Layout>;
-  return trace("transpose", body{}, items(4096, 4096), tile_launch, input, output, 4096, shared_buffer<float>("tile", body::shared_floats));
+  return trace("transpose", body{}, items(4096, 4096), tile_launch, input, output, 4096,
+               shared_buffer<float>("tile", body::shared_floats));
 }
 
 }  // namespace
 
 TEST_CASE("the traps of a naive proxy") {
-  CHECK(described(traced_map([](auto t, auto in, auto out) { out[t.global_x()] = in[t.global_x()]; })) == tally{{"in read", 1 << 20}, {"out write", 1 << 20}});
+  CHECK(described(traced_map([](auto t, auto in, auto out) { out[t.global_x()] = in[t.global_x()]; })) ==
+        tally{{"in read", 1 << 20}, {"out write", 1 << 20}});
   const traced_kernel thrice = traced_map([](auto t, auto in, auto out) {
     auto x = in[t.global_x()];
     x = x * x + x;
@@ -118,9 +139,15 @@ TEST_CASE("the traps of a naive proxy") {
   });
   CHECK(described(thrice) == tally{{"in read", 1 << 20}, {"out write", 1 << 20}});
   CHECK((thrice.ops.size() == 1 && count_of_op(thrice, op::fma) == 1));
-  CHECK(described(traced_map([](auto t, auto in, auto out) { out[t.global_x()] = in[t.global_x()] + in[t.global_x() + 77]; })).at("in read") == 2 << 20);
-  CHECK(described(traced_map([](auto t, auto in, auto out) { out[t.global_x()] = in[t.global_x()] * in[t.global_x()]; })).at("in read") == 1 << 20);
-  CHECK(described(traced_map([](auto t, auto in, auto out) { out[t.global_x()] += in[t.global_x()]; })).at("out read") == 1 << 20);
+  CHECK(described(traced_map([](auto t, auto in, auto out) {
+          out[t.global_x()] = in[t.global_x()] + in[t.global_x() + 77];
+        })).at("in read") == 2 << 20);
+  CHECK(described(traced_map([](auto t, auto in, auto out) {
+          out[t.global_x()] = in[t.global_x()] * in[t.global_x()];
+        })).at("in read") == 1 << 20);
+  CHECK(described(traced_map([](auto t, auto in, auto out) {
+          out[t.global_x()] += in[t.global_x()];
+        })).at("out read") == 1 << 20);
 }
 
 TEST_CASE("a product that is also used elsewhere is still computed") {
@@ -134,15 +161,21 @@ TEST_CASE("a product that is also used elsewhere is still computed") {
 
 TEST_CASE("four kernels from their bodies, at compile time") {
   constexpr launch striding{.grid = 4096};
-  constexpr traced_kernel alpha = trace("alpha", bench::alpha{}, items(1 << 24), striding, input, output, 4096);
+  constexpr traced_kernel alpha =
+      trace("alpha", bench::alpha{}, items(1 << 24), striding, input, output, 4096);
   constexpr traced_kernel beta = trace("beta", bench::beta{}, items(1 << 24), striding, input, output, 4096);
-  constexpr traced_kernel gamma = trace("gamma", bench::gamma{}, items(1 << 24), striding, input, output, 4096);
-  constexpr traced_kernel delta = trace("delta", bench::alpha{}, items(1 << 24), {.block = 64, .grid = 64}, input, output, 4096);
-  STATIC_REQUIRE((predict(alpha, h100).sectors_per_request == 4 && predict(beta, h100).sectors_per_request == 32));
+  constexpr traced_kernel gamma =
+      trace("gamma", bench::gamma{}, items(1 << 24), striding, input, output, 4096);
+  constexpr traced_kernel delta =
+      trace("delta", bench::alpha{}, items(1 << 24), {.block = 64, .grid = 64}, input, output, 4096);
+  STATIC_REQUIRE(
+      (predict(alpha, h100).sectors_per_request == 4 && predict(beta, h100).sectors_per_request == 32));
   STATIC_REQUIRE(beta.items == extents(4096, 4096));
   CHECK(predict(beta, h100).footprint == 128_MiB);
   CHECK(predict(gamma, h100).lane_use == near(760.0 / 16384, 1e-9));
-  CHECK(predict(trace<64>("gamma", bench::gamma{}, items(1 << 24), striding, input, output, 4096), devices::mi210).lane_use == near(760.0 / 16384, 1e-9));
+  CHECK(predict(trace<64>("gamma", bench::gamma{}, items(1 << 24), striding, input, output, 4096),
+                devices::mi210)
+            .lane_use == near(760.0 / 16384, 1e-9));
   CHECK(findings(delta, h100)[0].id == "underfilled");
   CHECK(ledger(alpha, h100)[0].where.file.ends_with("gpu_bodies.hpp"));
   CHECK(ledger(beta, h100)[0].where.line > ledger(alpha, h100)[0].where.line);
@@ -158,21 +191,28 @@ TEST_CASE("bank conflicts of three transposes, at compile time") {
 
 TEST_CASE("a traced stencil and reduction are what one would declare") {
   constexpr launch cube{.block = {32, 4, 2}};
-  constexpr traced_kernel star = trace("stencil", stencil_7{}, items(512, 512, 512), cube, input, output, 512);
-  constexpr auto declared = kernel("stencil", items(512, 512, 512), cube, stencil<float>("in", 512, 512 * 512), writes<float>("out"), ops<op::add, float>(5), ops<op::fma, float>());
+  constexpr traced_kernel star =
+      trace("stencil", stencil_7{}, items(512, 512, 512), cube, input, output, 512);
+  constexpr auto declared =
+      kernel("stencil", items(512, 512, 512), cube, stencil<float>("in", 512, 512 * 512),
+             writes<float>("out"), ops<op::add, float>(5), ops<op::fma, float>());
   STATIC_REQUIRE(differences(declared, star, h100).empty());
   CHECK(predict(star, h100).dram.read / predict(declared, h100).dram.read == near(1));
 
-  constexpr traced_kernel sum = trace("sum", bench::block_sum{}, items(1 << 24), launch{}, input, output, 0, shared_buffer<float>("partial", 256));
+  constexpr traced_kernel sum = trace("sum", bench::block_sum{}, items(1 << 24), launch{}, input, output, 0,
+                                      shared_buffer<float>("partial", 256));
   CHECK((sum.launch.barriers == 9 && sum.launch.shared == 1_KiB));
   CHECK(predict(sum, h100).lane_use == near(255.0 / (12 * 32)));
   CHECK(predict(sum, h100).requested.written == size_of<float>(1 << 16));
 }
 
 TEST_CASE("a stale description is caught by row") {
-  const auto stale = kernel("beta", items(1 << 24), reads<float>("in"), writes<float>("out").times(2).sectors(32), ops<op::mul, float>());
+  const auto stale = kernel("beta", items(1 << 24), reads<float>("in"),
+                            writes<float>("out").times(2).sectors(32), ops<op::mul, float>());
   std::string rows;
-  for (const difference& d : differences(stale, trace("beta", bench::beta{}, items(1 << 24), launch{}, input, output, 4096), h100)) rows += fmt::format("{}: {}; ", d.row, d.what);
+  for (const difference& d :
+       differences(stale, trace("beta", bench::beta{}, items(1 << 24), launch{}, input, output, 4096), h100))
+    rows += fmt::format("{}: {}; ", d.row, d.what);
   CHECK(rows == "in: sectors a request; out: bytes written; mul: f32; fma: f32; ");
 }
 
@@ -180,17 +220,23 @@ TEST_CASE("counts equal a run of every thread") {
   check_against_every_thread(bench::alpha{}, items(50 * 50), {.block = 64, .grid = 7}, input, output, 50);
   check_against_every_thread(bench::beta{}, items(64 * 64), {.block = 32, .grid = 8}, input, output, 64);
   check_against_every_thread(bench::transpose_naive{}, items(96, 96), tile_launch, input, output, 96);
-  check_against_every_thread(bench::transpose_tiled<bench::tile_layout::swizzled>{}, items(64, 64), tile_launch, input, output, 64, shared_buffer<float>("tile", 1024));
+  check_against_every_thread(bench::transpose_tiled<bench::tile_layout::swizzled>{}, items(64, 64),
+                             tile_launch, input, output, 64, shared_buffer<float>("tile", 1024));
   check_against_every_thread(stencil_7{}, items(20, 20, 20), {.block = {16, 4, 2}}, input, output, 20);
-  check_against_every_thread(bench::block_sum{}, items(1024), launch{}, input, output, 0, shared_buffer<float>("partial", 256));
+  check_against_every_thread(bench::block_sum{}, items(1024), launch{}, input, output, 0,
+                             shared_buffer<float>("partial", 256));
   check_against_every_thread(row_softmax{}, items(32, 12), {.block = {32, 4}}, input, output, 100);
-  check_against_every_thread(bench::tiled_gemm{}, items(48, 48), {.block = {16, 16}}, input, output, 48, shared_buffer<float>("tiles", 512));
+  check_against_every_thread(bench::tiled_gemm{}, items(48, 48), {.block = {16, 16}}, input, output, 48,
+                             shared_buffer<float>("tiles", 512));
   const sparse_matrix m(300, 300);
-  check_against_every_thread(csr_spmv{}, items(300), {.block = 64}, buffer("starts", m.starts), buffer("columns", m.columns), buffer<float>("values", size_of<float>(m.columns.size())), buffer<float>("x", 1200_B), output, 300);
+  check_against_every_thread(
+      csr_spmv{}, items(300), {.block = 64}, buffer("starts", m.starts), buffer("columns", m.columns),
+      buffer<float>("values", size_of<float>(m.columns.size())), buffer<float>("x", 1200_B), output, 300);
 }
 
 TEST_CASE("a tiled GEMM has its flops, and waits for each tile") {
-  const traced_kernel k = trace("gemm", bench::tiled_gemm{}, items(256, 256), {.block = {16, 16}}, input, output, 256, shared_buffer<float>("tiles", 512));
+  const traced_kernel k = trace("gemm", bench::tiled_gemm{}, items(256, 256), {.block = {16, 16}}, input,
+                                output, 256, shared_buffer<float>("tiles", 512));
   CHECK(predict(k, h100).flops == 2.0 * 256 * 256 * 256);
   CHECK((k.launch.barriers == 32 && k.accesses[0].batch == 1));
   CHECK(predict(k, h100).footprint == size_of<float>(3 * 256 * 256));
@@ -199,9 +245,14 @@ TEST_CASE("a tiled GEMM has its flops, and waits for each tile") {
 TEST_CASE("real data decides sectors, lane use and conflicts") {
   const auto spmv = [](int band) {
     const sparse_matrix m(8192, band);
-    return trace("spmv", csr_spmv{}, items(8192), launch{}, buffer("starts", m.starts), buffer("columns", m.columns), buffer<float>("values", size_of<float>(m.columns.size())), buffer<float>("x", 32_KiB), output, 8192);
+    return trace("spmv", csr_spmv{}, items(8192), launch{}, buffer("starts", m.starts),
+                 buffer("columns", m.columns), buffer<float>("values", size_of<float>(m.columns.size())),
+                 buffer<float>("x", 32_KiB), output, 8192);
   };
-  const auto of_x = [](const traced_kernel& k) { return *std::find_if(k.accesses.begin(), k.accesses.end(), [](const memory_access& a) { return a.buffer == "x"; }); };
+  const auto of_x = [](const traced_kernel& k) {
+    return *std::find_if(k.accesses.begin(), k.accesses.end(),
+                         [](const memory_access& a) { return a.buffer == "x"; });
+  };
   CHECK(of_x(spmv(4)).sectors < of_x(spmv(4000)).sectors / 2);
   CHECK(of_x(spmv(4)).after == "columns");
   CHECK(predict(spmv(4), h100).lane_use == near(0.54, 0.1));
@@ -212,7 +263,10 @@ TEST_CASE("real data decides sectors, lane use and conflicts") {
     if (t.thread_x() < 64) t.atomic_add(out + t.thread_x(), bins[t.thread_x()]);
   };
   const std::vector<int> one_key(4096, 7);
-  CHECK(predict(trace("h", histogram, items(4096), launch{}, buffer("keys", one_key), shared_buffer<int>("bins", 64), buffer<int>("out")), h100).bank_conflicts == 32);
+  CHECK(predict(trace("h", histogram, items(4096), launch{}, buffer("keys", one_key),
+                      shared_buffer<int>("bins", 64), buffer<int>("out")),
+                h100)
+            .bank_conflicts == 32);
 }
 
 TEST_CASE("loaded indices, chains, vectors and work outside a grid-stride loop") {
@@ -221,8 +275,10 @@ TEST_CASE("loaded indices, chains, vectors and work outside a grid-stride loop")
     for (int i = 0; i < 10; ++i) at = next[at];
     out[t.global_x()] = at;
   };
-  const traced_kernel k = trace("chase", chase, items(1024), launch{}, buffer<int>("next", 1_GiB), buffer<int>("out"));
-  CHECK((k.accesses[1].random == randomness::uniform && k.accesses[1].batch == 1 && k.accesses[1].count() == 10));
+  const traced_kernel k =
+      trace("chase", chase, items(1024), launch{}, buffer<int>("next", 1_GiB), buffer<int>("out"));
+  CHECK((k.accesses[1].random == randomness::uniform && k.accesses[1].batch == 1 &&
+         k.accesses[1].count() == 10));
 
   struct quad {
     float x, y, z, w;
@@ -241,22 +297,34 @@ TEST_CASE("loaded indices, chains, vectors and work outside a grid-stride loop")
     for (int i = t.global_x(); i < 1 << 20; i += t.global_size_x()) sum += in[i];
     t.atomic_add(out, sum);
   };
-  CHECK(described(trace("total", total, items(1 << 20), launch{.grid = 16}, input, output)) == tally{{"in read", 1 << 20}, {"out atomic", 4096}});
+  CHECK(described(trace("total", total, items(1 << 20), launch{.grid = 16}, input, output)) ==
+        tally{{"in read", 1 << 20}, {"out atomic", 4096}});
 }
 
 TEST_CASE("an address that is not affine gets its measured sectors") {
-  CHECK(predict(traced_map([](auto t, auto in, auto out) { out[t.global_x() ^ 5] = in[t.global_x()]; }), h100).sectors_per_request == 4);
-  const prediction scattered = predict(traced_map([](auto t, auto in, auto out) { out[t.global_x()] = in[t.global_x() % 7 * 1000]; }), h100);
+  CHECK(predict(traced_map([](auto t, auto in, auto out) { out[t.global_x() ^ 5] = in[t.global_x()]; }), h100)
+            .sectors_per_request == 4);
+  const prediction scattered = predict(
+      traced_map([](auto t, auto in, auto out) { out[t.global_x()] = in[t.global_x() % 7 * 1000]; }), h100);
   CHECK(scattered.sectors_per_request == 7);
 }
 
 TEST_CASE("what cannot be seen is refused by name") {
-  CHECK_THROWS_WITH(traced_map([](auto t, auto in, auto out) { if (in[t.global_x()] > 0.0F) out[0] = 1.0F; }), mentions("a branch on a loaded value"));
-  CHECK_THROWS_WITH(traced_map([](auto t, auto in, auto out) { out[t.template convert<int>(in[0])] = 1.0F; }), mentions("needs the buffer's size"));
-  CHECK_THROWS_WITH(traced_map([](auto t, auto, auto out) { t.thread_x() < 9 ? t.sync() : static_cast<void>(out[0] = 1.0F); }), mentions("unequal numbers of barriers"));
+  CHECK_THROWS_WITH(traced_map([](auto t, auto in, auto out) {
+                      if (in[t.global_x()] > 0.0F) out[0] = 1.0F;
+                    }),
+                    mentions("a branch on a loaded value"));
+  CHECK_THROWS_WITH(traced_map([](auto t, auto in, auto out) { out[t.template convert<int>(in[0])] = 1.0F; }),
+                    mentions("needs the buffer's size"));
   CHECK_THROWS_WITH(traced_map([](auto t, auto, auto out) {
-    auto&& alias = out[t.global_x()];
-    alias = 1.0F;
-  }), mentions("stored nothing"));
-  CHECK_THROWS_WITH(trace("k", bench::alpha{}, items(1024), launch{}, buffer<float>("in", 1_KiB), output, 32), mentions("outside a buffer: in["));
+                      t.thread_x() < 9 ? t.sync() : static_cast<void>(out[0] = 1.0F);
+                    }),
+                    mentions("unequal numbers of barriers"));
+  CHECK_THROWS_WITH(traced_map([](auto t, auto, auto out) {
+                      auto&& alias = out[t.global_x()];
+                      alias = 1.0F;
+                    }),
+                    mentions("stored nothing"));
+  CHECK_THROWS_WITH(trace("k", bench::alpha{}, items(1024), launch{}, buffer<float>("in", 1_KiB), output, 32),
+                    mentions("outside a buffer: in["));
 }

@@ -44,7 +44,8 @@ struct error_summary {
 inline std::vector<error_summary> summarise(const std::vector<scored_point>& points) {
   std::vector<error_summary> rows;
   for (const scored_point& p : points) {
-    if (std::none_of(rows.begin(), rows.end(), [&p](const error_summary& row) { return row.set == p.set; })) rows.push_back({p.set});
+    if (std::none_of(rows.begin(), rows.end(), [&p](const error_summary& row) { return row.set == p.set; }))
+      rows.push_back({p.set});
   }
   rows.push_back({"all"});
   for (error_summary& row : rows) {
@@ -56,7 +57,13 @@ inline std::vector<error_summary> summarise(const std::vector<scored_point>& poi
       roofline.push_back(std::abs(p.roofline_error()));
       row.under_floor += p.measured < p.predicted.floor ? 1U : 0U;
     }
-    row = {row.set, model.size(), quantile(model, 0.5), quantile(model, 0.9), quantile(roofline, 0.5), quantile(roofline, 0.9), row.under_floor};
+    row = {row.set,
+           model.size(),
+           quantile(model, 0.5),
+           quantile(model, 0.9),
+           quantile(roofline, 0.5),
+           quantile(roofline, 0.9),
+           row.under_floor};
   }
   return rows;
 }

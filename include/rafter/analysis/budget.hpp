@@ -5,10 +5,29 @@
 
 namespace rafter {
 
-enum class metric { bound, time, floor, dram_bytes, requested_bytes, uops, cycles, intensity, roof_share, occupancy, resident_blocks, waves, sectors, bank_conflicts, lane_use };
+enum class metric {
+  bound,
+  time,
+  floor,
+  dram_bytes,
+  requested_bytes,
+  uops,
+  cycles,
+  intensity,
+  roof_share,
+  occupancy,
+  resident_blocks,
+  waves,
+  sectors,
+  bank_conflicts,
+  lane_use
+};
 template <>
 struct names<metric> {
-  static constexpr const char* values[] = {"bound", "time", "floor", "dram_bytes", "requested_bytes", "uops", "cycles", "intensity", "roof_share", "occupancy", "resident_blocks", "waves", "sectors", "bank_conflicts", "lane_use"};
+  static constexpr const char* values[] = {
+      "bound",   "time",           "floor",      "dram_bytes", "requested_bytes", "uops",
+      "cycles",  "intensity",      "roof_share", "occupancy",  "resident_blocks", "waves",
+      "sectors", "bank_conflicts", "lane_use"};
 };
 
 struct limit {
@@ -19,7 +38,9 @@ struct limit {
 };
 
 /// Holds if `r` binds, or comes within `tolerance` of the resource that does.
-constexpr limit bound_by(resource r, double tolerance = 0.1) { return {metric::bound, 1 - tolerance, false, r}; }
+constexpr limit bound_by(resource r, double tolerance = 0.1) {
+  return {metric::bound, 1 - tolerance, false, r};
+}
 constexpr limit time_at_most(time_span t) { return {metric::time, t.value}; }
 constexpr limit floor_at_most(time_span t) { return {metric::floor, t.value}; }
 constexpr limit dram_bytes_at_most(data_size bytes) { return {metric::dram_bytes, bytes.value}; }
@@ -29,10 +50,14 @@ constexpr limit requested_bytes_at_most(data_size bytes) { return {metric::reque
 constexpr limit uops_at_most(double uops) { return {metric::uops, uops}; }
 /// An item's, on a CPU.
 constexpr limit cycles_at_most(cycle_count cycles) { return {metric::cycles, cycles.value}; }
-constexpr limit intensity_at_least(double flops_per_byte) { return {metric::intensity, flops_per_byte, false}; }
+constexpr limit intensity_at_least(double flops_per_byte) {
+  return {metric::intensity, flops_per_byte, false};
+}
 constexpr limit roof_share_at_least(double share) { return {metric::roof_share, share, false}; }
 constexpr limit occupancy_at_least(double share) { return {metric::occupancy, share, false}; }
-constexpr limit resident_blocks_at_least(int blocks) { return {metric::resident_blocks, static_cast<double>(blocks), false}; }
+constexpr limit resident_blocks_at_least(int blocks) {
+  return {metric::resident_blocks, static_cast<double>(blocks), false};
+}
 constexpr limit waves_at_least(double waves) { return {metric::waves, waves, false}; }
 constexpr limit waves_at_most(double waves) { return {metric::waves, waves}; }
 constexpr limit sectors_at_most(double per_request) { return {metric::sectors, per_request}; }
@@ -78,13 +103,14 @@ constexpr double value_of(const prediction& p, const limit& l) {
 
 /// The verdict on the first limit that `p` breaks, or on the last if it keeps all.
 template <class... More>
-  requires(std::is_same_v<More, limit> && ...)
-constexpr verdict hold(const prediction& p, const limit& l, const More&... more) {
+requires(std::is_same_v<More, limit>&&...) constexpr verdict
+    hold(const prediction& p, const limit& l, const More&... more) {
   constexpr double rounding = 1e-9;
   if (!math::within(l.value, 0, math::huge)) refuse("a budget's limit must be 0 or more: ", name_of(l.on));
   if (is_share(l.on) && l.value > 1) refuse("a budget on a share takes 0 to 1, not percent: ", name_of(l.on));
   const double predicted = value_of(p, l);
-  const bool holds = l.at_most ? predicted <= l.value * (1 + rounding) : predicted >= l.value * (1 - rounding);
+  const bool holds =
+      l.at_most ? predicted <= l.value * (1 + rounding) : predicted >= l.value * (1 - rounding);
   if constexpr (sizeof...(More) > 0) {
     if (holds) return hold(p, more...);
   }

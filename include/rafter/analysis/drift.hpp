@@ -24,7 +24,8 @@ struct buffer_totals {
 };
 
 constexpr double runs_an_item(const term& t, const kernel_view& k) {
-  return model::executions(t, model::tile_items(k.items, k.launch.block, k.launch.grid.total())) / k.items.total();
+  return model::executions(t, model::tile_items(k.items, k.launch.block, k.launch.grid.total())) /
+         k.items.total();
 }
 
 constexpr buffer_totals totals_of(const kernel_view& k, std::string_view buffer, const gpu& d) {
@@ -45,16 +46,18 @@ constexpr buffer_totals totals_of(const kernel_view& k, std::string_view buffer,
 
 constexpr double count_of_operation(const kernel_view& k, const operation& like) {
   double count = 0;
-  for (const operation& o : k.ops) count += o.kind == like.kind && o.type == like.type ? o.count * o.lanes * runs_an_item(o, k) : 0;
+  for (const operation& o : k.ops)
+    count += o.kind == like.kind && o.type == like.type ? o.count * o.lanes * runs_an_item(o, k) : 0;
   return count;
 }
 
 }  // namespace detail
 
-/// The figures that are more than `tolerance` apart. Integer operations are left out, since a trace cannot see
-/// index arithmetic.
+/// The figures that are more than `tolerance` apart. Integer operations are left out, since a trace cannot
+/// see index arithmetic.
 template <kernel_description Declared, kernel_description Traced>
-constexpr difference_list differences(const Declared& declared, const Traced& traced, const gpu& d, double tolerance = 0.05) {
+constexpr difference_list differences(const Declared& declared, const Traced& traced, const gpu& d,
+                                      double tolerance = 0.05) {
   const kernel_view both[] = {view(declared), view(traced)};
   difference_list found;
   const auto compare = [&](std::string_view row, std::string_view what, double a, double b) {
@@ -79,7 +82,9 @@ constexpr difference_list differences(const Declared& declared, const Traced& tr
       compare(access.buffer, "bank conflicts", a.conflicts, b.conflicts);
     }
     for (const operation& o : k.ops) {
-      if (is_floating(o.type)) compare(name_of(o.kind), name_of(o.type), detail::count_of_operation(both[0], o), detail::count_of_operation(both[1], o));
+      if (is_floating(o.type))
+        compare(name_of(o.kind), name_of(o.type), detail::count_of_operation(both[0], o),
+                detail::count_of_operation(both[1], o));
     }
   }
   return found;

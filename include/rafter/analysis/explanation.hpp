@@ -73,14 +73,16 @@ explanation explain(const basic_sequence<Steps>& s, const Device& d) {
   e.findings.assign(found.begin(), found.end());
   for (std::size_t i = 0; i < s.steps.size(); ++i) {
     const auto& step = s.steps[i];
-    explanation& one = e.steps.emplace_back(step.copied.value > 0 ? detail::headed(step.kernel.name, d) : explain(step.kernel, d));
+    explanation& one = e.steps.emplace_back(step.copied.value > 0 ? detail::headed(step.kernel.name, d)
+                                                                  : explain(step.kernel, d));
     one.predicted = predict_step(s, i, d);
   }
   return e;
 }
 
 /// The ledgers of two variants side by side. A row that one lacks is zero there.
-inline std::vector<std::pair<ledger_row, ledger_row>> paired_rows(const explanation& before, const explanation& after) {
+inline std::vector<std::pair<ledger_row, ledger_row>> paired_rows(const explanation& before,
+                                                                  const explanation& after) {
   std::vector<std::pair<ledger_row, ledger_row>> pairs;
   pairs.reserve(before.ledger.size());
   for (const ledger_row& row : before.ledger) pairs.emplace_back(row, ledger_row{row.label});

@@ -53,12 +53,18 @@ namespace detail {
 
 template <device Device>
 std::string_view why_above_the_roof(const reconciliation& r, const Device& d) {
-  if (r.mixed_clocks && r.rate.low <= dram_roof(d)) return "the rate's high end is above the roof: the counted run moved more bytes than the timed one";
+  if (r.mixed_clocks && r.rate.low <= dram_roof(d))
+    return "the rate's high end is above the roof: the counted run moved more bytes than the timed one";
   if constexpr (std::is_same_v<Device, gpu>) {
-    if (r.counted_bytes && d.llc.value > 0) return "the rate is above the roof: these counters see all that leaves L2, so Infinity Cache hits count too";
+    if (r.counted_bytes && d.llc.value > 0)
+      return "the rate is above the roof: these counters see all that leaves L2, so Infinity Cache hits "
+             "count too";
   }
-  if (!r.counted_bytes) return "the rate is above the roof: caches served more than the description allows, or it declares too much";
-  return "the rate is above the roof: the device is not the one that ran it, its memory is overclocked, or the time misses part of the work";
+  if (!r.counted_bytes)
+    return "the rate is above the roof: caches served more than the description allows, or it declares too "
+           "much";
+  return "the rate is above the roof: the device is not the one that ran it, its memory is overclocked, or "
+         "the time misses part of the work";
 }
 
 }  // namespace detail
@@ -73,8 +79,12 @@ reconciliation reconcile(const point& measured, const Device& d, std::optional<r
   r.counters = measured.counters;
   r.counted_bytes = total_bytes(r.counters);
   r.claim = claim.value_or(r.predicted.bound);
-  if (measured.timing == timed_as::replay) r.warnings.emplace_back("Nsight Compute flushes caches, replays and locks clocks by default, so this is the cold prediction; a timeline may show far less");
-  if (r.counters.dram_read.has_value() != r.counters.dram_write.has_value() && !r.counters.dram_total) r.warnings.emplace_back("only one direction was counted, so the rate is a lower bound");
+  if (measured.timing == timed_as::replay)
+    r.warnings.emplace_back(
+        "Nsight Compute flushes caches, replays and locks clocks by default, so this is the cold prediction; "
+        "a timeline may show far less");
+  if (r.counters.dram_read.has_value() != r.counters.dram_write.has_value() && !r.counters.dram_total)
+    r.warnings.emplace_back("only one direction was counted, so the rate is a lower bound");
 
   const time_span own = measured.time.value > 0 ? measured.time : r.counters.time.value_or(time_span());
   if (own.value <= 0) {
@@ -83,12 +93,17 @@ reconciliation reconcile(const point& measured, const Device& d, std::optional<r
   }
   r.measured = own;
   const time_span other = r.counters.time.value_or(own);
-  const bool modes_differ = !r.counters.clock_mode.empty() && !measured.clock_mode.empty() && r.counters.clock_mode != measured.clock_mode;
+  const bool modes_differ = !r.counters.clock_mode.empty() && !measured.clock_mode.empty() &&
+                            r.counters.clock_mode != measured.clock_mode;
   r.mixed_clocks = r.counted_bytes && (modes_differ || other != own);
   if (r.mixed_clocks) {
-    r.warnings.emplace_back(other != own ? "bytes and time come from different runs or clock modes, so the rate is a range" : "bytes and time come from different clock modes, and the counted run has no time: the rate may be lower");
+    r.warnings.emplace_back(
+        other != own ? "bytes and time come from different runs or clock modes, so the rate is a range"
+                     : "bytes and time come from different clock modes, and the counted run has no time: the "
+                       "rate may be lower");
   }
-  const range<time_span> times{r.mixed_clocks ? math::min(own, other) : own, r.mixed_clocks ? math::max(own, other) : own};
+  const range<time_span> times{r.mixed_clocks ? math::min(own, other) : own,
+                               r.mixed_clocks ? math::max(own, other) : own};
   const data_size bytes = r.counted_bytes.value_or(r.predicted.dram.total());
   r.rate = {bytes / times.high, bytes / times.low};
   r.roof_share = {r.rate.low / dram_roof(d), r.rate.high / dram_roof(d)};
@@ -97,7 +112,9 @@ reconciliation reconcile(const point& measured, const Device& d, std::optional<r
   const time_span busy = r.predicted.busy[r.claim];
   r.claim_share = r.claim == resource::dram ? r.roof_share : range<double>{busy / own, busy / own};
   if (r.claim_share.high < least_binding_share) r.status = claim_status::fails;
-  if (r.claim_share.low >= least_binding_share && r.claim_share.low <= 1 + (r.claim == resource::dram ? 0 : r.predicted.error)) r.status = claim_status::survives;
+  if (r.claim_share.low >= least_binding_share &&
+      r.claim_share.low <= 1 + (r.claim == resource::dram ? 0 : r.predicted.error))
+    r.status = claim_status::survives;
   return r;
 }
 
@@ -111,19 +128,26 @@ struct counter_change {
 };
 
 /// One entry for each fix among `blamed` that a counter in rafter's reach can confirm.
-inline std::vector<counter_change> blamed_counters(list_view<finding> blamed, const counted& before, const counted& after) {
+inline std::vector<counter_change> blamed_counters(list_view<finding> blamed, const counted& before,
+                                                   const counted& after) {
   constexpr double least_move = 1.1;
-  const auto bytes = [](const counted& c) { return c.dram_read ? std::optional(c.dram_read->value) : std::nullopt; };
+  const auto bytes = [](const counted& c) {
+    return c.dram_read ? std::optional(c.dram_read->value) : std::nullopt;
+  };
   std::vector<counter_change> changes;
   for (const finding& f : blamed) {
-    const auto enter = [&](std::string_view counter, std::optional<double> was, std::optional<double> is, bool should_fall) {
-      changes.push_back({f.id, counter, was, is, was && is && (should_fall ? *was > least_move * *is : *is > least_move * *was)});
+    const auto enter = [&](std::string_view counter, std::optional<double> was, std::optional<double> is,
+                           bool should_fall) {
+      changes.push_back({f.id, counter, was, is,
+                         was && is && (should_fall ? *was > least_move * *is : *is > least_move * *was)});
     };
-    if (f.id == "uncoalesced") enter("sectors a request", before.sectors_per_request, after.sectors_per_request, true);
+    if (f.id == "uncoalesced")
+      enter("sectors a request", before.sectors_per_request, after.sectors_per_request, true);
     if (f.id == "bank_conflicts") enter("bank conflicts", before.bank_conflicts, after.bank_conflicts, true);
     if (f.id == "divergent") enter("lane use", before.lane_use, after.lane_use, false);
     if (f.id == "rereads") enter("DRAM bytes read", bytes(before), bytes(after), true);
-    if (f.id == "underfilled" || f.id == "occupancy_cliff" || f.id == "small_blocks") enter("achieved occupancy", before.occupancy, after.occupancy, false);
+    if (f.id == "underfilled" || f.id == "occupancy_cliff" || f.id == "small_blocks")
+      enter("achieved occupancy", before.occupancy, after.occupancy, false);
   }
   return changes;
 }

@@ -20,7 +20,9 @@ struct roof_set {
 };
 
 inline std::vector<memory_roof> memory_roofs(const gpu& d, int /*threads*/) {
-  std::vector<memory_roof> roofs{{resource::l1, bandwidth(d.arch.l1_per_cycle * d.units.value * d.clock.value)}, {resource::l2, d.timing.l2_read}};
+  std::vector<memory_roof> roofs{
+      {resource::l1, bandwidth(d.arch.l1_per_cycle * d.units.value * d.clock.value)},
+      {resource::l2, d.timing.l2_read}};
   if (d.llc.value > 0) roofs.push_back({resource::l3, d.timing.l3_read});
   roofs.push_back({resource::dram, d.dram});
   return roofs;
@@ -29,7 +31,8 @@ inline std::vector<memory_roof> memory_roofs(const gpu& d, int /*threads*/) {
 inline std::vector<memory_roof> memory_roofs(const cpu& d, int threads) {
   std::vector<memory_roof> roofs{{resource::l1, model::l1_roof(d, threads)}};
   for (const cpu_memory name : every<cpu_memory>()) {
-    if (name == cpu_memory::dram || d.levels[name].size.value > 0) roofs.push_back({model::resource_of(name), model::level_roof(d.levels[name], threads)});
+    if (name == cpu_memory::dram || d.levels[name].size.value > 0)
+      roofs.push_back({model::resource_of(name), model::level_roof(d.levels[name], threads)});
   }
   return roofs;
 }
@@ -38,8 +41,10 @@ template <device Device>
 roof_set roofs_for(const prediction& p, const Device& d, int threads = 1) {
   const bool floating = p.flops > 0 && p.arithmetic_floor.value > 0;
   const double work = floating ? p.flops : p.uops * p.items;
-  const time_span least = floating ? p.arithmetic_floor : math::max(p.arithmetic_floor, p.busy[resource::dispatch]);
-  return {floating ? "FLOP" : "op", work, least.value > 0 ? work / least : event_rate(), memory_roofs(d, threads)};
+  const time_span least =
+      floating ? p.arithmetic_floor : math::max(p.arithmetic_floor, p.busy[resource::dispatch]);
+  return {floating ? "FLOP" : "op", work, least.value > 0 ? work / least : event_rate(),
+          memory_roofs(d, threads)};
 }
 
 }  // namespace rafter

@@ -21,22 +21,23 @@ struct bound_is;
 namespace shown {
 
 enum unit { plain, thousandths, millionths, percent, ppm, ps, ns, us, ms, s, bytes, kB, MB, GB, TB };
-inline constexpr double size_of_unit[] = {1, 1e-3, 1e-6, 1e-2, 1e-6, 1e-12, 1e-9, 1e-6, 1e-3, 1, 1, 1e3, 1e6, 1e9, 1e12};
+inline constexpr double size_of_unit[] = {1,    1e-3, 1e-6, 1e-2, 1e-6, 1e-12, 1e-9, 1e-6,
+                                          1e-3, 1,    1,    1e3,  1e6,  1e9,   1e12};
 
 template <unit>
 struct in;
 
-#define RAFTER_SHOWN_UNIT(name, suffix)                  \
-  template <int>                                         \
-  struct predicted##suffix;                              \
-  template <int>                                         \
-  struct limit##suffix;                                  \
-  template <>                                            \
-  struct in<name> {                                      \
-    template <int Number>                                     \
-    using predicted_is = predicted##suffix<Number>;           \
-    template <int Number>                                     \
-    using limit_is = limit##suffix<Number>;                   \
+#define RAFTER_SHOWN_UNIT(name, suffix)             \
+  template <int>                                    \
+  struct predicted##suffix;                         \
+  template <int>                                    \
+  struct limit##suffix;                             \
+  template <>                                       \
+  struct in<name> {                                 \
+    template <int Number>                           \
+    using predicted_is = predicted##suffix<Number>; \
+    template <int Number>                           \
+    using limit_is = limit##suffix<Number>;         \
   };
 
 RAFTER_SHOWN_UNIT(plain, _count)
@@ -80,19 +81,25 @@ constexpr unit unit_for(const verdict& v) {
     const double b = v.tested.value / size_of_unit[u];
     if (math::max(a, b) > largest_number) break;
     chosen = u;
-    const auto legible = [u](double x) { return x >= 10 || u == percent || (u == plain && math::abs(x - math::round(x)) < 1e-6) || x == 0; };
+    const auto legible = [u](double x) {
+      return x >= 10 || u == percent || (u == plain && math::abs(x - math::round(x)) < 1e-6) || x == 0;
+    };
     if (legible(a) && legible(b) && math::round(a) != math::round(b)) break;
   }
   return chosen;
 }
 
-/// 0 if the verdict holds. Else, from the low bits: 1, metric (4), unit (4), bound (5), wanted (5), two numbers.
+/// 0 if the verdict holds. Else, from the low bits: 1, metric (4), unit (4), bound (5), wanted (5), two
+/// numbers.
 constexpr std::uint64_t pack(const verdict& v) {
   if (v.holds) return 0;
   const unit u = unit_for(v);
-  const auto whole = [u](double x) { return static_cast<std::uint64_t>(math::min(largest_number, math::round(x / size_of_unit[u]))); };
-  return 1 | index_of(v.tested.on) << 1 | index_of(u) << 5 | index_of(v.bound) << 9 | index_of(v.tested.wanted) << 14 |
-         whole(v.predicted) << 19 | whole(v.tested.value) << (19 + number_bits);
+  const auto whole = [u](double x) {
+    return static_cast<std::uint64_t>(math::min(largest_number, math::round(x / size_of_unit[u])));
+  };
+  return 1 | index_of(v.tested.on) << 1 | index_of(u) << 5 | index_of(v.bound) << 9 |
+         index_of(v.tested.wanted) << 14 | whole(v.predicted) << 19 |
+         whole(v.tested.value) << (19 + number_bits);
 }
 static_assert(count_of<metric> <= 16 && count_of<resource> <= 32, "pack has no more bits");
 
@@ -101,7 +108,8 @@ struct unpack {
   static constexpr auto what = static_cast<metric>(Packed >> 1 & 15);
   using units = in<static_cast<unit>(Packed >> 5 & 15)>;
   using type = budget_broken<
-      std::conditional_t<what == metric::bound, wanted_bound<static_cast<resource>(Packed >> 14 & 31)>, on<what>>,
+      std::conditional_t<what == metric::bound, wanted_bound<static_cast<resource>(Packed >> 14 & 31)>,
+                         on<what>>,
       typename units::template predicted_is<static_cast<int>(Packed >> 19 & ((1 << number_bits) - 1))>,
       typename units::template limit_is<static_cast<int>(Packed >> (19 + number_bits))>,
       bound_is<static_cast<resource>(Packed >> 9 & 31)>>;
@@ -116,5 +124,7 @@ struct unpack<0> {
 
 /// Fails the build unless the prediction keeps every limit: `RAFTER_BUDGET(p, time_at_most(300_us))`.
 /// It stands wherever a static_assert can.
-#define RAFTER_BUDGET(...) \
-  static_assert(sizeof(typename ::rafter::shown::unpack<::rafter::shown::pack(::rafter::hold(__VA_ARGS__))>::type) > 0)
+#define RAFTER_BUDGET(...)                                                                                 \
+  static_assert(                                                                                           \
+      sizeof(typename ::rafter::shown::unpack<::rafter::shown::pack(::rafter::hold(__VA_ARGS__))>::type) > \
+      0)

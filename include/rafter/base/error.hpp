@@ -29,7 +29,7 @@ class error : public std::exception {
     length_ += text.substr(0, longest_piece).copy(message_ + length_, capacity - 1 - length_);
   }
   template <class Number>
-    requires std::is_arithmetic_v<Number>
+  requires std::is_arithmetic_v<Number>
   void append(Number number) {
     char digits[32];
     const int length = std::snprintf(digits, sizeof digits, "%.12g", static_cast<double>(number));

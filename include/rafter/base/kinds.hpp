@@ -12,17 +12,21 @@ template <class Enum>
 struct names;
 
 template <class Enum>
-concept named_enum = requires { names<Enum>::values; };
+concept named_enum = requires {
+  names<Enum>::values;
+};
 
 template <named_enum Enum>
 inline constexpr std::size_t count_of = std::extent_v<decltype(names<Enum>::values)>;
 
 template <class Enum>
-  requires std::is_enum_v<Enum>
+requires std::is_enum_v<Enum>
 constexpr std::size_t index_of(Enum e) { return static_cast<std::size_t>(e); }
 
 template <named_enum Enum>
-constexpr std::string_view name_of(Enum e) { return names<Enum>::values[index_of(e)]; }
+constexpr std::string_view name_of(Enum e) {
+  return names<Enum>::values[index_of(e)];
+}
 
 /// An array with one T for each enumerator.
 template <named_enum Enum, class T>
@@ -48,7 +52,9 @@ inline constexpr enumerators<Enum> all_enumerators{};
 
 /// Every enumerator, for a range-based loop: `for (auto r : every<resource>())`.
 template <named_enum Enum>
-constexpr const auto& every() { return detail::all_enumerators<Enum>.values; }
+constexpr const auto& every() {
+  return detail::all_enumerators<Enum>.values;
+}
 
 enum class op {
   add,  ///< also subtract, compare, min and max
@@ -70,13 +76,16 @@ enum class op {
 };
 template <>
 struct names<op> {
-  static constexpr const char* values[] = {"add", "mul", "fma", "div", "sqrt", "special", "logic", "shift", "popcount", "shuffle", "permute", "convert", "gather", "matrix", "branch", "other"};
+  static constexpr const char* values[] = {"add",    "mul",    "fma",      "div",     "sqrt",    "special",
+                                           "logic",  "shift",  "popcount", "shuffle", "permute", "convert",
+                                           "gather", "matrix", "branch",   "other"};
 };
 
 enum class element { f64, f32, tf32, f16, bf16, f8, i64, i32, i16, i8 };
 template <>
 struct names<element> {
-  static constexpr const char* values[] = {"f64", "f32", "tf32", "f16", "bf16", "f8", "i64", "i32", "i16", "i8"};
+  static constexpr const char* values[] = {"f64", "f32", "tf32", "f16", "bf16",
+                                           "f8",  "i64", "i32",  "i16", "i8"};
 };
 
 constexpr bool is_floating(element e) { return e <= element::f8; }
@@ -108,7 +117,9 @@ using f8 = stand_in<element::f8>;
 }  // namespace types
 
 template <class T>
-concept element_type = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || requires { static_cast<element>(T::kind); };
+concept element_type = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || requires {
+  static_cast<element>(T::kind);
+};
 
 template <element_type T>
 inline constexpr element element_of = [] {
@@ -124,19 +135,38 @@ inline constexpr element element_of = [] {
 
 /// What a kernel can wait for. From `fp64` on, they are execution pipes.
 enum class resource {
-  dram, l3, l2, l1, shared, atomics,
+  dram,
+  l3,
+  l2,
+  l1,
+  shared,
+  atomics,
   latency,   ///< waiting for memory with too few requests in flight
   chain,     ///< waiting for dependent arithmetic
   dispatch,  ///< uops or instructions a cycle
   mispredict,
   launch,  ///< the host, or starting blocks
-  fp64, fp32, fp16, integer, special, matrix, shuffle,
+  fp64,
+  fp32,
+  fp16,
+  integer,
+  special,
+  matrix,
+  shuffle,
   vector,  ///< a CPU's vector integer pipes
-  popcount, divide, load, store, gather, branch,
+  popcount,
+  divide,
+  load,
+  store,
+  gather,
+  branch,
 };
 template <>
 struct names<resource> {
-  static constexpr const char* values[] = {"dram", "l3", "l2", "l1", "shared", "atomics", "latency", "chain", "dispatch", "mispredict", "launch", "fp64", "fp32", "fp16", "integer", "special", "matrix", "shuffle", "vector", "popcount", "divide", "load", "store", "gather", "branch"};
+  static constexpr const char* values[] = {
+      "dram",       "l3",       "l2",     "l1",   "shared", "atomics", "latency", "chain",  "dispatch",
+      "mispredict", "launch",   "fp64",   "fp32", "fp16",   "integer", "special", "matrix", "shuffle",
+      "vector",     "popcount", "divide", "load", "store",  "gather",  "branch"};
 };
 
 constexpr bool is_pipe(resource r) { return r >= resource::fp64; }

@@ -11,7 +11,7 @@ inline constexpr double extent = 0x1p60;         ///< bytes between a pattern's 
 inline constexpr double access_bytes = 0x1p30;   ///< width of one access
 inline constexpr std::size_t accesses = 256;     ///< entries of a kernel
 inline constexpr std::size_t operations = 4096;  ///< entries of a kernel
-inline constexpr std::size_t steps = 1024;  ///< of a sequence
+inline constexpr std::size_t steps = 1024;       ///< of a sequence
 inline constexpr int loop_depth = 4;             ///< nested loops of one access
 inline constexpr int threads = 1 << 16;          ///< on a CPU
 

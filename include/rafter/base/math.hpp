@@ -10,10 +10,14 @@ inline constexpr double huge = 1e300;
 inline constexpr double ln2 = 0.6931471805599453;
 
 template <class T>
-constexpr T min(T a, std::type_identity_t<T> b) { return b < a ? b : a; }
+constexpr T min(T a, std::type_identity_t<T> b) {
+  return b < a ? b : a;
+}
 
 template <class T>
-constexpr T max(T a, std::type_identity_t<T> b) { return a < b ? b : a; }
+constexpr T max(T a, std::type_identity_t<T> b) {
+  return a < b ? b : a;
+}
 
 constexpr double clamp(double x, double low, double high) { return x < low ? low : (x > high ? high : x); }
 constexpr double abs(double x) { return x < 0 ? -x : x; }

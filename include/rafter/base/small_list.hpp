@@ -44,7 +44,7 @@ class list_view {
   constexpr list_view() = default;
   constexpr list_view(const T* first, std::size_t size) : first_(first), size_(size) {}
   template <class List>
-    requires requires(const List& list) { list.data(), list.size(); }
+  requires requires(const List& list) { list.data(), list.size(); }
   constexpr list_view(const List& list) : first_(list.data()), size_(list.size()) {}
   template <std::size_t Size>
   constexpr list_view(const T (&array)[Size]) : first_(array), size_(Size) {}

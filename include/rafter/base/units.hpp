@@ -65,7 +65,7 @@ constexpr quantity<-B, -S, -C> operator/(double count, quantity<B, S, C> q) {
 
 /// The size of `count` objects of type T: `size_of<float>(32 * 33)`.
 template <class T, class Count = int>
-  requires requires(Count count) { static_cast<double>(count); }
+requires requires(Count count) { static_cast<double>(count); }
 constexpr data_size size_of(Count count = 1) {
   return data_size(static_cast<double>(sizeof(T)) * static_cast<double>(count));
 }
@@ -73,7 +73,7 @@ constexpr data_size size_of(Count count = 1) {
 namespace literals {
 
 // The language wants one operator for whole numbers and one for fractions.
-#define RAFTER_LITERAL(suffix, type, scale)                                                                \
+#define RAFTER_LITERAL(suffix, type, scale)                                                                  \
   constexpr type operator""##suffix(unsigned long long n) { return type(static_cast<double>(n) * (scale)); } \
   constexpr type operator""##suffix(long double n) { return type(static_cast<double>(n) * (scale)); }
 

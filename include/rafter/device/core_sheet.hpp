@@ -61,7 +61,8 @@ class port_names {
 /// Fills what the published tables leave out from the nearest class that they have.
 constexpr void borrow_missing_costs(cpu& d, port_names& ports) {
   using enum instruction_class;
-  const auto borrow = [&d](instruction_class kind, vector_width w, instruction_cost like, double hold = 1, double latency = 1) {
+  const auto borrow = [&d](instruction_class kind, vector_width w, instruction_cost like, double hold = 1,
+                           double latency = 1) {
     if (d.costs[kind][w].exists() || !like.exists()) return;
     d.costs[kind][w] = {like.pipes, like.hold * hold, like.latency * latency, like.also, origin::borrowed};
   };
@@ -69,7 +70,8 @@ constexpr void borrow_missing_costs(cpu& d, port_names& ports) {
   for (const instruction_class kind : every<instruction_class>()) {
     if (kind < vec_load) continue;
     borrow(kind, vector_width::v128, d.costs[kind][vector_width::v256], kind >= gather_32 ? 0.6 : 1);
-    if (kind <= vec_store || (kind >= fp_add && kind < gather_32)) borrow(kind, scalar, d.costs[kind][vector_width::v128]);
+    if (kind <= vec_store || (kind >= fp_add && kind < gather_32))
+      borrow(kind, scalar, d.costs[kind][vector_width::v128]);
   }
   for (const vector_width w : every<vector_width>()) {
     borrow(sqrt_f32, w, d.costs[div_f32][w], 1.4, 1.4);
@@ -120,20 +122,23 @@ constexpr cpu make_cpu(const core_sheet& sheet) {
   const auto per_cycle = [&sheet](double bytes) { return bandwidth(bytes * sheet.clock.value); };
   const bool l2_known = sheet.l2_latency.value > 0;
   cpu_level& l2 = d.levels[cpu_memory::l2];
-  l2 = detail::assumed_level(per_cycle(sustained * math::max(32.0, sheet.l2_bytes_per_cycle)), (l2_known ? sheet.l2_latency : 12_cycles) / sheet.clock, sheet.cores, 1e6_GBps);
+  l2 = detail::assumed_level(per_cycle(sustained * math::max(32.0, sheet.l2_bytes_per_cycle)),
+                             (l2_known ? sheet.l2_latency : 12_cycles) / sheet.clock, sheet.cores, 1e6_GBps);
   if (l2_known) l2.latency.from = origin::published;
   l2.size = {sheet.l2, origin::datasheet};
   l2.capacity = sheet.l2;
   l2.cores = {sheet.l2_cores, origin::datasheet};
 
   cpu_level& l3 = d.levels[cpu_memory::l3];
-  l3 = detail::assumed_level(per_cycle(900 / sheet.l3_latency.value), sheet.l3_latency / sheet.clock, sheet.cores, 500_GBps);
+  l3 = detail::assumed_level(per_cycle(900 / sheet.l3_latency.value), sheet.l3_latency / sheet.clock,
+                             sheet.cores, 500_GBps);
   l3.size = {sheet.l3, origin::datasheet};
   l3.capacity = 0.8 * sheet.l3;
   l3.edge = factor(4);
   l3.cores = d.cores;
 
-  d.levels[cpu_memory::dram] = detail::assumed_level(20_GBps, 100_ns, sheet.cores, math::max(60_GBps, 5_GBps * sheet.cores));
+  d.levels[cpu_memory::dram] =
+      detail::assumed_level(20_GBps, 100_ns, sheet.cores, math::max(60_GBps, 5_GBps * sheet.cores));
   d.levels[cpu_memory::dram].cores = d.cores;
   return d;
 }
@@ -142,7 +147,8 @@ constexpr cpu make_cpu(const core_sheet& sheet, list_view<port_row> rows) {
   cpu d = make_cpu(sheet);
   detail::port_names ports;
   for (const port_row& row : rows) {
-    d.costs[row.kind][row.width] = {ports(row.ports), row.hold, row.latency, ports(row.also), origin::published};
+    d.costs[row.kind][row.width] = {ports(row.ports), row.hold, row.latency, ports(row.also),
+                                    origin::published};
   }
   detail::borrow_missing_costs(d, ports);
   return d;

@@ -11,13 +11,41 @@ namespace rafter {
 
 /// The classes up to `store` use general registers. The others use vector registers, at each width.
 enum class instruction_class {
-  alu, shift, mul, div, popcount, branch, atomic, load, store,
-  vec_load, vec_store, vec_alu, vec_shift, vec_mul, vec_popcount, shuffle, permute, convert,
-  fp_add, fp_mul, fma, div_f32, div_f64, sqrt_f32, sqrt_f64, gather_32, gather_64,
+  alu,
+  shift,
+  mul,
+  div,
+  popcount,
+  branch,
+  atomic,
+  load,
+  store,
+  vec_load,
+  vec_store,
+  vec_alu,
+  vec_shift,
+  vec_mul,
+  vec_popcount,
+  shuffle,
+  permute,
+  convert,
+  fp_add,
+  fp_mul,
+  fma,
+  div_f32,
+  div_f64,
+  sqrt_f32,
+  sqrt_f64,
+  gather_32,
+  gather_64,
 };
 template <>
 struct names<instruction_class> {
-  static constexpr const char* values[] = {"alu", "shift", "mul", "div", "popcount", "branch", "atomic", "load", "store", "vec_load", "vec_store", "vec_alu", "vec_shift", "vec_mul", "vec_popcount", "shuffle", "permute", "convert", "fp_add", "fp_mul", "fma", "div_f32", "div_f64", "sqrt_f32", "sqrt_f64", "gather_32", "gather_64"};
+  static constexpr const char* values[] = {
+      "alu",          "shift",   "mul",      "div",       "popcount",  "branch",    "atomic",
+      "load",         "store",   "vec_load", "vec_store", "vec_alu",   "vec_shift", "vec_mul",
+      "vec_popcount", "shuffle", "permute",  "convert",   "fp_add",    "fp_mul",    "fma",
+      "div_f32",      "div_f64", "sqrt_f32", "sqrt_f64",  "gather_32", "gather_64"};
 };
 
 enum class vector_width { scalar, v128, v256, v512 };
@@ -53,14 +81,14 @@ struct cpu_level {
   figure<time_span> latency;   ///< load to use
   figure<bandwidth> read;
   figure<bandwidth> write;
-  figure<bandwidth> update;        ///< lines read and written in place, counted once
-  figure<bandwidth> strided;       ///< lines with gaps between them
-  figure<bandwidth> random;        ///< independent misses
+  figure<bandwidth> update;     ///< lines read and written in place, counted once
+  figure<bandwidth> strided;    ///< lines with gaps between them
+  figure<bandwidth> random;     ///< independent misses
   figure<bandwidth> lone_read;  ///< one stream cannot be read faster: its prefetches reach only so far ahead
   figure<factor> lone_softness{0.05};  ///< as `softness`, for that limit
-  figure<factor> duplex{1};        ///< reading beside writing: 0 overlaps fully, 1 adds up
-  figure<factor> softness{0.05};   ///< this level beside as much core work: 0 overlaps fully, 1 adds up
-  figure<bandwidth> all_read;      ///< with every core at work
+  figure<factor> duplex{1};            ///< reading beside writing: 0 overlaps fully, 1 adds up
+  figure<factor> softness{0.05};       ///< this level beside as much core work: 0 overlaps fully, 1 adds up
+  figure<bandwidth> all_read;          ///< with every core at work
   figure<bandwidth> all_write;
 };
 
@@ -76,25 +104,25 @@ struct cpu {
   std::string_view id{};
   std::string_view name{};
   std::string_view isa{};
-  figure<factor> cores{1};          ///< hardware threads
-  figure<factor> thread_scaling{1}; ///< share of one thread's speed that each keeps when all run
+  figure<factor> cores{1};           ///< hardware threads
+  figure<factor> thread_scaling{1};  ///< share of one thread's speed that each keeps when all run
   figure<frequency> clock{};
   figure<factor> clock_share_256{1};  ///< some cores slow down for wide floating-point work
   figure<factor> clock_share_512{1};
-  figure<factor> dispatch_width{};    ///< uops a cycle
-  figure<factor> window{};            ///< uops in flight behind a miss
+  figure<factor> dispatch_width{};  ///< uops a cycle
+  figure<factor> window{};          ///< uops in flight behind a miss
   figure<cycle_count> mispredict{};
-  figure<cycle_count> loop_exit{};  ///< lost on leaving a loop
-  figure<cycle_count> forwarding{};   ///< from a store to a load of the same address
+  figure<cycle_count> loop_exit{};   ///< lost on leaving a loop
+  figure<cycle_count> forwarding{};  ///< from a store to a load of the same address
   figure<factor> stray{};  ///< how far work that could go elsewhere still lands on a contended pipe, 0 to 1
-  figure<factor> vector_stray{};  ///< the same among the vector pipes
+  figure<factor> vector_stray{};     ///< the same among the vector pipes
   figure<factor> gather_blocking{};  ///< a gather beside other work: 0 overlaps fully, 1 adds up
-  figure<factor> split_load{2};       ///< slots that an access across two lines takes
+  figure<factor> split_load{2};      ///< slots that an access across two lines takes
   figure<factor> split_store{2};
   figure<data_size> line{data_size(64)};
   figure<data_size> l1{};
-  figure<bandwidth> non_temporal{};   ///< one thread's streaming stores
-  figure<bandwidth> dram_peak{};      ///< the floor's bandwidth
+  figure<bandwidth> non_temporal{};      ///< one thread's streaming stores
+  figure<bandwidth> dram_peak{};         ///< the floor's bandwidth
   double loop_cycles[short_loop + 1]{};  ///< least time of a loop of so many uops; 0 where unknown
   enum_map<instruction_class, enum_map<vector_width, instruction_cost>> costs{};
   enum_map<cpu_memory, cpu_level> levels{};
@@ -113,7 +141,7 @@ struct cpu {
 
 /// Calls `visit(name, figure)` for each figure. Files, listings and the fit all go through these.
 template <class Cpu, class Visit>
-  requires std::is_same_v<std::remove_const_t<Cpu>, cpu>
+requires std::is_same_v<std::remove_const_t<Cpu>, cpu>
 constexpr void for_each_figure(Cpu& d, Visit visit) {
   visit("cores", d.cores);
   visit("thread_scaling", d.thread_scaling);
@@ -137,7 +165,7 @@ constexpr void for_each_figure(Cpu& d, Visit visit) {
 }
 
 template <class Level, class Visit>
-  requires std::is_same_v<std::remove_const_t<Level>, cpu_level>
+requires std::is_same_v<std::remove_const_t<Level>, cpu_level>
 constexpr void for_each_figure(Level& l, Visit visit) {
   visit("size", l.size);
   visit("cores", l.cores);

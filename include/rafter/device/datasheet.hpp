@@ -22,18 +22,30 @@ struct datasheet {
 /// A device whose timing was fitted to its own measurements.
 constexpr gpu make_gpu(const datasheet& sheet, const gpu_timing& timing) {
   if (sheet.arch.name.empty()) refuse("a GPU needs its arch, such as architectures::sm_90");
-  if (sheet.units < 1 || sheet.units > 100'000) refuse("units must be 1 to 100000 SMs or CUs, not ", sheet.units);
-  if (!math::within(sheet.clock.value, 1e7, 1e11)) refuse("clock must be 10 MHz to 100 GHz (clock_mhz is in MHz)");
-  if (!math::within(sheet.dram.value, 1e8, 1e15)) refuse("dram must be 0.1 GB/s to 1 PB/s (dram_gbs is in GB/s)");
+  if (sheet.units < 1 || sheet.units > 100'000)
+    refuse("units must be 1 to 100000 SMs or CUs, not ", sheet.units);
+  if (!math::within(sheet.clock.value, 1e7, 1e11))
+    refuse("clock must be 10 MHz to 100 GHz (clock_mhz is in MHz)");
+  if (!math::within(sheet.dram.value, 1e8, 1e15))
+    refuse("dram must be 0.1 GB/s to 1 PB/s (dram_gbs is in GB/s)");
   if (!math::within(sheet.l2.value, 0x1p14, 0x1p36)) refuse("l2 must be 16 KiB to 64 GiB (l2_mib is in MiB)");
   if (!math::within(sheet.llc.value, 0, 0x1p36)) refuse("llc must be 0 to 64 GiB (llc_mib is in MiB)");
-  return {.id = sheet.id, .name = sheet.name, .arch = sheet.arch, .units = {sheet.units, sheet.from},
-          .clock = {sheet.clock, sheet.from}, .dram = {sheet.dram, sheet.from}, .l2 = {sheet.l2, sheet.from},
-          .llc = {sheet.llc, sheet.from}, .matrix = sheet.matrix, .timing = timing, .source = sheet.source};
+  return {.id = sheet.id,
+          .name = sheet.name,
+          .arch = sheet.arch,
+          .units = {sheet.units, sheet.from},
+          .clock = {sheet.clock, sheet.from},
+          .dram = {sheet.dram, sheet.from},
+          .l2 = {sheet.l2, sheet.from},
+          .llc = {sheet.llc, sheet.from},
+          .matrix = sheet.matrix,
+          .timing = timing,
+          .source = sheet.source};
 }
 
 constexpr datasheet datasheet_of(const gpu& d) {
-  return {d.id, d.name, d.arch, static_cast<int>(d.units), d.clock, d.dram, d.l2, d.llc, d.matrix, d.source, d.clock.from};
+  return {d.id,     d.name,   d.arch,      static_cast<int>(d.units), d.clock, d.dram, d.l2, d.llc,
+          d.matrix, d.source, d.clock.from};
 }
 
 /// A device with the timing of `sibling`: times on the chip follow the clock, rates on the chip units times
@@ -45,7 +57,8 @@ constexpr gpu make_gpu(const datasheet& sheet, const gpu& sibling) {
   const double chip = clock * d.units.value / sibling.units.value;
   const double pins = d.dram.value / sibling.dram.value;
 
-  figure<time_span>* const on_chip[] = {&t.block_start, &t.wave_start, &t.store_drain, &t.l1_latency, &t.l2_latency, &t.l3_latency, &t.atomic_interval};
+  figure<time_span>* const on_chip[] = {&t.block_start, &t.wave_start, &t.store_drain,    &t.l1_latency,
+                                        &t.l2_latency,  &t.l3_latency, &t.atomic_interval};
   for (figure<time_span>* time : on_chip) time->value /= clock;
   t.dram_latency.value += t.l2_latency.value - sibling.timing.l2_latency.value;
   t.block_rate.value *= clock;

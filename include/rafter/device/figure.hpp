@@ -17,7 +17,8 @@ enum class origin {
 };
 template <>
 struct names<origin> {
-  static constexpr const char* values[] = {"assumed", "datasheet", "published", "fitted", "borrowed", "measured", "given"};
+  static constexpr const char* values[] = {"assumed",  "datasheet", "published", "fitted",
+                                           "borrowed", "measured",  "given"};
 };
 
 /// A figure without a unit.

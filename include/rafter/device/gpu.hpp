@@ -20,9 +20,9 @@ struct gpu_architecture {
   int wave = 32;  ///< threads, at the default size
   int simds = 4;
   int waves_per_simd = 0;
-  int max_blocks = 0;      ///< a unit
-  int named_barriers = 0;  ///< a unit; 0 where they never limit
-  int units_per_group = 1; ///< RDNA places a block on a pair of CUs, the WGP
+  int max_blocks = 0;       ///< a unit
+  int named_barriers = 0;   ///< a unit; 0 where they never limit
+  int units_per_group = 1;  ///< RDNA places a block on a pair of CUs, the WGP
 
   int registers_per_lane = 512;  ///< in one SIMD
   int register_granule = 8;
@@ -31,8 +31,8 @@ struct gpu_architecture {
   int shared_per_unit = 0;
   int shared_per_block = 0;  ///< after opting in
   int shared_granule = 0;
-  int shared_reserved = 0;   ///< a block
-  int carveouts_kib[10]{};   ///< sizes that the shared part of L1 can take, ascending
+  int shared_reserved = 0;  ///< a block
+  int carveouts_kib[10]{};  ///< sizes that the shared part of L1 can take, ascending
   int shared_per_cycle = 128;
   int shared_latency = 0;  ///< cycles
 
@@ -92,13 +92,13 @@ struct gpu_timing {
   figure<data_size> l3_capacity;
   figure<factor> l2_edge;  ///< how sharply hits end at the capacity
   figure<factor> l3_edge;
-  figure<factor> softness;      ///< how gradually latency gives way to bandwidth
-  figure<factor> mix_cost;      ///< bandwidth lost to turning between reads and writes
-  figure<factor> mix_stall;     ///< latency gained by it
-  figure<factor> fp32_share;    ///< achieved share of the unpacked peak
+  figure<factor> softness;    ///< how gradually latency gives way to bandwidth
+  figure<factor> mix_cost;    ///< bandwidth lost to turning between reads and writes
+  figure<factor> mix_stall;   ///< latency gained by it
+  figure<factor> fp32_share;  ///< achieved share of the unpacked peak
   figure<factor> fp64_share;
   figure<factor> matrix_share;
-  figure<factor> overlap_loss;  ///< memory time that arithmetic does not hide
+  figure<factor> overlap_loss;        ///< memory time that arithmetic does not hide
   figure<time_span> atomic_interval;  ///< between updates of one address
   figure<event_rate> block_rate;      ///< starts a second, over the device
   figure<event_rate> wave_rate;
@@ -130,7 +130,7 @@ struct gpu {
 
 /// Calls `visit(name, figure)` for each figure. Files, listings and the fit all go through these.
 template <class Gpu, class Visit>
-  requires std::is_same_v<std::remove_const_t<Gpu>, gpu>
+requires std::is_same_v<std::remove_const_t<Gpu>, gpu>
 constexpr void for_each_figure(Gpu& d, Visit visit) {
   visit("units", d.units);
   visit("clock", d.clock);
@@ -140,7 +140,7 @@ constexpr void for_each_figure(Gpu& d, Visit visit) {
 }
 
 template <class Timing, class Visit>
-  requires std::is_same_v<std::remove_const_t<Timing>, gpu_timing>
+requires std::is_same_v<std::remove_const_t<Timing>, gpu_timing>
 constexpr void for_each_figure(Timing& t, Visit visit) {
   visit("block_start", t.block_start);
   visit("wave_start", t.wave_start);
@@ -179,7 +179,7 @@ constexpr void for_each_figure(Timing& t, Visit visit) {
 }
 
 template <class Peaks, class Visit>
-  requires std::is_same_v<std::remove_const_t<Peaks>, matrix_peaks>
+requires std::is_same_v<std::remove_const_t<Peaks>, matrix_peaks>
 constexpr void for_each_peak(Peaks& m, Visit visit) {
   visit("f64", m.f64);
   visit("f32", m.f32);

@@ -28,7 +28,8 @@ constexpr gpu nearest_gpu(const datasheet& sheet, Admits admits) {
   double least = math::huge;
   for_each_gpu([&](const gpu& d) {
     if (!admits(d)) return;
-    const double distance = apart(sheet.units, d.units) + apart(sheet.clock.value, d.clock.value) + apart(sheet.dram.value, d.dram.value);
+    const double distance = apart(sheet.units, d.units) + apart(sheet.clock.value, d.clock.value) +
+                            apart(sheet.dram.value, d.dram.value);
     if (distance >= least) return;
     least = distance;
     nearest = d;
@@ -41,9 +42,12 @@ constexpr gpu nearest_gpu(const datasheet& sheet, Admits admits) {
 /// peaks that it does not state from the nearest card of its architecture.
 constexpr gpu from_datasheet(datasheet sheet) {
   if (sheet.matrix.f16.value == 0) {
-    sheet.matrix = scaled_matrix_peaks(sheet, nearest_gpu(sheet, [&](const gpu& d) { return d.arch.name == sheet.arch.name; }));
+    sheet.matrix = scaled_matrix_peaks(
+        sheet, nearest_gpu(sheet, [&](const gpu& d) { return d.arch.name == sheet.arch.name; }));
   }
-  return make_gpu(sheet, nearest_gpu(sheet, [&](const gpu& d) { return d.arch.name == sheet.arch.kin && d.borrowed_from.empty(); }));
+  return make_gpu(sheet, nearest_gpu(sheet, [&](const gpu& d) {
+                    return d.arch.name == sheet.arch.kin && d.borrowed_from.empty();
+                  }));
 }
 
 }  // namespace rafter::devices

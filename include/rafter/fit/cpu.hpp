@@ -29,7 +29,9 @@ inline std::vector<parameter> parameters_of(cpu& d) {
     if (cache && level.size.value == 0) continue;
     const std::string prefix = std::string(name_of(name)) + ".";
     if (cache) add(prefix + "capacity", level.capacity, level.size.value / 32, 1.25 * level.size.value);
-    if (cache) add(prefix + "edge", level.edge, name == cpu_memory::l2 ? 5 : 3, 16);  // a softer edge only hides other errors
+    if (cache)
+      add(prefix + "edge", level.edge, name == cpu_memory::l2 ? 5 : 3,
+          16);  // a softer edge only hides other errors
     add(prefix + "latency", level.latency);
     add(prefix + "read", level.read);
     add(prefix + "write", level.write);
@@ -47,7 +49,8 @@ inline std::vector<parameter> parameters_of(cpu& d) {
 }
 
 /// The costs of the instructions that the points use, for points that do not time them one by one.
-inline void add_instruction_parameters(cpu& d, const std::vector<point>& points, std::vector<parameter>& parameters) {
+inline void add_instruction_parameters(cpu& d, const std::vector<point>& points,
+                                       std::vector<parameter>& parameters) {
   parameters.push_back({"dispatch_width", &d.dispatch_width.value, &d.dispatch_width.from, 1, 32});
   std::set<const instruction_cost*> seen;
   for (const point& p : points) {
@@ -63,7 +66,8 @@ inline void add_instruction_parameters(cpu& d, const std::vector<point>& points,
   }
 }
 
-/// A load into a vector register cannot feed its own address, and a gather's chain is rare, so neither is timed.
+/// A load into a vector register cannot feed its own address, and a gather's chain is rare, so neither is
+/// timed.
 inline void estimate_untimed_latencies(cpu& d) {
   constexpr double to_vector_unit = 3;
   const double load = d.costs[instruction_class::load][vector_width::scalar].latency;
@@ -96,11 +100,13 @@ inline fit_result<cpu> fit(const cpu& start, const std::vector<point>& points) {
     fitting::add_instruction_parameters(d, points, parameters);
   }
   if (rest.empty()) return result;
-  for (cpu_level& level : d.levels.values) level.lone_read.value = std::min(level.lone_read.value, 0.8 * level.read.value);  // start where it binds
+  for (cpu_level& level : d.levels.values)
+    level.lone_read.value = std::min(level.lone_read.value, 0.8 * level.read.value);  // start where it binds
   result.undecided = fitting::least_squares(d, parameters, rest).solve(2);
 
   const cpu_level& dram = d.levels[cpu_memory::dram];
-  if (dram.read.from == origin::fitted && rest.size() < points.size()) d.error = typical_error::calibrated_cpu;
+  if (dram.read.from == origin::fitted && rest.size() < points.size())
+    d.error = typical_error::calibrated_cpu;
   return result;
 }
 

@@ -12,7 +12,8 @@ namespace rafter::fitting {
 
 /// The sets of points that are read directly rather than by least squares.
 inline bool is_core_set(std::string_view set) {
-  return set == "dispatch" || set == "loop" || set == "throughput" || set == "latency" || set == "mix" || set == "tangle";
+  return set == "dispatch" || set == "loop" || set == "throughput" || set == "latency" || set == "mix" ||
+         set == "tangle";
 }
 
 class core_fit {
@@ -22,7 +23,8 @@ class core_fit {
   void solve() {
     for (const point& p : points_) read_directly(p);
     for (std::size_t uops = cpu::short_loop; uops > 0; --uops) {  // a longer loop is never faster
-      if (d_.loop_cycles[uops] > 0) d_.loop_cycles[uops - 1] = std::min(d_.loop_cycles[uops - 1], d_.loop_cycles[uops]);
+      if (d_.loop_cycles[uops] > 0)
+        d_.loop_cycles[uops - 1] = std::min(d_.loop_cycles[uops - 1], d_.loop_cycles[uops]);
     }
     assign_pipes();
   }
@@ -71,11 +73,13 @@ class core_fit {
       double uops = 0;
       for (const operation& o : p.kernel.ops) uops += o.count;
       if (p.set == "dispatch") d_.dispatch_width = {snapped(uops / cycles), origin::fitted};
-      if (p.set == "loop" && uops <= cpu::short_loop) d_.loop_cycles[static_cast<std::size_t>(uops)] = snapped(cycles);
+      if (p.set == "loop" && uops <= cpu::short_loop)
+        d_.loop_cycles[static_cast<std::size_t>(uops)] = snapped(cycles);
       return;
     }
     const std::vector<use> uses = uses_in(p);
-    if (uses.size() != 1 || uses[0].count <= 0) refuse(p.kernel.name, ": a point of set ", p.set, " must time one class of instruction");
+    if (uses.size() != 1 || uses[0].count <= 0)
+      refuse(p.kernel.name, ": a point of set ", p.set, " must time one class of instruction");
     instruction_cost& cost = *uses[0].cost;
     if (p.set == "latency") {
       cost.latency = snapped(cycles / uses[0].count);
@@ -93,7 +97,8 @@ class core_fit {
   /// Each class starts on pipes of its own. Then, most pipes first, it moves to the set that explains best
   /// how it ran beside the others.
   void assign_pipes() {
-    std::stable_sort(unknowns_.begin(), unknowns_.end(), [](const unknown& a, const unknown& b) { return a.pipes > b.pipes; });
+    std::stable_sort(unknowns_.begin(), unknowns_.end(),
+                     [](const unknown& a, const unknown& b) { return a.pipes > b.pipes; });
     for (unknown& u : unknowns_) u.cost->pipes = 1;
     for (const point& p : points_) {
       if (p.set != "mix") continue;
@@ -101,7 +106,7 @@ class core_fit {
         if (unknown* u = find(part.cost)) u->mixes.push_back(&p);
       }
     }
-    
+
     if (unknowns_.empty()) return;
     d_.stray.value = d_.vector_stray.value = 0;
     for (int sweep = 0; sweep < 3; ++sweep) {
@@ -116,14 +121,16 @@ class core_fit {
     for (int twentieths = 0; twentieths <= 20; ++twentieths) {
       stray.value = twentieths / 20.0;
       double error = 0;
-      for (const point& p : points_) error += p.set == "tangle" ? std::pow(std::log(core_cycles(p) / cycles_of(p)), 2) : 0;
+      for (const point& p : points_)
+        error += p.set == "tangle" ? std::pow(std::log(core_cycles(p) / cycles_of(p)), 2) : 0;
       best = std::min(best, {error, stray.value});
     }
     stray = {best.second, origin::fitted};
   }
 
   unknown* find(const instruction_cost* cost) {
-    const auto found = std::find_if(unknowns_.begin(), unknowns_.end(), [cost](const unknown& u) { return u.cost == cost; });
+    const auto found =
+        std::find_if(unknowns_.begin(), unknowns_.end(), [cost](const unknown& u) { return u.cost == cost; });
     return found == unknowns_.end() ? nullptr : &*found;
   }
 
@@ -145,7 +152,8 @@ class core_fit {
     pipe_set best = 0;
     const auto consider = [&](pipe_set shared) {
       pipe_set pipes = shared;
-      for (unsigned bit = 0; bit < 64 && pipes_in(pipes) < u.pipes; ++bit) pipes |= (pipe_set{1} << bit) & ~taken;
+      for (unsigned bit = 0; bit < 64 && pipes_in(pipes) < u.pipes; ++bit)
+        pipes |= (pipe_set{1} << bit) & ~taken;
       u.cost->pipes = pipes == 0 ? pipe_set{1} << 63U : pipes;
       double error = tie_break * pipes_in(shared);
       for (const auto& [p, cycles] : evidence) {

@@ -17,16 +17,40 @@ inline gpu_timing starting_timing(const gpu& d) {
   const bandwidth l3 = d.dram < 1000_GBps ? 4 * d.dram : 1.2 * d.dram;
   // MI300's L2 is a private 4 MiB a die; a large NVIDIA L2 keeps a copy in each of its halves.
   const data_size l2 = amd ? math::min<data_size>(d.l2, 5_MiB) : 0.75 * d.l2;
-  return {.block_start = 190_ns, .wave_start = 8_ns, .store_drain = amd ? 100_ns : 10_ns, .l1_latency = amd ? 50_ns : 15_ns,
-          .l2_latency = 130_ns, .l3_latency = 200_ns, .dram_latency = 350_ns,
-          .l2_read = bandwidth(30 * unit_cycles), .l2_write = bandwidth(16 * unit_cycles), .l3_read = l3, .l3_write = l3,
-          .dram_read = 0.9 * d.dram, .dram_write = 0.9 * d.dram, .l2_capacity = l2, .l3_capacity = math::max<data_size>(d.llc, 1_MiB),
-          .l2_edge = factor(8), .l3_edge = factor(8), .softness = factor(0.01), .mix_cost = factor(0.06), .mix_stall = factor(0.25),
-          .fp32_share = factor(0.95), .fp64_share = factor(0.95), .matrix_share = factor(0.8), .overlap_loss = factor(0.25),
+  return {.block_start = 190_ns,
+          .wave_start = 8_ns,
+          .store_drain = amd ? 100_ns : 10_ns,
+          .l1_latency = amd ? 50_ns : 15_ns,
+          .l2_latency = 130_ns,
+          .l3_latency = 200_ns,
+          .dram_latency = 350_ns,
+          .l2_read = bandwidth(30 * unit_cycles),
+          .l2_write = bandwidth(16 * unit_cycles),
+          .l3_read = l3,
+          .l3_write = l3,
+          .dram_read = 0.9 * d.dram,
+          .dram_write = 0.9 * d.dram,
+          .l2_capacity = l2,
+          .l3_capacity = math::max<data_size>(d.llc, 1_MiB),
+          .l2_edge = factor(8),
+          .l3_edge = factor(8),
+          .softness = factor(0.01),
+          .mix_cost = factor(0.06),
+          .mix_stall = factor(0.25),
+          .fp32_share = factor(0.95),
+          .fp64_share = factor(0.95),
+          .matrix_share = factor(0.8),
+          .overlap_loss = factor(0.25),
           .atomic_interval = 3.13_cycles / d.clock,
-          .block_rate = event_rate(amd ? unit_cycles / 50 : d.clock.value), .wave_rate = event_rate(unit_cycles / (amd ? 40 : 1)),
-          .stream_interval = 2.5_us, .stream_overhead = 2.1_us, .graph_interval = 1.3_us, .graph_overhead = 1_us,
-          .ramp = 2_us, .host_link = 24_GBps, .copy_overhead = 8_us};
+          .block_rate = event_rate(amd ? unit_cycles / 50 : d.clock.value),
+          .wave_rate = event_rate(unit_cycles / (amd ? 40 : 1)),
+          .stream_interval = 2.5_us,
+          .stream_overhead = 2.1_us,
+          .graph_interval = 1.3_us,
+          .graph_overhead = 1_us,
+          .ramp = 2_us,
+          .host_link = 24_GBps,
+          .copy_overhead = 8_us};
 }
 
 /// A maximum is flat from the wrong side, so its terms start at the least that the points allow.
@@ -40,14 +64,17 @@ inline void start_at_observed_limits(gpu& d, const std::vector<point>& points) {
     }
     if (least == short_launch) continue;
     (mode == launch_mode::graph ? t.graph_interval : t.stream_interval).value = least.value;
-    (mode == launch_mode::graph ? t.graph_overhead : t.stream_overhead).value = std::max(least.value - 0.6e-6, least.value / 2);
+    (mode == launch_mode::graph ? t.graph_overhead : t.stream_overhead).value =
+        std::max(least.value - 0.6e-6, least.value / 2);
   }
   double blocks = 0;
   bool small_blocks = false;  // at full occupancy, where nothing else holds their starts back
   for (const point& p : points) {
     const launch& l = p.kernel.launch;
-    blocks = std::max(blocks, model::tile_items(p.kernel.items, l.block, l.grid.total()).blocks / p.time.value);
-    small_blocks = small_blocks || (l.block.total() <= 64 && l.max_resident == 0 && p.kernel.items.total() > 1e6);
+    blocks =
+        std::max(blocks, model::tile_items(p.kernel.items, l.block, l.grid.total()).blocks / p.time.value);
+    small_blocks =
+        small_blocks || (l.block.total() <= 64 && l.max_resident == 0 && p.kernel.items.total() > 1e6);
   }
   t.block_rate.value = small_blocks ? blocks : std::max(blocks, t.block_rate.value);
 }
@@ -55,17 +82,25 @@ inline void start_at_observed_limits(gpu& d, const std::vector<point>& points) {
 inline std::vector<parameter> parameters_of(gpu& d) {
   gpu_timing& t = d.timing;
   const std::map<const double*, std::pair<double, double>> bounds{
-      {&t.dram_read.value, {0, d.dram.value}}, {&t.dram_write.value, {0, d.dram.value}},
-      {&t.l2_edge.value, {2, 30}}, {&t.l3_edge.value, {2, 30}},
-      {&t.overlap_loss.value, {0, 0.9}}, {&t.softness.value, {0, 1}}, {&t.mix_cost.value, {0, 0.24}},
-      {&t.fp32_share.value, {0, 1.0 * d.arch.lanes.fp32_peak / d.arch.lanes.fp32}}, {&t.fp64_share.value, {0, 1}}, {&t.matrix_share.value, {0, 1}}};
+      {&t.dram_read.value, {0, d.dram.value}},
+      {&t.dram_write.value, {0, d.dram.value}},
+      {&t.l2_edge.value, {2, 30}},
+      {&t.l3_edge.value, {2, 30}},
+      {&t.overlap_loss.value, {0, 0.9}},
+      {&t.softness.value, {0, 1}},
+      {&t.mix_cost.value, {0, 0.24}},
+      {&t.fp32_share.value, {0, 1.0 * d.arch.lanes.fp32_peak / d.arch.lanes.fp32}},
+      {&t.fp64_share.value, {0, 1}},
+      {&t.matrix_share.value, {0, 1}}};
   std::vector<parameter> parameters;
   for_each_figure(t, [&](const char* name, auto& f) {
     const std::string_view key = name;
-    if (key == "ramp" || key == "host_link" || key == "copy_overhead") return;  // no kernel's time depends on them
+    if (key == "ramp" || key == "host_link" || key == "copy_overhead")
+      return;  // no kernel's time depends on them
     if (key.starts_with("l3") && d.llc.value == 0) return;
     parameter& p = parameters.emplace_back(parameter{name, &f.value, &f.from});
-    if (const auto found = bounds.find(&f.value); found != bounds.end()) std::tie(p.low, p.high) = found->second;
+    if (const auto found = bounds.find(&f.value); found != bounds.end())
+      std::tie(p.low, p.high) = found->second;
   });
   return parameters;
 }

@@ -23,22 +23,28 @@ struct parameter {
   double high = math::huge;
 };
 
-inline constexpr double loss_scale = 0.05;   ///< Cauchy loss: errors beyond this count less and less
-inline constexpr double pull = 0.015;        ///< toward the starting value, for each e-fold moved
-inline constexpr double decided_within = 0.25;  ///< relative uncertainty up to which the points decide a figure
+inline constexpr double loss_scale = 0.05;  ///< Cauchy loss: errors beyond this count less and less
+inline constexpr double pull = 0.015;       ///< toward the starting value, for each e-fold moved
+inline constexpr double decided_within =
+    0.25;  ///< relative uncertainty up to which the points decide a figure
 
 /// Levenberg-Marquardt on log time over log figures. The parameters point into `d`, which it changes.
 template <device Device>
 class least_squares {
  public:
   least_squares(Device& d, std::vector<parameter> parameters, std::vector<const point*> points)
-      : device_(d), parameters_(std::move(parameters)), points_(std::move(points)), start_(size()), weights_(count()) {
+      : device_(d),
+        parameters_(std::move(parameters)),
+        points_(std::move(points)),
+        start_(size()),
+        weights_(count()) {
     for (Eigen::Index i = 0; i < size(); ++i) start_[i] = std::log(std::max(*at(i).value, 1e-30));
     // A short sweep must not drown in a long one.
     std::map<std::pair<std::string, std::string_view>, double> alike;
     for (const point* p : points_) ++alike[{p->set, p->kernel.name}];
     Eigen::Index row = 0;
-    for (const point* p : points_) weights_[row++] = std::pow(20 / std::max(4.0, alike[{p->set, p->kernel.name}]), 0.25);
+    for (const point* p : points_)
+      weights_[row++] = std::pow(20 / std::max(4.0, alike[{p->set, p->kernel.name}]), 0.25);
   }
 
   /// Fits from the starting values and from `restarts` seeded points round them, and keeps the best.
@@ -52,14 +58,16 @@ class least_squares {
     std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a fit must repeat
     for (int attempt = 0; attempt < restarts; ++attempt) {
       Eigen::VectorXd from = attempt % 2 == 0 ? start_ : best;
-      for (Eigen::Index i = 0; i < size(); ++i) from[i] += 0.6 * (static_cast<double>(random()) / 0x1p32 - 0.5);
+      for (Eigen::Index i = 0; i < size(); ++i)
+        from[i] += 0.6 * (static_cast<double>(random()) / 0x1p32 - 0.5);
       const Eigen::VectorXd found = descend(from);
       if (cost(found) < cost(best) * 0.999) best = found;
     }
 
     const Eigen::MatrixXd slopes = jacobian(best, errors(best));
     const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(size(), size());
-    const Eigen::MatrixXd covariance = Eigen::MatrixXd(slopes.transpose() * slopes + 1e-6 * identity).ldlt().solve(identity);
+    const Eigen::MatrixXd covariance =
+        Eigen::MatrixXd(slopes.transpose() * slopes + 1e-6 * identity).ldlt().solve(identity);
     std::vector<std::string> undecided;
     for (Eigen::Index i = 0; i < size(); ++i) {
       if (loss_scale / 2 * std::sqrt(covariance(i, i)) <= decided_within) {
@@ -81,7 +89,8 @@ class least_squares {
   parameter& at(Eigen::Index i) { return parameters_[static_cast<std::size_t>(i)]; }
 
   Eigen::VectorXd clamped(Eigen::VectorXd x) {
-    for (Eigen::Index i = 0; i < size(); ++i) x[i] = std::log(math::clamp(std::exp(x[i]), std::max(at(i).low, 1e-30), at(i).high));
+    for (Eigen::Index i = 0; i < size(); ++i)
+      x[i] = std::log(math::clamp(std::exp(x[i]), std::max(at(i).low, 1e-30), at(i).high));
     return x;
   }
 
@@ -100,7 +109,8 @@ class least_squares {
   double cost(const Eigen::VectorXd& x) {
     const Eigen::VectorXd e = errors(x);
     double total = pull * pull * (x - start_).squaredNorm();
-    for (Eigen::Index row = 0; row < count(); ++row) total += std::pow(weights_[row] * scale_, 2) * std::log1p(std::pow(e[row] / scale_, 2));
+    for (Eigen::Index row = 0; row < count(); ++row)
+      total += std::pow(weights_[row] * scale_, 2) * std::log1p(std::pow(e[row] / scale_, 2));
     return total;
   }
 
@@ -131,7 +141,8 @@ class least_squares {
       Eigen::VectorXd gradient = slopes.transpose() * weighted + pull * pull * (x - start_);
       for (Eigen::Index i = 0; i < size(); ++i) {  // a figure that presses on its bound stays there
         const double value = std::exp(x[i]);
-        if ((gradient[i] < 0 && value >= at(i).high * 0.9999) || (gradient[i] > 0 && value <= at(i).low * 1.0001)) {
+        if ((gradient[i] < 0 && value >= at(i).high * 0.9999) ||
+            (gradient[i] > 0 && value <= at(i).low * 1.0001)) {
           slopes.col(i).setZero();
           gradient[i] = 0;
         }
@@ -139,7 +150,8 @@ class least_squares {
       const Eigen::MatrixXd normal = slopes.transpose() * slopes;
       const double before = least;
       for (int attempt = 0; attempt < 10 && least == before; ++attempt) {
-        const Eigen::MatrixXd damped = normal + (pull * pull + damping) * Eigen::MatrixXd::Identity(size(), size());
+        const Eigen::MatrixXd damped =
+            normal + (pull * pull + damping) * Eigen::MatrixXd::Identity(size(), size());
         const Eigen::VectorXd trial = clamped(x - damped.ldlt().solve(gradient));
         const double reached = cost(trial);
         damping *= reached < least ? 0.25 : 5;

@@ -22,12 +22,18 @@ inline std::string cpp_string(std::string_view text) {
 /// `rx-7900` becomes `rx_7900`; a keyword, a predefined macro or a leading digit gets `prefix`.
 inline std::string cpp_identifier(std::string_view text, std::string_view prefix) {
   constexpr std::string_view reserved =
-      " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class"
-      " co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype"
-      " default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline"
-      " int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register"
-      " reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template"
-      " this thread_local throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t"
+      " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t "
+      "char32_t class"
+      " co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue "
+      "decltype"
+      " default delete do double dynamic_cast else enum explicit export extern false float for friend goto "
+      "if inline"
+      " int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected "
+      "public register"
+      " reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch "
+      "template"
+      " this thread_local throw true try typedef typeid typename union unsigned using virtual void volatile "
+      "wchar_t"
       " while xor xor_eq linux unix errno stdin stdout stderr NULL EOF std rafter ";
   std::string name;
   for (const char c : text) {
@@ -36,7 +42,8 @@ inline std::string cpp_identifier(std::string_view text, std::string_view prefix
   }
   while (name.ends_with('_')) name.pop_back();
   if (name.empty()) return std::string(prefix);
-  return is_digit(name[0]) || contains(reserved, ' ' + name + ' ') ? fmt::format("{}_{}", prefix, name) : name;
+  return is_digit(name[0]) || contains(reserved, ' ' + name + ' ') ? fmt::format("{}_{}", prefix, name)
+                                                                   : name;
 }
 
 }  // namespace rafter::io

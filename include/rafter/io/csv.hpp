@@ -19,7 +19,8 @@ inline bool split_cells(std::string_view line, char delimiter, std::vector<std::
     const bool quoted = at < line.size() && line[at] == '"';
     if (quoted) {
       end = line.find('"', ++at);
-      while (end != std::string_view::npos && end + 1 < line.size() && line[end + 1] == '"') end = line.find('"', end + 2);
+      while (end != std::string_view::npos && end + 1 < line.size() && line[end + 1] == '"')
+        end = line.find('"', end + 2);
       if (end == std::string_view::npos) return false;
       cells.push_back(trim(line.substr(at, end - at)));
     }
@@ -37,7 +38,6 @@ inline std::string unquoted(std::string_view cell) {
 }
 
 enum class decimal_mark { point, comma };
-
 
 }  // namespace rafter::io
 
@@ -63,7 +63,8 @@ inline std::optional<long double> parse_number(std::string_view text, decimal_ma
   bool grouped = false;
   while (!text.empty() && text[0] != decimal && text[0] != 'e' && text[0] != 'E') {
     std::size_t gap = text[0] == grouping || text[0] == ' ' || text[0] == '\'' || text[0] == '\xA0' ? 1 : 0;
-    for (const std::string_view wide : {"\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", "\xE2\x80\x99"}) gap = text.starts_with(wide) ? wide.size() : gap;
+    for (const std::string_view wide : {"\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", "\xE2\x80\x99"})
+      gap = text.starts_with(wide) ? wide.size() : gap;
     if (gap > 0 && (run < 1 || run > 3 || (grouped && run < 2) || digits[0] == '0')) return std::nullopt;
     if (gap == 0) digits += text[0];
     grouped = grouped || gap > 0;
@@ -71,7 +72,8 @@ inline std::optional<long double> parse_number(std::string_view text, decimal_ma
     text.remove_prefix(std::max<std::size_t>(gap, 1));
   }
   if (grouped && run != 3) return std::nullopt;
-  if (const auto whole = parse<std::uint64_t>(digits); whole && text.empty()) return static_cast<long double>(*whole);
+  if (const auto whole = parse<std::uint64_t>(digits); whole && text.empty())
+    return static_cast<long double>(*whole);
   if (contains(text, std::string_view(&grouping, 1))) return std::nullopt;
   for (const char c : text) digits += c == decimal ? '.' : c;
   const auto value = parse<double>(digits);

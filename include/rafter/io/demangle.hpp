@@ -17,11 +17,13 @@ inline std::string demangle(std::string_view symbol) {
   if (symbol.starts_with("__Z")) symbol.remove_prefix(1);
   std::string name(symbol);
   if (!symbol.starts_with("_Z") || symbol.size() > longest) return name;
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
   if (!plain) return name;
   name = plain.get();
   constexpr std::size_t rust_hash = 19;  // "::h" and 16 digits
-  if (name.size() > rust_hash && name.compare(name.size() - rust_hash, 3, "::h") == 0 && parse<std::uint64_t>(std::string_view(name).substr(name.size() - 16), 16)) {
+  if (name.size() > rust_hash && name.compare(name.size() - rust_hash, 3, "::h") == 0 &&
+      parse<std::uint64_t>(std::string_view(name).substr(name.size() - 16), 16)) {
     name.resize(name.size() - rust_hash);
   }
   return name;

@@ -22,7 +22,8 @@ namespace detail {
 /// A figure's key, and the unit that it counts in. A datasheet gives its caches in MiB.
 template <class Owner, class Figure>
 std::pair<std::string, double> key_of(const char* name, const Figure& f) {
-  if (std::is_same_v<Owner, gpu> && std::is_base_of_v<data_size, Figure>) return {name + std::string("_mib"), 0x1p20};
+  if (std::is_same_v<Owner, gpu> && std::is_base_of_v<data_size, Figure>)
+    return {name + std::string("_mib"), 0x1p20};
   return {name + std::string(format_of(f).suffix), format_of(f).unit};
 }
 
@@ -38,7 +39,27 @@ void put_figures(json& j, const Owner& owner) {
 }
 
 inline bool may_be_zero(std::string_view name) {
-  constexpr std::string_view optional[] = {"llc", "size", "capacity", "l3_capacity", "softness", "duplex", "mix_cost", "mix_stall", "overlap_loss", "store_drain", "wave_start", "stream_overhead", "graph_overhead", "ramp", "copy_overhead", "forwarding", "stray", "vector_stray", "lone_softness", "gather_blocking", "loop_exit"};
+  constexpr std::string_view optional[] = {"llc",
+                                           "size",
+                                           "capacity",
+                                           "l3_capacity",
+                                           "softness",
+                                           "duplex",
+                                           "mix_cost",
+                                           "mix_stall",
+                                           "overlap_loss",
+                                           "store_drain",
+                                           "wave_start",
+                                           "stream_overhead",
+                                           "graph_overhead",
+                                           "ramp",
+                                           "copy_overhead",
+                                           "forwarding",
+                                           "stray",
+                                           "vector_stray",
+                                           "lone_softness",
+                                           "gather_blocking",
+                                           "loop_exit"};
   return std::find(std::begin(optional), std::end(optional), name) != std::end(optional);
 }
 
@@ -51,7 +72,8 @@ void read_figures(object_reader& in, Owner& owner) {
     const auto spelt = key_of<Owner>(name, f);
     in.with(spelt.first, [&](const json& j) {
       f.value = as_number(j) * spelt.second;
-      if (!math::within(f.value, 1e-15, 1e18) && !(f.value == 0 && may_be_zero(name))) refuse("must be above 0 and of a physical size, not ", dump(j));
+      if (!math::within(f.value, 1e-15, 1e18) && !(f.value == 0 && may_be_zero(name)))
+        refuse("must be above 0 and of a physical size, not ", dump(j));
       f.from = origin::given;
     });
     within("origins", [&] { from.optional(spelt.first, f.from, as_enum<origin>); });
@@ -80,14 +102,17 @@ void read_identity(object_reader& in, Device& d) {
 
 template <device Device>
 json identity_of(const Device& d) {
-  return {{"id", d.id}, {"name", d.name}, {"source", d.source}, {"clock_mode", d.clock_mode}, {"error", tidy(d.error)}};
+  return {{"id", d.id},
+          {"name", d.name},
+          {"source", d.source},
+          {"clock_mode", d.clock_mode},
+          {"error", tidy(d.error)}};
 }
-
-
 
 /// `base` is the catalogue's entry that the object overrides, if it names one.
 inline gpu as_gpu(const json& j, const gpu* base) {
-  gpu stated = base != nullptr ? *base : gpu{.id = "custom", .name = "custom GPU", .source = "the user's figures"};
+  gpu stated =
+      base != nullptr ? *base : gpu{.id = "custom", .name = "custom GPU", .source = "the user's figures"};
   object_reader in(j);
   read_identity(in, stated);
   in.optional("arch", stated.arch, [](const json& name) { return find_architecture(as_text(name)); });
@@ -107,13 +132,17 @@ inline gpu as_gpu(const json& j, const gpu* base) {
   in.optional("borrowed_from", stated.borrowed_from, as_name);
   in.finish();
   for (const char* key : {"arch", "units", "clock_mhz", "dram_gbs", "l2_mib"}) {
-    if (base == nullptr && !j.contains(key)) refuse("the key '", key, "' is required: a GPU is arch, units, clock_mhz, dram_gbs and l2_mib, or an id");
+    if (base == nullptr && !j.contains(key))
+      refuse("the key '", key,
+             "' is required: a GPU is arch, units, clock_mhz, dram_gbs and l2_mib, or an id");
   }
-  if (stated.units.value != std::floor(stated.units.value) || stated.units.value > 1e5) refuse("units must be a whole number up to 100000");
+  if (stated.units.value != std::floor(stated.units.value) || stated.units.value > 1e5)
+    refuse("units must be a whole number up to 100000");
 
   datasheet sheet = datasheet_of(stated);
   bool rescaled = base == nullptr;
-  for (const char* key : {"units", "clock_mhz", "dram_gbs", "l2_mib", "llc_mib"}) rescaled = rescaled || j.contains(key);
+  for (const char* key : {"units", "clock_mhz", "dram_gbs", "l2_mib", "llc_mib"})
+    rescaled = rescaled || j.contains(key);
   if (rescaled) {
     if (base != nullptr && !j.contains("matrix_tflops")) sheet.matrix = scaled_matrix_peaks(sheet, *base);
     const gpu scaled = base != nullptr ? make_gpu(sheet, *base) : devices::from_datasheet(sheet);
@@ -169,15 +198,18 @@ inline void read_cost(const json& j, cpu& d) {
 
 inline cpu as_cpu(const json& j, const cpu* base) {
   cpu d = base != nullptr ? *base : cpu{.id = "custom", .name = "custom CPU"};
-  if (base != nullptr && j.contains("clock_mhz")) d = at_clock(d, frequency(1e6 * within("clock_mhz", [&] { return as_positive(j["clock_mhz"]); })));
+  if (base != nullptr && j.contains("clock_mhz"))
+    d = at_clock(d, frequency(1e6 * within("clock_mhz", [&] { return as_positive(j["clock_mhz"]); })));
   object_reader in(j);
   read_identity(in, d);
   in.optional("isa", d.isa, as_name);
   read_figures(in, d);
-  for (const cpu_memory level : every<cpu_memory>()) read_section(in, std::string(name_of(level)), d.levels[level]);
+  for (const cpu_memory level : every<cpu_memory>())
+    read_section(in, std::string(name_of(level)), d.levels[level]);
   in.with("loop_cycles", [&](const json& list) {
     std::size_t uops = 0;
-    for (const json& cycles : as_short_list(list, cpu::short_loop + 1)) d.loop_cycles[uops++] = as_cycles(cycles);
+    for (const json& cycles : as_short_list(list, cpu::short_loop + 1))
+      d.loop_cycles[uops++] = as_cycles(cycles);
   });
   in.each("costs", [&](const json& cost) { read_cost(cost, d); });
   in.finish();
@@ -186,9 +218,12 @@ inline cpu as_cpu(const json& j, const cpu* base) {
     if (f.value == 0 && !may_be_zero(name)) refuse("the key '", name, format_of(f).suffix, "' is required");
   };
   for_each_figure(d, require);
-  for (const cpu_memory level : every<cpu_memory>()) within(name_of(level), [&] { for_each_figure(d.levels[level], require); });
-  if (d.line.value != 32 && d.line.value != 64 && d.line.value != 128 && d.line.value != 256) refuse("line_bytes must be 32, 64, 128 or 256");
-  if (!d.costs[instruction_class::vec_load][d.widest()].exists()) refuse("costs must include the class vec_load");
+  for (const cpu_memory level : every<cpu_memory>())
+    within(name_of(level), [&] { for_each_figure(d.levels[level], require); });
+  if (d.line.value != 32 && d.line.value != 64 && d.line.value != 128 && d.line.value != 256)
+    refuse("line_bytes must be 32, 64, 128 or 256");
+  if (!d.costs[instruction_class::vec_load][d.widest()].exists())
+    refuse("costs must include the class vec_load");
   return d;
 }
 
@@ -217,9 +252,11 @@ inline any_device device_from_json(const json& j) {
 
 /// What `--device` takes: a catalogue id, a file, or JSON text.
 inline any_device load_device(const std::string& given) {
-  if (trim(given).starts_with('{')) return within("device", [&] { return device_from_json(parse_json(given)); });
+  if (trim(given).starts_with('{'))
+    return within("device", [&] { return device_from_json(parse_json(given)); });
   std::error_code ignored;
-  const bool is_file = given.ends_with(".json") || contains(given, "/") || std::filesystem::is_regular_file(given, ignored);
+  const bool is_file =
+      given.ends_with(".json") || contains(given, "/") || std::filesystem::is_regular_file(given, ignored);
   if (!is_file) return find_device(given);
   return within(given, [&] { return device_from_json(read_json(given)); });
 }
@@ -229,7 +266,9 @@ inline json to_json(const gpu& d) {
   j["arch"] = d.arch.name;
   j["borrowed_from"] = d.borrowed_from;
   detail::put_figures(j, d);
-  for_each_peak(d.matrix, [&](const char* type, event_rate peak) { j["matrix_tflops"][type] = tidy(peak.value / 1e12); });
+  for_each_peak(d.matrix, [&](const char* type, event_rate peak) {
+    j["matrix_tflops"][type] = tidy(peak.value / 1e12);
+  });
   detail::put_figures(j["timing"], d.timing);
   return j;
 }
@@ -238,13 +277,18 @@ inline json to_json(const cpu& d) {
   json j = detail::identity_of(d);
   j["isa"] = d.isa;
   detail::put_figures(j, d);
-  for (const cpu_memory level : every<cpu_memory>()) detail::put_figures(j[std::string(name_of(level))], d.levels[level]);
+  for (const cpu_memory level : every<cpu_memory>())
+    detail::put_figures(j[std::string(name_of(level))], d.levels[level]);
   for (const double cycles : d.loop_cycles) j["loop_cycles"].push_back(tidy(cycles));
   for (const instruction_class kind : every<instruction_class>()) {
     for (const vector_width width : every<vector_width>()) {
       const instruction_cost& cost = d.costs[kind][width];
       if (!cost.exists()) continue;
-      json entry{{"class", name_of(kind)}, {"width", name_of(width)}, {"pipes", detail::pipes_to_json(cost.pipes)}, {"hold", tidy(cost.hold)}, {"latency", tidy(cost.latency)}};
+      json entry{{"class", name_of(kind)},
+                 {"width", name_of(width)},
+                 {"pipes", detail::pipes_to_json(cost.pipes)},
+                 {"hold", tidy(cost.hold)},
+                 {"latency", tidy(cost.latency)}};
       if (cost.also != 0) entry["also"] = detail::pipes_to_json(cost.also);
       entry["origin"] = name_of(cost.from);
       j["costs"].push_back(entry);

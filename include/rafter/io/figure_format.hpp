@@ -14,7 +14,9 @@ struct figure_format {
 
 constexpr figure_format<factor> format_of(const factor& /*q*/) { return {"", 1, "factor"}; }
 constexpr figure_format<time_span> format_of(const time_span& /*q*/) { return {"_s", 1, "time_span"}; }
-constexpr figure_format<cycle_count> format_of(const cycle_count& /*q*/) { return {"_cycles", 1, "cycle_count"}; }
+constexpr figure_format<cycle_count> format_of(const cycle_count& /*q*/) {
+  return {"_cycles", 1, "cycle_count"};
+}
 constexpr figure_format<frequency> format_of(const frequency& /*q*/) { return {"_mhz", 1e6, "frequency"}; }
 constexpr figure_format<bandwidth> format_of(const bandwidth& /*q*/) { return {"_gbs", 1e9, "bandwidth"}; }
 constexpr figure_format<event_rate> format_of(const event_rate& /*q*/) { return {"_per_s", 1, "event_rate"}; }

@@ -35,11 +35,14 @@ class json_guard : public nlohmann::json_sax<json> {
   bool end_object() override { return leave(); }
   bool end_array() override { return leave(); }
   bool key(string_t& name) override {
-    if (!keys_.back().insert(name).second) refuse("the key '", excerpt(name), "' appears twice in one object");
-    if (keys_.back().size() > limits::json_keys) refuse("an object has more than the limit of ", limits::json_keys, " keys");
+    if (!keys_.back().insert(name).second)
+      refuse("the key '", excerpt(name), "' appears twice in one object");
+    if (keys_.back().size() > limits::json_keys)
+      refuse("an object has more than the limit of ", limits::json_keys, " keys");
     return true;
   }
-  bool parse_error(std::size_t /*position*/, const std::string& /*token*/, const json::exception& problem) override {
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const json::exception& problem) override {
     std::string_view message = problem.what();
     take_until(message, " ");  // the library's own error code
     refuse("not valid JSON: ", excerpt(message, 300));
@@ -47,7 +50,8 @@ class json_guard : public nlohmann::json_sax<json> {
 
  private:
   bool counted() {
-    if (++values_ > limits::json_values) refuse("JSON has more than the limit of ", limits::json_values, " values");
+    if (++values_ > limits::json_values)
+      refuse("JSON has more than the limit of ", limits::json_values, " values");
     return true;
   }
   bool enter() {
@@ -74,15 +78,21 @@ inline json parse_json(std::string_view text) {
   return json::parse(text, nullptr, true, true);
 }
 
-inline json read_json(const std::filesystem::path& path) { return parse_json(read_text(path, limits::json_bytes)); }
+inline json read_json(const std::filesystem::path& path) {
+  return parse_json(read_text(path, limits::json_bytes));
+}
 
 /// Bytes that are not UTF-8 become U+FFFD.
-inline std::string dump(const json& j, int indent = -1) { return j.dump(indent, ' ', false, json::error_handler_t::replace); }
+inline std::string dump(const json& j, int indent = -1) {
+  return j.dump(indent, ' ', false, json::error_handler_t::replace);
+}
 
-/// Twelve digits, so that a file reads cleanly and survives a round trip unchanged; whole numbers without ".0".
+/// Twelve digits, so that a file reads cleanly and survives a round trip unchanged; whole numbers without
+/// ".0".
 inline json tidy(double value) {
   char digits[32];
-  const char* const end = std::to_chars(digits, digits + sizeof digits, value, std::chars_format::general, 12).ptr;
+  const char* const end =
+      std::to_chars(digits, digits + sizeof digits, value, std::chars_format::general, 12).ptr;
   if (value != std::floor(value)) std::from_chars(digits, end, value);
   if (value == std::floor(value) && std::abs(value) < 0x1p62) return static_cast<std::int64_t>(value);
   return value;
@@ -128,13 +138,19 @@ inline const std::string& as_text(const json& j) {
 inline std::string_view as_name(const json& j) { return intern(as_text(j)); }
 
 template <named_enum Enum>
-Enum as_enum(const json& j) { return parse_name<Enum>("value", as_text(j)); }
+Enum as_enum(const json& j) {
+  return parse_name<Enum>("value", as_text(j));
+}
 
 template <class Quantity>
-Quantity as_quantity(const json& j) { return Quantity(as_number(j)); }
+Quantity as_quantity(const json& j) {
+  return Quantity(as_number(j));
+}
 
 template <class Quantity>
-Quantity as_positive_quantity(const json& j) { return Quantity(as_positive(j)); }
+Quantity as_positive_quantity(const json& j) {
+  return Quantity(as_positive(j));
+}
 
 /// A list of up to `most` entries, or one entry without the brackets.
 inline std::vector<json> as_short_list(const json& j, std::size_t most) {
@@ -185,14 +201,16 @@ class object_reader {
 
   void format() {
     with("format", [](const json& j) {
-      if (as_whole(j) != format_version) refuse("is ", dump(j), ", but this rafter reads format ", format_version);
+      if (as_whole(j) != format_version)
+        refuse("is ", dump(j), ", but this rafter reads format ", format_version);
     });
   }
 
   /// A misspelt key is reported before the required one that it hides.
   void finish() const {
     for (const auto& entry : object_.items()) {
-      if (std::find(known_.begin(), known_.end(), entry.key()) == known_.end()) refuse_unknown("key", entry.key(), known_);
+      if (std::find(known_.begin(), known_.end(), entry.key()) == known_.end())
+        refuse_unknown("key", entry.key(), known_);
     }
     if (!missing_.empty()) refuse("the key '", missing_, "' is required");
   }

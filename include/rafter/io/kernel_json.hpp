@@ -86,7 +86,8 @@ inline memory_access as_access(const json& j) {
   in.optional("cache", a.cache, as_enum<cache_state>);
   read_term(in, a);
   in.finish();
-  if (a.step.given > std::max(loops, 1)) refuse("step has ", a.step.given, " entries, so count needs as many");
+  if (a.step.given > std::max(loops, 1))
+    refuse("step has ", a.step.given, " entries, so count needs as many");
   return a;
 }
 
@@ -108,21 +109,33 @@ struct budget_key {
   const char* key;
   metric on;
 };
-inline constexpr budget_key budget_keys[] = {
-    {"max_time_s", metric::time}, {"max_floor_s", metric::floor}, {"max_dram_bytes", metric::dram_bytes},
-    {"max_requested_bytes", metric::requested_bytes}, {"max_uops", metric::uops}, {"max_cycles", metric::cycles},
-    {"min_intensity", metric::intensity}, {"min_roof_share", metric::roof_share}, {"min_occupancy", metric::occupancy},
-    {"min_resident_blocks", metric::resident_blocks}, {"min_waves", metric::waves}, {"max_waves", metric::waves},
-    {"max_sectors", metric::sectors}, {"max_bank_conflicts", metric::bank_conflicts}, {"min_lane_use", metric::lane_use}};
+inline constexpr budget_key budget_keys[] = {{"max_time_s", metric::time},
+                                             {"max_floor_s", metric::floor},
+                                             {"max_dram_bytes", metric::dram_bytes},
+                                             {"max_requested_bytes", metric::requested_bytes},
+                                             {"max_uops", metric::uops},
+                                             {"max_cycles", metric::cycles},
+                                             {"min_intensity", metric::intensity},
+                                             {"min_roof_share", metric::roof_share},
+                                             {"min_occupancy", metric::occupancy},
+                                             {"min_resident_blocks", metric::resident_blocks},
+                                             {"min_waves", metric::waves},
+                                             {"max_waves", metric::waves},
+                                             {"max_sectors", metric::sectors},
+                                             {"max_bank_conflicts", metric::bank_conflicts},
+                                             {"min_lane_use", metric::lane_use}};
 
 inline std::vector<limit> as_budget(const json& j) {
   std::vector<limit> budget;
   object_reader in(j);
   double tolerance = 1 - bound_by(resource::dram).value;
   in.optional("bound_tolerance", tolerance, as_number);
-  in.with("bound", [&](const json& bound) { budget.push_back(bound_by(as_enum<resource>(bound), tolerance)); });
+  in.with("bound",
+          [&](const json& bound) { budget.push_back(bound_by(as_enum<resource>(bound), tolerance)); });
   for (const budget_key& k : budget_keys) {
-    in.with(k.key, [&](const json& value) { budget.push_back({k.on, as_number(value), std::string_view(k.key).starts_with("max")}); });
+    in.with(k.key, [&](const json& value) {
+      budget.push_back({k.on, as_number(value), std::string_view(k.key).starts_with("max")});
+    });
   }
   in.finish();
   return budget;
@@ -254,7 +267,9 @@ inline json versioned(const json& content) {
   return j;
 }
 
-inline bool is_sequence(const json& j) { return j.is_object() && (j.contains("sequence") || j.contains("host_launch_s")); }
+inline bool is_sequence(const json& j) {
+  return j.is_object() && (j.contains("sequence") || j.contains("host_launch_s"));
+}
 
 /// A step is a kernel, or a host copy: `{"name": "upload", "copy_bytes": 4096}`.
 inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* budget = nullptr) {
@@ -267,14 +282,16 @@ inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* bu
   in.each("sequence", [&s](const json& entry) {
     if (s.steps.size() == limits::steps) refuse("a sequence has at most ", limits::steps, " steps");
     if (!entry.is_object() || !entry.contains("copy_bytes")) {
-      if (entry.contains("budget")) refuse("budget belongs to the whole sequence; check a step in a file of its own");
+      if (entry.contains("budget"))
+        refuse("budget belongs to the whole sequence; check a step in a file of its own");
       s.steps.push_back({kernel_from_json(entry)});
       return;
     }
     auto& step = s.steps.emplace_back(sequence_step<dynamic_kernel>{{"copy", 1}});
     object_reader copy(entry);
     copy.optional("name", step.kernel.name, as_name);
-    copy.required("copy_bytes", step.copied, [](const json& bytes) { return as_whole(bytes), as_positive_quantity<data_size>(bytes); });
+    copy.required("copy_bytes", step.copied,
+                  [](const json& bytes) { return as_whole(bytes), as_positive_quantity<data_size>(bytes); });
     copy.finish();
   });
   in.optional("budget", budget != nullptr ? *budget : unused, detail::as_budget);

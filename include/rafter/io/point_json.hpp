@@ -14,7 +14,10 @@ struct stored_point {
 };
 
 inline constexpr std::pair<const char*, std::optional<double> counted::*> diagnostic_counters[] = {
-    {"sectors_per_request", &counted::sectors_per_request}, {"bank_conflicts", &counted::bank_conflicts}, {"lane_use", &counted::lane_use}, {"occupancy", &counted::occupancy}};
+    {"sectors_per_request", &counted::sectors_per_request},
+    {"bank_conflicts", &counted::bank_conflicts},
+    {"lane_use", &counted::lane_use},
+    {"occupancy", &counted::occupancy}};
 
 /// Reads lines, and resolves each device that they name only once.
 class point_parser {
@@ -75,7 +78,8 @@ void for_each_line(const std::filesystem::path& path, Use use) {
   within(path.string(), [&] {
     std::ifstream in = open_input(path);
     std::error_code unknown;
-    if (std::filesystem::file_size(path, unknown) > limits::file_bytes && !unknown) refuse("is larger than the limit of 256 MiB");
+    if (std::filesystem::file_size(path, unknown) > limits::file_bytes && !unknown)
+      refuse("is larger than the limit of 256 MiB");
     line_reader lines(in);
     bool any = false;
     for (std::string_view line; lines.next(line);) {
@@ -90,7 +94,9 @@ void for_each_line(const std::filesystem::path& path, Use use) {
 inline std::vector<stored_point> read_points(const std::filesystem::path& path) {
   std::vector<stored_point> points;
   point_parser parse_point;
-  for_each_line(path, [&](std::string_view line, std::size_t /*number*/) { points.push_back(parse_point(parse_json(line))); });
+  for_each_line(path, [&](std::string_view line, std::size_t /*number*/) {
+    points.push_back(parse_point(parse_json(line)));
+  });
   return points;
 }
 

@@ -13,8 +13,13 @@
 namespace rafter::io {
 
 inline json to_json(const prediction& p) {
-  json j{{"time_s", p.time.value}, {"duration_s", p.duration.value}, {"floor_s", p.floor.value}, {"roofline_s", p.roofline.value},
-         {"error_range_s", {p.low().value, p.high().value}}, {"bound", name_of(p.bound)}, {"pressure", json::object()}};
+  json j{{"time_s", p.time.value},
+         {"duration_s", p.duration.value},
+         {"floor_s", p.floor.value},
+         {"roofline_s", p.roofline.value},
+         {"error_range_s", {p.low().value, p.high().value}},
+         {"bound", name_of(p.bound)},
+         {"pressure", json::object()}};
   for (const resource r : every<resource>()) {
     if (p.pressure(r) >= 5e-4) j["pressure"][std::string(name_of(r))] = p.pressure(r);
   }
@@ -26,13 +31,23 @@ inline json to_json(const prediction& p) {
   put_traffic("l3", p.l3);
   put_traffic("l2", p.l2);
   put_traffic("requested", p.requested);
-  j.update({{"footprint_bytes", tidy(std::round(p.footprint.value))}, {"flops", tidy(p.flops)}, {"intensity", p.intensity()}, {"roof_share", p.roof_share()},
-            {"items_per_s", p.item_rate().value}, {"uops", tidy(p.uops)}, {"invariant_uops", tidy(p.invariant_uops)}});
+  j.update({{"footprint_bytes", tidy(std::round(p.footprint.value))},
+            {"flops", tidy(p.flops)},
+            {"intensity", p.intensity()},
+            {"roof_share", p.roof_share()},
+            {"items_per_s", p.item_rate().value},
+            {"uops", tidy(p.uops)},
+            {"invariant_uops", tidy(p.invariant_uops)}});
   if (p.cycles_per_item > 0) j["cycles_per_item"] = p.cycles_per_item;
   if (!p.on_gpu) return j;
-  j["occupancy"] = {{"blocks_per_unit", p.occupancy.blocks_per_unit}, {"share", p.occupancy.share}, {"limiter", name_of(p.occupancy.limited_by)}};
+  j["occupancy"] = {{"blocks_per_unit", p.occupancy.blocks_per_unit},
+                    {"share", p.occupancy.share},
+                    {"limiter", name_of(p.occupancy.limited_by)}};
   if (p.occupancy.compiler_waves > 0) j["occupancy"]["compiler_waves"] = p.occupancy.compiler_waves;
-  j.update({{"waves", p.waves}, {"sectors_per_request", tidy(p.sectors_per_request)}, {"bank_conflicts", tidy(p.bank_conflicts)}, {"lane_use", p.lane_use}});
+  j.update({{"waves", p.waves},
+            {"sectors_per_request", tidy(p.sectors_per_request)},
+            {"bank_conflicts", tidy(p.bank_conflicts)},
+            {"lane_use", p.lane_use}});
   return j;
 }
 
@@ -41,17 +56,28 @@ inline json to_json(const explanation& e) {
   if (!e.borrowed_from.empty()) j["borrowed_from"] = e.borrowed_from;
   j.update(to_json(e.predicted));
   if (e.cliffs) {
-    j["occupancy"].update({{"spare_registers", e.cliffs->spare_registers}, {"spare_shared", tidy(e.cliffs->spare_shared.value)},
-                           {"registers_to_gain", e.cliffs->registers_to_gain}, {"shared_to_gain", tidy(e.cliffs->shared_to_gain.value)}});
+    j["occupancy"].update({{"spare_registers", e.cliffs->spare_registers},
+                           {"spare_shared", tidy(e.cliffs->spare_shared.value)},
+                           {"registers_to_gain", e.cliffs->registers_to_gain},
+                           {"shared_to_gain", tidy(e.cliffs->shared_to_gain.value)}});
   }
   j["ledger"] = j["findings"] = json::array();
   for (const ledger_row& row : e.ledger) {
-    j["ledger"].push_back({{"label", row.label}, {"share", row.share}, {"uops", tidy(row.uops)}, {"invariant_uops", tidy(row.invariant_uops)},
-                           {"flops", tidy(row.flops)}, {"read_bytes", tidy(row.read.value)}, {"write_bytes", tidy(row.written.value)}});
+    j["ledger"].push_back({{"label", row.label},
+                           {"share", row.share},
+                           {"uops", tidy(row.uops)},
+                           {"invariant_uops", tidy(row.invariant_uops)},
+                           {"flops", tidy(row.flops)},
+                           {"read_bytes", tidy(row.read.value)},
+                           {"write_bytes", tidy(row.written.value)}});
     if (row.where.line > 0) j["ledger"].back().update({{"file", row.where.file}, {"line", row.where.line}});
   }
   for (const finding& f : e.findings) {
-    j["findings"].push_back({{"id", f.id}, {"evidence", evidence_of(f)}, {"fix", f.fix}, {"time_after_s", f.after.value}, {"gain_s", f.gain.value},
+    j["findings"].push_back({{"id", f.id},
+                             {"evidence", evidence_of(f)},
+                             {"fix", f.fix},
+                             {"time_after_s", f.after.value},
+                             {"gain_s", f.gain.value},
                              {"counters", {{"nvidia", f.nvidia_counters}, {"amd", f.amd_counters}}}});
     if (f.id == "cache_resident") j["findings"].back()["cold_time_s"] = f.after.value;
   }
@@ -63,18 +89,31 @@ inline json to_json(const explanation& e) {
 }
 
 inline json to_json(const verdict& v) {
-  json j{{"on", name_of(v.tested.on)}, {"holds", v.holds}, {"predicted", v.predicted}, {v.tested.at_most ? "at_most" : "at_least", v.tested.value}, {"bound", name_of(v.bound)}};
+  json j{{"on", name_of(v.tested.on)},
+         {"holds", v.holds},
+         {"predicted", v.predicted},
+         {v.tested.at_most ? "at_most" : "at_least", v.tested.value},
+         {"bound", name_of(v.bound)}};
   if (v.tested.on == metric::bound) j["wanted"] = name_of(v.tested.wanted);
   return j;
 }
 
 inline json to_json(const explanation& before, const explanation& after, const comparison& c) {
-  json j{{"outcome", name_of(c.outcome)}, {"gain", c.gain}, {"margin", c.margin}, {"resources", json::object()}, {"ledger", json::array()}};
+  json j{{"outcome", name_of(c.outcome)},
+         {"gain", c.gain},
+         {"margin", c.margin},
+         {"resources", json::object()},
+         {"ledger", json::array()}};
   for (const resource r : every<resource>()) {
-    if (c.before.busy[r].value + c.after.busy[r].value > 0) j["resources"][std::string(name_of(r))] = {{"before_s", c.before.busy[r].value}, {"after_s", c.after.busy[r].value}};
+    if (c.before.busy[r].value + c.after.busy[r].value > 0)
+      j["resources"][std::string(name_of(r))] = {{"before_s", c.before.busy[r].value},
+                                                 {"after_s", c.after.busy[r].value}};
   }
   for (const auto& [was, is] : paired_rows(before, after)) {
-    j["ledger"].push_back({{"label", was.label}, {"uops", {was.uops, is.uops}}, {"read_bytes", {was.read.value, is.read.value}}, {"write_bytes", {was.written.value, is.written.value}}});
+    j["ledger"].push_back({{"label", was.label},
+                           {"uops", {was.uops, is.uops}},
+                           {"read_bytes", {was.read.value, is.read.value}},
+                           {"write_bytes", {was.written.value, is.written.value}}});
   }
   j["before"] = to_json(before);
   j["after"] = to_json(after);
@@ -84,12 +123,23 @@ inline json to_json(const explanation& before, const explanation& after, const c
 inline json to_json(const std::vector<scored_point>& points) {
   json j;
   for (const error_summary& row : summarise(points)) {
-    j["sets"].push_back({{"set", row.set}, {"points", row.points}, {"median", row.median}, {"p90", row.p90}, {"roofline_median", row.roofline_median},
-                         {"roofline_p90", row.roofline_p90}, {"under_floor", row.under_floor}});
+    j["sets"].push_back({{"set", row.set},
+                         {"points", row.points},
+                         {"median", row.median},
+                         {"p90", row.p90},
+                         {"roofline_median", row.roofline_median},
+                         {"roofline_p90", row.roofline_p90},
+                         {"under_floor", row.under_floor}});
   }
   for (const scored_point& p : points) {
-    j["points"].push_back({{"set", p.set}, {"kernel", p.kernel}, {"device", p.device}, {"measured_s", p.measured.value}, {"time_s", p.predicted.time.value},
-                           {"roofline_s", p.predicted.roofline.value}, {"error", p.error()}, {"bound", name_of(p.predicted.bound)}});
+    j["points"].push_back({{"set", p.set},
+                           {"kernel", p.kernel},
+                           {"device", p.device},
+                           {"measured_s", p.measured.value},
+                           {"time_s", p.predicted.time.value},
+                           {"roofline_s", p.predicted.roofline.value},
+                           {"error", p.error()},
+                           {"bound", name_of(p.predicted.bound)}});
   }
   return j;
 }

@@ -1,4 +1,5 @@
-// Reads ptxas -v, nvlink, cuobjdump -res-usage, AMD's remarks and AMD's assembly metadata, alone or in a build log.
+// Reads ptxas -v, nvlink, cuobjdump -res-usage, AMD's remarks and AMD's assembly metadata, alone or in a
+// build log.
 #pragma once
 
 #include <map>
@@ -14,7 +15,12 @@ namespace rafter::io {
 
 /// Of two reports on one kernel, the larger of each figure.
 inline compiled_resources worse_of(const compiled_resources& a, const compiled_resources& b) {
-  return {a.kernel, a.arch, std::max(a.registers, b.registers), std::max(a.shared, b.shared), std::max(a.spill_bytes, b.spill_bytes), std::max(a.accumulation_registers, b.accumulation_registers)};
+  return {a.kernel,
+          a.arch,
+          std::max(a.registers, b.registers),
+          std::max(a.shared, b.shared),
+          std::max(a.spill_bytes, b.spill_bytes),
+          std::max(a.accumulation_registers, b.accumulation_registers)};
 }
 
 class resource_reader {
@@ -33,7 +39,8 @@ class resource_reader {
         refuse("line ", lines.number(), ": ", e.what());
       }
     }
-    if (open_ == source::ptxas || open_ == source::cuobjdump) refuse("the report ends before the figures of ", excerpt(kernel_.kernel));
+    if (open_ == source::ptxas || open_ == source::cuobjdump)
+      refuse("the report ends before the figures of ", excerpt(kernel_.kernel));
     close_metadata();
     return std::move(found_);
   }
@@ -56,16 +63,20 @@ class resource_reader {
     const std::size_t at = line.find(marker);
     return at == std::string_view::npos ? std::string_view() : line.substr(at + marker.size());
   }
-  static std::string_view word(std::string_view text, std::string_view ends = " \t'\"),") { return text = trim(text), take_until(text, ends); }
+  static std::string_view word(std::string_view text, std::string_view ends = " \t'\"),") {
+    return text = trim(text), take_until(text, ends);
+  }
 
   static int count(std::string_view digits) {
     std::int64_t sum = 0;
-    for (const std::string_view part : split(digits, "+")) sum += parse<int>(part).value_or(INT32_MIN);  // old ptxas: "16+16 bytes"
+    for (const std::string_view part : split(digits, "+"))
+      sum += parse<int>(part).value_or(INT32_MIN);  // old ptxas: "16+16 bytes"
     if (digits.empty() || sum < 0 || sum > 1 << 28) refuse("'", excerpt(digits), "' is not a count");
     return static_cast<int>(sum);
   }
 
-  /// The number in front of `unit`, as in "32 registers"; 0 if the field is absent, as ptxas leaves zeros out.
+  /// The number in front of `unit`, as in "32 registers"; 0 if the field is absent, as ptxas leaves zeros
+  /// out.
   static int count_before(std::string_view line, std::string_view unit) {
     const std::size_t end = line.find(unit);
     if (end == std::string_view::npos) return 0;
@@ -74,7 +85,9 @@ class resource_reader {
   }
 
   void open(source from, std::string_view symbol, std::string_view arch) {
-    if (open_ == source::ptxas) refuse("the figures of ", excerpt(kernel_.kernel), " are missing: the log is cut, or mixes parallel compilers' lines");
+    if (open_ == source::ptxas)
+      refuse("the figures of ", excerpt(kernel_.kernel),
+             " are missing: the log is cut, or mixes parallel compilers' lines");
     open_ = from;
     symbol_ = symbol;
     kernel_ = {intern(demangle(symbol)), intern(arch)};
@@ -98,7 +111,9 @@ class resource_reader {
     kernel_.shared = data_size(counts_reserved && bytes >= reserved_shared ? bytes - reserved_shared : bytes);
   }
 
-  [[nodiscard]] std::string_view default_arch() const { return stated_.size() == 1 ? std::string_view(*stated_.begin()) : std::string_view(); }
+  [[nodiscard]] std::string_view default_arch() const {
+    return stated_.size() == 1 ? std::string_view(*stated_.begin()) : std::string_view();
+  }
 
   void take(std::string_view line) {
     if (open_ == source::metadata || contains(line, "amdhsa.kernels:")) {
@@ -122,7 +137,8 @@ class resource_reader {
     repeats_.clear();
     for (const std::string_view argument : split(line, " \t")) {
       if (!argument.starts_with("--offload-arch=") && !argument.starts_with("--amdgpu-target=")) continue;
-      for (const std::string_view name : split(after(argument, "="), ",")) offloads_.emplace(word(name, ":\"'"));
+      for (const std::string_view name : split(after(argument, "="), ","))
+        offloads_.emplace(word(name, ":\"'"));
     }
   }
 
@@ -168,13 +184,15 @@ class resource_reader {
     }
   }
 
-  /// Remarks never name the target. Clang compiles the targets in alphabetical order, so a kernel's n-th report
-  /// is for the n-th.
+  /// Remarks never name the target. Clang compiles the targets in alphabetical order, so a kernel's n-th
+  /// report is for the n-th.
   void remark(std::string_view text) {
     if (const std::string_view name = word(after(text, "Function Name:")); !name.empty()) {
       const std::set<std::string>& targets = offloads_.empty() ? stated_ : offloads_;
       const std::size_t turn = repeats_[std::string(name)]++;
-      open(source::remark, name, targets.empty() ? "" : *std::next(targets.begin(), static_cast<std::ptrdiff_t>(turn % targets.size())));
+      open(source::remark, name,
+           targets.empty() ? ""
+                           : *std::next(targets.begin(), static_cast<std::ptrdiff_t>(turn % targets.size())));
     }
     if (open_ != source::remark) return;
     const auto figure = [text](std::string_view key) { return count(word(after(text, key))); };
@@ -190,7 +208,7 @@ class resource_reader {
   void metadata(std::string_view line) {
     if (open_ != source::metadata) {
       open(source::metadata, "", "");
-      
+
       indent_ = std::string_view::npos;
       return;
     }
@@ -204,7 +222,8 @@ class resource_reader {
 
     std::string_view value = line.substr(key_at);
     const std::string_view key = take_until(value, ":");
-    if (key == ".name") kernel_.kernel = intern(demangle(word(trim(value).substr(trim(value).starts_with('\'') ? 1 : 0))));
+    if (key == ".name")
+      kernel_.kernel = intern(demangle(word(trim(value).substr(trim(value).starts_with('\'') ? 1 : 0))));
     if (key == ".vgpr_count") kernel_.registers = count(word(value));
     if (key == ".vgpr_spill_count") kernel_.spill_bytes = 4 * count(word(value));
     if (key == ".group_segment_fixed_size") kernel_.shared = data_size(count(word(value)));

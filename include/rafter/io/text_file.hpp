@@ -58,7 +58,8 @@ class text_decoder {
     } else if (piece.starts_with("\xFF\xFE") || piece.starts_with("\xFE\xFF")) {
       encoding_ = piece[0] == '\xFF' ? encoding::utf16_little : encoding::utf16_big;
       piece.remove_prefix(2);
-    } else if (piece.size() >= 4 && (piece[0] == 0) != (piece[1] == 0) && (piece[0] == 0) == (piece[2] == 0) && (piece[1] == 0) == (piece[3] == 0)) {
+    } else if (piece.size() >= 4 && (piece[0] == 0) != (piece[1] == 0) &&
+               (piece[0] == 0) == (piece[2] == 0) && (piece[1] == 0) == (piece[3] == 0)) {
       encoding_ = piece[1] == 0 ? encoding::utf16_little : encoding::utf16_big;
     }
   }
@@ -66,16 +67,19 @@ class text_decoder {
   void append_utf16(std::string_view piece, std::string& out) {
     const std::size_t low = encoding_ == encoding::utf16_little ? 0 : 1;
     for (std::size_t i = 0; i + 1 < piece.size(); i += 2) {
-      unsigned code = static_cast<unsigned char>(piece[i + low]) | static_cast<unsigned>(static_cast<unsigned char>(piece[i + 1 - low])) << 8U;
+      unsigned code = static_cast<unsigned char>(piece[i + low]) |
+                      static_cast<unsigned>(static_cast<unsigned char>(piece[i + 1 - low])) << 8U;
       if (code == 0) refuse("is not text: it has NUL characters");
       if ((code & 0xFC00U) == 0xD800U) {
         surrogate_ = code & 0x3FFU;
         continue;
       }
       if ((code & 0xFC00U) == 0xDC00U) code = 0x10000U + (surrogate_ << 10U | (code & 0x3FFU));
-      const unsigned trailing = (code >= 0x80U ? 1U : 0U) + (code >= 0x800U ? 1U : 0U) + (code >= 0x10000U ? 1U : 0U);
+      const unsigned trailing =
+          (code >= 0x80U ? 1U : 0U) + (code >= 0x800U ? 1U : 0U) + (code >= 0x10000U ? 1U : 0U);
       out += static_cast<char>(trailing == 0 ? code : (0xFF80U >> trailing | code >> (6 * trailing)));
-      for (unsigned rest = trailing; rest-- > 0;) out += static_cast<char>(0x80U | (code >> (6 * rest) & 0x3FU));
+      for (unsigned rest = trailing; rest-- > 0;)
+        out += static_cast<char>(0x80U | (code >> (6 * rest) & 0x3FU));
     }
   }
 
@@ -94,7 +98,8 @@ class line_reader {
   /// The view lasts until the next call.
   bool next(std::string_view& line) {
     for (;;) {
-      if (after_cr_ && start_ < buffer_.size() && std::exchange(after_cr_, false) && buffer_[start_] == '\n') ++start_;
+      if (after_cr_ && start_ < buffer_.size() && std::exchange(after_cr_, false) && buffer_[start_] == '\n')
+        ++start_;
       std::size_t end = std::max(start_, scanned_);
       while (end < buffer_.size() && buffer_[end] != '\n' && buffer_[end] != '\r') ++end;
       if (end == buffer_.size()) {
@@ -140,7 +145,8 @@ inline std::string read_text(const std::filesystem::path& path, std::size_t limi
   const bool too_large = std::filesystem::file_size(path, unknown) > limit && !unknown;
   text_decoder decoder(in);
   std::string text;
-  while (!too_large && text.size() <= limit && decoder.read(text)) {}
+  while (!too_large && text.size() <= limit && decoder.read(text)) {
+  }
   if (too_large || text.size() > limit) refuse("is larger than the limit of ", limit >> 20U, " MiB");
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) refuse("is empty");
   return text;
@@ -151,7 +157,8 @@ struct output_file {
   std::string text;
 };
 
-/// Writes all beside their targets first and renames them after, so that a failure leaves the old files whole.
+/// Writes all beside their targets first and renames them after, so that a failure leaves the old files
+/// whole.
 inline void replace_files(const std::vector<output_file>& files) {
   namespace fs = std::filesystem;
   const std::string suffix = ".tmp" + std::to_string(std::random_device()());
@@ -161,7 +168,9 @@ inline void replace_files(const std::vector<output_file>& files) {
     for (const output_file& other : files) fs::remove(draft_of(other), failed);
     refuse(file.path.string(), ": cannot be written: ", reason);
   };
-  const auto is_device = [&failed](const output_file& file) { return fs::is_other(fs::status(file.path, failed)); };
+  const auto is_device = [&failed](const output_file& file) {
+    return fs::is_other(fs::status(file.path, failed));
+  };
   for (const output_file& file : files) {
     if (fs::is_directory(file.path, failed)) give_up(file, "it is a folder");
     std::ofstream out(is_device(file) ? file.path : draft_of(file), std::ios::binary);

@@ -23,7 +23,9 @@ inline std::string_view trim(std::string_view text) {
   return text;
 }
 
-inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 inline std::string lower(std::string_view text) {
@@ -34,7 +36,8 @@ inline std::string lower(std::string_view text) {
 
 /// Removes and returns what comes before the first of `separators`, which is removed too.
 inline std::string_view take_until(std::string_view& text, std::string_view separators) {
-  const std::size_t end = std::min(separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators), text.size());
+  const std::size_t end = std::min(
+      separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators), text.size());
   const std::string_view taken = text.substr(0, end);
   text.remove_prefix(std::min(end + 1, text.size()));
   return taken;
@@ -44,7 +47,8 @@ inline std::string_view take_until(std::string_view& text, std::string_view sepa
 inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
   while (!text.empty()) {
-    if (const std::string_view piece = trim(take_until(text, separators)); !piece.empty()) pieces.push_back(piece);
+    if (const std::string_view piece = trim(take_until(text, separators)); !piece.empty())
+      pieces.push_back(piece);
   }
   return pieces;
 }
@@ -70,7 +74,8 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   for (const char letter : a) {
     std::size_t diagonal = row[0]++;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
+      diagonal = std::exchange(
+          row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
     }
   }
   return row.back();
@@ -84,7 +89,8 @@ std::string nearest_word(std::string_view word, const Words& known) {
   std::size_t least = std::string::npos;
   for (const std::string_view candidate : known) {
     const std::string plain = lower(excerpt(candidate));
-    const bool abbreviated = typed.size() > 2 && plain.size() > 2 && (contains(plain, typed) || contains(typed, plain));
+    const bool abbreviated =
+        typed.size() > 2 && plain.size() > 2 && (contains(plain, typed) || contains(typed, plain));
     const std::size_t distance = edit_distance(typed, plain) * (abbreviated ? 2 : 3);
     if (distance < least) nearest = excerpt(candidate, 200);
     least = std::min(least, distance);
@@ -101,7 +107,8 @@ template <class Words>
     if (all.size() <= few) (all += all.empty() ? "" : ", ") += candidate;
   }
   if (all.empty()) refuse("unknown ", what, " '", excerpt(word), "'; there is none");
-  refuse("unknown ", what, " '", excerpt(word), "'; did you mean '", nearest_word(word, known), "'?", all.size() <= few ? " Known: " + all : "");
+  refuse("unknown ", what, " '", excerpt(word), "'; did you mean '", nearest_word(word, known), "'?",
+         all.size() <= few ? " Known: " + all : "");
 }
 
 template <named_enum Enum>

@@ -26,7 +26,8 @@ constexpr std::string_view without_signature(std::string_view name) {
 constexpr bool names_function(std::string_view wanted, std::string_view demangled) {
   if (wanted == demangled) return true;
   std::string_view name = without_signature(demangled);
-  if (wanted.find('<') == std::string_view::npos && name.ends_with('>')) name = name.substr(0, name.find('<'));
+  if (wanted.find('<') == std::string_view::npos && name.ends_with('>'))
+    name = name.substr(0, name.find('<'));
   if (wanted.empty() || !name.ends_with(wanted)) return false;
   name.remove_suffix(wanted.size());
   return name.empty() || name.ends_with("::");
@@ -36,29 +37,34 @@ struct compiled_resources {
   std::string_view kernel;  ///< demangled
   std::string_view arch;    ///< empty where the report names none
   int registers = 0;
-  data_size shared{};       ///< static, without the reserved bytes
-  int spill_bytes = 0;      ///< a thread; -1 where the report has no count
+  data_size shared{};              ///< static, without the reserved bytes
+  int spill_bytes = 0;             ///< a thread; -1 where the report has no count
   int accumulation_registers = 0;  ///< AMD's, where `registers` leaves them out
 
   /// `l` with the real registers, and with the static shared memory added to its dynamic.
   [[nodiscard]] constexpr launch applied_to(launch l) const {
     const bool separate_files = arch.starts_with("gfx908");
     const int extra = accumulation_registers;
-    l.registers = extra == 0 ? registers : (separate_files ? (extra > registers ? extra : registers) : (registers + 3) / 4 * 4 + extra);
+    l.registers = extra == 0 ? registers
+                             : (separate_files ? (extra > registers ? extra : registers)
+                                               : (registers + 3) / 4 * 4 + extra);
     l.shared += shared;
     return l;
   }
 };
 
 /// Looks a kernel up in a generated header's list. `arch` may be left out where there is only one.
-constexpr compiled_resources resources_of(list_view<compiled_resources> all, std::string_view kernel, std::string_view arch = {}) {
+constexpr compiled_resources resources_of(list_view<compiled_resources> all, std::string_view kernel,
+                                          std::string_view arch = {}) {
   const compiled_resources* found = nullptr;
   for (const compiled_resources& r : all) {
     if (!names_function(kernel, r.kernel) || (!arch.empty() && r.arch != arch)) continue;
-    if (found != nullptr) refuse("several compiled kernels match: add the template arguments or the architecture to ", kernel);
+    if (found != nullptr)
+      refuse("several compiled kernels match: add the template arguments or the architecture to ", kernel);
     found = &r;
   }
-  if (found == nullptr) refuse("no compiled kernel has this name and architecture; was it renamed? ", kernel, " ", arch);
+  if (found == nullptr)
+    refuse("no compiled kernel has this name and architecture; was it renamed? ", kernel, " ", arch);
   return *found;
 }
 

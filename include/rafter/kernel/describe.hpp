@@ -12,8 +12,9 @@ struct item_extents {
 
 /// An item is what one GPU thread does for one index, or one iteration of a CPU loop.
 template <whole_number... Axes>
-  requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3)
-constexpr item_extents items(Axes... per_axis) { return {extents(per_axis...)}; }
+requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3) constexpr item_extents items(Axes... per_axis) {
+  return {extents(per_axis...)};
+}
 
 /// Several terms that pass as one part of a description.
 template <std::size_t Accesses, std::size_t Operations>
@@ -45,7 +46,9 @@ struct part_size<term_group<A, O>> : sized<A, O> {};
 }  // namespace detail
 
 template <class Part>
-concept kernel_part = requires { detail::part_size<Part>::accesses; };
+concept kernel_part = requires {
+  detail::part_size<Part>::accesses;
+};
 
 /// Adds one part to a description or a group, which must have room for it.
 template <class Target, kernel_part Part>
@@ -68,7 +71,8 @@ constexpr void append(Target& target, const Part& part) {
 template <kernel_part... Parts>
 constexpr auto kernel(std::string_view name, item_extents count, const Parts&... parts) {
   static_assert((0 + ... + std::is_same_v<Parts, launch>) <= 1, "a kernel takes one launch");
-  static_kernel<(0 + ... + detail::part_size<Parts>::accesses), (0 + ... + detail::part_size<Parts>::ops)> k{name, count.value};
+  static_kernel<(0 + ... + detail::part_size<Parts>::accesses), (0 + ... + detail::part_size<Parts>::ops)> k{
+      name, count.value};
   (rafter::append(k, parts), ...);
   return k;
 }
@@ -86,9 +90,9 @@ constexpr auto group(std::string_view label, const Parts&... parts) {
 /// A star stencil on a dense grid whose rows and planes are `pitches` elements apart:
 /// `stencil<float>("u")` has 3 points, `stencil<float>("u", nx, nx * ny)` 7.
 template <storable T, int Lanes = 1, int Radius = 1, whole_number... Pitches>
-  requires(sizeof...(Pitches) <= 2 && Radius > 0)
-constexpr auto stencil(std::string_view buffer, Pitches... pitches) {
-  term_group<1 + std::size_t{2} * Radius * (1 + sizeof...(Pitches)), 0> star;
+requires(sizeof...(Pitches) <= 2 && Radius > 0) constexpr auto stencil(std::string_view buffer,
+                                                                       Pitches... pitches) {
+  term_group<1 + std::size_t{2} * Radius*(1 + sizeof...(Pitches)), 0> star;
   memory_access point = reads<T, Lanes>(buffer).lowered;
   star.accesses.push_back(point);
   const std::int64_t neighbours[] = {1, static_cast<std::int64_t>(pitches)...};
@@ -110,8 +114,10 @@ constexpr term_group<0, 2> loop_overhead(double increments = 1) {
 /// `every` is at most a wave, so each wave runs the longest.
 template <op Kind, element_type T>
 constexpr op_term divergent(double longest, int every, double usual = 0) {
-  if (every < 1 || every > 64) refuse("divergent: `every` must be 1 to 64, so that each wave has a long item");
-  if (!(usual <= longest && longest > 0)) refuse("divergent: `longest` must be positive and at least `usual`");
+  if (every < 1 || every > 64)
+    refuse("divergent: `every` must be 1 to 64, so that each wave has a long item");
+  if (!(usual <= longest && longest > 0))
+    refuse("divergent: `longest` must be positive and at least `usual`");
   const double mean = (longest + (every - 1) * usual) / every;
   return ops<Kind, T>(mean).dependent().lane_use(mean / longest);
 }

@@ -15,7 +15,9 @@ using dynamic_kernel = basic_kernel<std::vector<memory_access>, std::vector<oper
 using dynamic_sequence = basic_sequence<std::vector<sequence_step<dynamic_kernel>>>;
 
 template <kernel_description Kernel>
-dynamic_kernel to_dynamic(const Kernel& k) { return copy_as<dynamic_kernel>(k); }
+dynamic_kernel to_dynamic(const Kernel& k) {
+  return copy_as<dynamic_kernel>(k);
+}
 
 /// A copy of `text` that lasts as long as the program, as a literal does. Descriptions only view their names.
 inline std::string_view intern(std::string_view text) {

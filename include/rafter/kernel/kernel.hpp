@@ -27,7 +27,9 @@ struct extents {
   constexpr extents() = default;
   template <whole_number X, whole_number Y = int, whole_number Z = int>
   constexpr extents(X along_x, Y along_y = 1, Z along_z = 1)
-      : x(static_cast<std::int64_t>(along_x)), y(static_cast<std::int64_t>(along_y)), z(static_cast<std::int64_t>(along_z)) {}
+      : x(static_cast<std::int64_t>(along_x)),
+        y(static_cast<std::int64_t>(along_y)),
+        z(static_cast<std::int64_t>(along_z)) {}
 
   constexpr std::int64_t operator[](int axis) const { return axis == 0 ? x : (axis == 1 ? y : z); }
   /// A double, which cannot overflow.
@@ -45,14 +47,14 @@ struct names<launch_mode> {
 
 /// Members are only ever added at the end: users write them as designated initialisers.
 struct launch {
-  extents block = 256;                     ///< GPU threads a block
-  extents grid = 0;                        ///< blocks; 0 gives one thread an item, too few a grid-stride loop
-  int registers = 0;                       ///< a thread; 0 never limits
-  data_size shared{};                      ///< a block, static plus dynamic
-  int max_resident = 0;                    ///< a known cap on blocks an SM or CU; 0 is none
+  extents block = 256;   ///< GPU threads a block
+  extents grid = 0;      ///< blocks; 0 gives one thread an item, too few a grid-stride loop
+  int registers = 0;     ///< a thread; 0 never limits
+  data_size shared{};    ///< a block, static plus dynamic
+  int max_resident = 0;  ///< a known cap on blocks an SM or CU; 0 is none
   launch_mode mode = launch_mode::stream;
-  double barriers = 0;                     ///< that an item passes
-  int threads = 1;                         ///< CPU threads that share the items
+  double barriers = 0;  ///< that an item passes
+  int threads = 1;      ///< CPU threads that share the items
 };
 
 enum class cache_state {
@@ -76,18 +78,20 @@ struct source_line {
   std::string_view file{};
   int line = 0;
 
-  friend constexpr bool operator==(const source_line& a, const source_line& b) { return a.line == b.line && a.file == b.file; }
+  friend constexpr bool operator==(const source_line& a, const source_line& b) {
+    return a.line == b.line && a.file == b.file;
+  }
 };
 
 /// What accesses and operations have in common.
 struct term {
-  std::string_view label{};         ///< its ledger row; empty for the buffer's or the operation's name
-  bool invariant = false;         ///< only re-establishes what the loop does not change
-  bool fused = false;             ///< shares another instruction's dispatch slot on a CPU
+  std::string_view label{};  ///< its ledger row; empty for the buffer's or the operation's name
+  bool invariant = false;    ///< only re-establishes what the loop does not change
+  bool fused = false;        ///< shares another instruction's dispatch slot on a CPU
   once_per per = once_per::item;
-  int active = 0;                 ///< only the first so many threads of a block do it; 0 for all
-  double lane_use = 1;            ///< share of a wave's lanes that are active when it issues
-  double chain = 0;               ///< how many of the count lie on the longest dependency chain
+  int active = 0;       ///< only the first so many threads of a block do it; 0 for all
+  double lane_use = 1;  ///< share of a wave's lanes that are active when it issues
+  double chain = 0;     ///< how many of the count lie on the longest dependency chain
   source_line where{};
 };
 
@@ -124,7 +128,7 @@ struct memory_access : term {
   access_kind kind = access_kind::read;
   memory_space space = memory_space::global;
   element type = element::i32;
-  std::int64_t bytes = 0;                             ///< of one access
+  std::int64_t bytes = 0;                            ///< of one access
   double counts[limits::loop_depth] = {1, 1, 1, 1};  ///< trips of nested loops, innermost first
   distances stride;
   distances block_stride;
@@ -187,11 +191,15 @@ constexpr kernel_view view(const basic_kernel<Accesses, Operations>& k) {
 }
 
 template <class Kernel>
-concept kernel_description = requires(const Kernel& k) { rafter::view(k); };
+concept kernel_description = requires(const Kernel& k) {
+  rafter::view(k);
+};
 
 /// A description that owns its lists, so that a copy can be changed.
 template <class Kernel>
-concept owning_kernel = kernel_description<Kernel> && requires(Kernel& k) { k.accesses.clear(); };
+concept owning_kernel = kernel_description<Kernel> && requires(Kernel& k) {
+  k.accesses.clear();
+};
 
 /// A copy of `k` in other storage.
 template <owning_kernel Target, kernel_description Kernel>

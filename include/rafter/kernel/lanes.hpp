@@ -11,7 +11,8 @@ inline constexpr double bank_row_bytes = banks * bank_bytes;
 
 /// The most words that the lanes ask of one bank. Lanes that want the same word share it, unless they are
 /// `serial`, as atomics are.
-constexpr int passes_through_banks(const std::int64_t* addresses, int lanes, std::int64_t width, bool serial = false) {
+constexpr int passes_through_banks(const std::int64_t* addresses, int lanes, std::int64_t width,
+                                   bool serial = false) {
   int words_in[banks]{};
   int most = 0;
   std::int64_t highest = INT64_MIN;
@@ -21,7 +22,8 @@ constexpr int passes_through_banks(const std::int64_t* addresses, int lanes, std
       if (word > highest) {
         highest = word;
       } else if (!serial && words_in[word & (banks - 1)] > 0) {
-        for (int e = lane - 1; e >= 0 && !seen; --e) seen = addresses[e] >> 2 <= word && word <= (addresses[e] + width - 1) >> 2;
+        for (int e = lane - 1; e >= 0 && !seen; --e)
+          seen = addresses[e] >> 2 <= word && word <= (addresses[e] + width - 1) >> 2;
       }
       if (!seen && ++words_in[word & (banks - 1)] > most) ++most;
     }

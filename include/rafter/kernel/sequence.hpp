@@ -48,12 +48,15 @@ constexpr std::size_t largest(Sizes... sizes) {
 }  // namespace detail
 
 template <class Part>
-concept sequence_part = std::is_same_v<Part, host_copy> || requires(const Part& k) { k.accesses.capacity, view(k); };
+concept sequence_part = std::is_same_v<Part, host_copy> || requires(const Part& k) {
+  k.accesses.capacity, view(k);
+};
 
 /// `sequence("step", host_launch{26_us}, boundary, collide, host_copy{4_KB})`
 template <sequence_part... Parts>
 constexpr auto sequence(std::string_view name, host_launch host, const Parts&... parts) {
-  using any_kernel = static_kernel<detail::largest(detail::kernel_size<Parts>::accesses...), detail::largest(detail::kernel_size<Parts>::ops...)>;
+  using any_kernel = static_kernel<detail::largest(detail::kernel_size<Parts>::accesses...),
+                                   detail::largest(detail::kernel_size<Parts>::ops...)>;
   basic_sequence<small_list<sequence_step<any_kernel>, sizeof...(Parts)>> s{name, host.each};
   const auto add = [&s]<class Part>(const Part& part) {
     if constexpr (std::is_same_v<Part, host_copy>) {
@@ -106,7 +109,8 @@ constexpr void fuse_into(Fused& fused, const Part& part, std::string_view interm
 /// One kernel with the consumer's items and block. The `intermediate` buffer stays in registers, or in
 /// `staging` bytes of shared memory behind a barrier. Shared memory adds up, so fusing can also lose.
 template <std::size_t A1, std::size_t O1, std::size_t A2, std::size_t O2>
-constexpr auto fuse(const static_kernel<A1, O1>& producer, const static_kernel<A2, O2>& consumer, std::string_view intermediate = {}, data_size staging = {}) {
+constexpr auto fuse(const static_kernel<A1, O1>& producer, const static_kernel<A2, O2>& consumer,
+                    std::string_view intermediate = {}, data_size staging = {}) {
   const bool staged = staging.value > 0;
   static_kernel<A1 + A2, O1 + O2> fused{"fused", consumer.items, consumer.launch, consumer.cache};
   fused.launch.shared += producer.launch.shared + staging;

@@ -66,21 +66,25 @@ struct access_term : detail::term_builder<access_term, memory_access> {
   }
   /// Between neighbouring items, one an axis; axes left out continue row by row.
   template <whole_number... Axes>
-    requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3)
-  [[nodiscard]] constexpr access_term stride(Axes... per_axis) const {
+  requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3) [[nodiscard]] constexpr access_term
+      stride(Axes... per_axis) const {
     return with(&memory_access::stride, scaled(per_axis...));
   }
   /// Between neighbouring blocks; `stride` then applies within the block's tile.
   template <whole_number... Axes>
-    requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3)
-  [[nodiscard]] constexpr access_term block_stride(Axes... per_axis) const {
+  requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3) [[nodiscard]] constexpr access_term
+      block_stride(Axes... per_axis) const {
     return with(&memory_access::block_stride, scaled(per_axis...));
   }
   /// Every item uses the same address.
   [[nodiscard]] constexpr access_term broadcast() const { return stride(0); }
-  [[nodiscard]] constexpr access_term offset(std::int64_t elements) const { return with(&memory_access::offset, distance(elements)); }
+  [[nodiscard]] constexpr access_term offset(std::int64_t elements) const {
+    return with(&memory_access::offset, distance(elements));
+  }
   /// The buffer's size; addresses wrap round it.
-  [[nodiscard]] constexpr access_term footprint(data_size size) const { return with(&memory_access::footprint, size); }
+  [[nodiscard]] constexpr access_term footprint(data_size size) const {
+    return with(&memory_access::footprint, size);
+  }
   /// Uniform over a buffer of `size`.
   [[nodiscard]] constexpr access_term random(data_size size) const {
     return footprint(size).with(&memory_access::random, randomness::uniform);
@@ -96,15 +100,25 @@ struct access_term : detail::term_builder<access_term, memory_access> {
   /// `size` go out together, and each group waits for the one before; 1 is a dependent chain.
   [[nodiscard]] constexpr access_term batch(double size) const { return with(&memory_access::batch, size); }
   /// Needs the result of the access with this label.
-  [[nodiscard]] constexpr access_term after(std::string_view label) const { return with(&memory_access::after, label); }
+  [[nodiscard]] constexpr access_term after(std::string_view label) const {
+    return with(&memory_access::after, label);
+  }
   /// In shared memory (LDS), where x, y and z are the thread's place in its block.
-  [[nodiscard]] constexpr access_term shared() const { return with(&memory_access::space, memory_space::shared); }
+  [[nodiscard]] constexpr access_term shared() const {
+    return with(&memory_access::space, memory_space::shared);
+  }
   /// For a layout that is not affine, such as a swizzle.
-  [[nodiscard]] constexpr access_term conflicts(double ways) const { return with(&memory_access::conflicts, ways); }
+  [[nodiscard]] constexpr access_term conflicts(double ways) const {
+    return with(&memory_access::conflicts, ways);
+  }
   /// For a layout that is not affine: the 32-byte sectors that 32 lanes ask for.
-  [[nodiscard]] constexpr access_term sectors(double count) const { return with(&memory_access::sectors, count); }
+  [[nodiscard]] constexpr access_term sectors(double count) const {
+    return with(&memory_access::sectors, count);
+  }
   [[nodiscard]] constexpr access_term async() const { return with(&memory_access::async, true); }
-  [[nodiscard]] constexpr access_term non_temporal() const { return with(&memory_access::non_temporal, true); }
+  [[nodiscard]] constexpr access_term non_temporal() const {
+    return with(&memory_access::non_temporal, true);
+  }
   [[nodiscard]] constexpr access_term cold() const { return with(&memory_access::cache, cache_state::cold); }
   [[nodiscard]] constexpr access_term warm() const { return with(&memory_access::cache, cache_state::warm); }
 
@@ -126,8 +140,12 @@ struct op_term : detail::term_builder<op_term, operation> {
   [[nodiscard]] constexpr op_term lanes(int count) const { return with(&operation::lanes, count); }
   /// Each needs the result of the one before.
   [[nodiscard]] constexpr op_term dependent() const { return chain(lowered.count); }
-  [[nodiscard]] constexpr op_term mispredicted(double share) const { return with(&operation::mispredict, share); }
-  [[nodiscard]] constexpr op_term accumulate(element type) const { return with(&operation::accumulate, type); }
+  [[nodiscard]] constexpr op_term mispredicted(double share) const {
+    return with(&operation::mispredict, share);
+  }
+  [[nodiscard]] constexpr op_term accumulate(element type) const {
+    return with(&operation::accumulate, type);
+  }
 };
 
 namespace detail {
@@ -149,13 +167,19 @@ concept storable = std::is_object_v<T> && std::is_trivially_copyable_v<T>;
 
 /// One load of `Lanes` elements an item, dense unless refined.
 template <storable T, int Lanes = 1>
-constexpr access_term reads(std::string_view buffer) { return detail::access_of<T, Lanes>(access_kind::read, buffer); }
+constexpr access_term reads(std::string_view buffer) {
+  return detail::access_of<T, Lanes>(access_kind::read, buffer);
+}
 
 template <storable T, int Lanes = 1>
-constexpr access_term writes(std::string_view buffer) { return detail::access_of<T, Lanes>(access_kind::write, buffer); }
+constexpr access_term writes(std::string_view buffer) {
+  return detail::access_of<T, Lanes>(access_kind::write, buffer);
+}
 
 template <element_type T>
-constexpr access_term atomics(std::string_view buffer) { return detail::access_of<T, 1>(access_kind::atomic, buffer); }
+constexpr access_term atomics(std::string_view buffer) {
+  return detail::access_of<T, 1>(access_kind::atomic, buffer);
+}
 
 /// `count` instructions an item, each on `Lanes` elements.
 template <op Kind, element_type T = std::int32_t, int Lanes = 1, number Count = int>

@@ -41,7 +41,8 @@ inline frequency probe_clock() {
   };
   const time_span overhead = chain(1);  // reading the time
   const time_span long_run = chain(1 + clock_probe_links / 100);
-  return cycle_count(clock_probe_links * cycles_a_link) / (long_run > 2 * overhead ? long_run - overhead : long_run);
+  return cycle_count(clock_probe_links * cycles_a_link) /
+         (long_run > 2 * overhead ? long_run - overhead : long_run);
 }
 
 /// The time of a fixed run of nops. A busy sibling halves the dispatch width, and leaves a chain alone.

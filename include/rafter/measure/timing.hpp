@@ -11,8 +11,6 @@
 
 namespace rafter::measure {
 
-
-
 struct task {
   std::function<void()> run;
   int warm_ups = 1;                 ///< calls before each sample, which bring its data back into the caches
@@ -28,12 +26,12 @@ struct timing {
 };
 
 struct schedule {
-  time_span budget{1};         ///< rounds go on until this has passed
-  time_span sample{40e-6};     ///< a short task is called again and again for this long
+  time_span budget{1};      ///< rounds go on until this has passed
+  time_span sample{40e-6};  ///< a short task is called again and again for this long
   time_span settle{};  ///< warm-ups go on for at least this long: prefetchers and replacement adapt slowly
   int least_rounds = 3;
   std::function<void(double)> progress{};  ///< called after each round with the share done
-  std::function<void()> after_round{};  ///< counts toward the budget
+  std::function<void()> after_round{};     ///< counts toward the budget
 };
 
 namespace detail {
@@ -60,8 +58,10 @@ inline sample take_sample(const task& t, long calls, time_span settle) {
 
 inline timing summarise(std::vector<sample> samples, double quiet_probe) {
   constexpr std::size_t least_kept = 4;
-  std::sort(samples.begin(), samples.end(), [](const sample& a, const sample& b) { return a.probe_cycles < b.probe_cycles; });
-  const auto quiet = static_cast<std::size_t>(std::count_if(samples.begin(), samples.end(), [&](const sample& s) { return s.probe_cycles <= quiet_probe; }));
+  std::sort(samples.begin(), samples.end(),
+            [](const sample& a, const sample& b) { return a.probe_cycles < b.probe_cycles; });
+  const auto quiet = static_cast<std::size_t>(std::count_if(
+      samples.begin(), samples.end(), [&](const sample& s) { return s.probe_cycles <= quiet_probe; }));
   const double quiet_share = static_cast<double>(quiet) / static_cast<double>(samples.size());
   samples.resize(std::min(samples.size(), std::max(quiet, least_kept)));
   std::vector<double> seconds;
@@ -73,7 +73,8 @@ inline timing summarise(std::vector<sample> samples, double quiet_probe) {
     clocks.push_back(s.clock);
   }
   const double typical = quantile(cycles, 0.25);
-  return {time_span(quantile(seconds, 0.25)), cycle_count(typical), frequency(quantile(clocks, 0.5)), quantile(cycles, 0.5) / typical - 1, quiet_share};
+  return {time_span(quantile(seconds, 0.25)), cycle_count(typical), frequency(quantile(clocks, 0.5)),
+          quantile(cycles, 0.5) / typical - 1, quiet_share};
 }
 
 }  // namespace detail
@@ -88,7 +89,8 @@ inline std::vector<timing> time_all(const std::vector<task>& tasks, const schedu
   for (int round = 0; round < plan.least_rounds || spent < plan.budget; ++round) {
     spent += elapsed([&] {
       for (std::size_t i = 0; i < tasks.size(); ++i) {
-        const detail::sample s = detail::take_sample(tasks[i], std::lround(std::ceil(plan.sample.value / fastest[i])), plan.settle);
+        const detail::sample s = detail::take_sample(
+            tasks[i], std::lround(std::ceil(plan.sample.value / fastest[i])), plan.settle);
         fastest[i] = std::clamp(s.seconds, 1e-9, fastest[i]);
         samples[i].push_back(s);
         probes.push_back(s.probe_cycles);
@@ -101,13 +103,13 @@ inline std::vector<timing> time_all(const std::vector<task>& tasks, const schedu
   const double quiet_probe = quiet_margin * quantile(probes, 0.03);
   std::vector<timing> timings;
   timings.reserve(tasks.size());
-  for (std::vector<detail::sample>& own : samples) timings.push_back(detail::summarise(std::move(own), quiet_probe));
+  for (std::vector<detail::sample>& own : samples)
+    timings.push_back(detail::summarise(std::move(own), quiet_probe));
   return timings;
 }
 
 template <class Work>
-  requires std::is_invocable_v<Work>
-timing time_of(Work work, const schedule& plan = {}) {
+requires std::is_invocable_v<Work> timing time_of(Work work, const schedule& plan = {}) {
   return time_all({{std::move(work)}}, plan).front();
 }
 

@@ -22,9 +22,12 @@ constexpr double core_cycles(const cpu_core& core, const cpu& d) {
   const double gathers = core.cycles[resource::gather];
   double others = 0;
   for (std::size_t r = 0; r < count_of<resource>; ++r) {
-    if (core.cycles.values[r] > others && r != index_of(resource::gather) && r != index_of(resource::mispredict)) others = core.cycles.values[r];
+    if (core.cycles.values[r] > others && r != index_of(resource::gather) &&
+        r != index_of(resource::mispredict))
+      others = core.cycles.values[r];
   }
-  return math::max(others, gathers) + d.gather_blocking.value * math::min(others, gathers) + core.cycles[resource::mispredict];
+  return math::max(others, gathers) + d.gather_blocking.value * math::min(others, gathers) +
+         core.cycles[resource::mispredict];
 }
 
 /// How often a term of count 1 is carried out, an item.
@@ -35,8 +38,10 @@ constexpr double share_of_items(const term& t, const kernel_view& k) {
 constexpr const instruction_cost& cost_of(instruction i, const cpu& d, std::string_view row) {
   const instruction_cost& cost = d.costs[i.kind][i.width];
   if (cost.exists()) return cost;
-  if (i.width > d.widest()) refuse(row, ": lanes must fit the ", bytes_in(d.widest()) * 8, "-bit vectors of ", d.id);
-  refuse(row, ": ", d.id, " has no ", name_of(i.kind), " instruction (width ", name_of(i.width), "); describe what replaces it");
+  if (i.width > d.widest())
+    refuse(row, ": lanes must fit the ", bytes_in(d.widest()) * 8, "-bit vectors of ", d.id);
+  refuse(row, ": ", d.id, " has no ", name_of(i.kind), " instruction (width ", name_of(i.width),
+         "); describe what replaces it");
 }
 
 /// Share of the accesses that straddle two lines.
@@ -89,7 +94,6 @@ class cpu_core_walk {
     out_.cycles[resource::mispredict] += count * o.mispredict * d_.mispredict.value;
     loops_ = loops_ || o.kind == op::branch;
 
-    
     roof_[i.kind] += count * best_cycles(i, o);
     out_.nominal = math::max(out_.nominal, roof_[i.kind]);
   }
@@ -99,13 +103,15 @@ class cpu_core_walk {
     double best = d_.costs[i.kind][i.width].cycles();
     for (const vector_width w : every<vector_width>()) {
       const instruction_cost& cost = d_.costs[i.kind][w];
-      if (w > i.width && cost.exists()) best = math::min(best, cost.cycles() * bytes_in(o.type) * o.lanes / bytes_in(w));
+      if (w > i.width && cost.exists())
+        best = math::min(best, cost.cycles() * bytes_in(o.type) * o.lanes / bytes_in(w));
     }
     return best;
   }
 
   constexpr void add(const memory_access& a) {
-    if (a.space == memory_space::shared) refuse(a.buffer, ": a CPU has no shared memory; leave space at global");
+    if (a.space == memory_space::shared)
+      refuse(a.buffer, ": a CPU has no shared memory; leave space at global");
     const double share = share_of_items(a, k_);
     const std::int64_t width = math::min(a.bytes, bytes_in(widest_));
     const double count = a.count() * share * static_cast<double>(math::ceil_div(a.bytes, width));
@@ -114,9 +120,11 @@ class cpu_core_walk {
     const instruction i = instruction_for(a, width);
     const instruction_cost& cost = cost_of(i, d_, a.buffer);
     const double split = split_share(a, width, static_cast<std::int64_t>(d_.line.value));
-    const double slots = 1 + split * ((a.kind == access_kind::read ? d_.split_load.value : d_.split_store.value) - 1);
+    const double slots =
+        1 + split * ((a.kind == access_kind::read ? d_.split_load.value : d_.split_store.value) - 1);
     issue(cost, count * slots, pipe_name(i.kind, a.type));
-    out_.cycles[resource::chain] += a.chain * share * (a.kind == access_kind::write ? d_.forwarding.value : cost.latency);
+    out_.cycles[resource::chain] +=
+        a.chain * share * (a.kind == access_kind::write ? d_.forwarding.value : cost.latency);
   }
 
   /// A loop's taken branch ends a fetch, so short loops do not reach the dispatch width.
@@ -129,7 +137,8 @@ class cpu_core_walk {
   /// The end of each row along x is mispredicted, unless rows are short enough to be learnt.
   [[nodiscard]] constexpr double loop_exits() const {
     constexpr double learnt_trips = 32;
-    const double trips = static_cast<double>(k_.items.x) / (k_.items.y * k_.items.z == 1 ? k_.launch.threads : 1);
+    const double trips =
+        static_cast<double>(k_.items.x) / (k_.items.y * k_.items.z == 1 ? k_.launch.threads : 1);
     return loops_ && trips > learnt_trips ? d_.loop_exit.value / trips : 0;
   }
 

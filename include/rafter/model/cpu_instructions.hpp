@@ -53,12 +53,16 @@ constexpr instruction_class vector_class(op kind, element type) {
 /// The instruction that carries out `o`, which is not op::other.
 constexpr instruction instruction_for(const operation& o) {
   if (o.kind == op::branch) return {instruction_class::branch};
-  if (o.kind == op::matrix) refuse(o.row(), ": rafter models no CPU matrix unit; describe it with op fma and lanes");
+  if (o.kind == op::matrix)
+    refuse(o.row(), ": rafter models no CPU matrix unit; describe it with op fma and lanes");
   const bool floating = is_floating(o.type);
   if (floating && o.type > element::f32 && o.kind <= op::special) {
     refuse(o.row(), ": a CPU has no ", name_of(o.type), " arithmetic; convert, then use f32");
   }
-  if (o.kind == op::special && o.type != element::f32) refuse(o.row(), ": op special on a CPU is the f32 reciprocal estimate; describe other functions by their fma and mul");
+  if (o.kind == op::special && o.type != element::f32)
+    refuse(o.row(),
+           ": op special on a CPU is the f32 reciprocal estimate; describe other functions by their fma and "
+           "mul");
   if (!floating && (o.kind == op::sqrt || (o.kind == op::div && o.lanes > 1))) {
     refuse(o.row(), ": a CPU has no integer square root or vector integer division; use f32 or f64");
   }
@@ -74,7 +78,8 @@ constexpr instruction instruction_for(const operation& o) {
 constexpr instruction instruction_for(const memory_access& a, std::int64_t width) {
   using enum instruction_class;
   if (a.kind == access_kind::atomic) return {atomic};
-  if (width > 8 || is_floating(a.type)) return {a.kind == access_kind::read ? vec_load : vec_store, width_for(width)};
+  if (width > 8 || is_floating(a.type))
+    return {a.kind == access_kind::read ? vec_load : vec_store, width_for(width)};
   return {a.kind == access_kind::read ? load : store};
 }
 
@@ -91,22 +96,35 @@ constexpr vector_width floating_width(const kernel_view& k) {
 constexpr double clock_share(const kernel_view& k, const cpu& d) {
   const vector_width widest = floating_width(k);
   if (widest < vector_width::v256) return 1;
-  return widest == vector_width::v256 ? d.clock_share_256.value : math::min(d.clock_share_256.value, d.clock_share_512.value);
+  return widest == vector_width::v256 ? d.clock_share_256.value
+                                      : math::min(d.clock_share_256.value, d.clock_share_512.value);
 }
 
 constexpr resource pipe_name(instruction_class kind, element type) {
   using enum instruction_class;
   switch (kind) {
-    case alu: case shift: case mul: return resource::integer;
-    case popcount: case vec_popcount: return resource::popcount;
+    case alu:
+    case shift:
+    case mul: return resource::integer;
+    case popcount:
+    case vec_popcount: return resource::popcount;
     case branch: return resource::branch;
     case atomic: return resource::atomics;
-    case load: case vec_load: return resource::load;
-    case store: case vec_store: return resource::store;
-    case vec_alu: case vec_shift: case vec_mul: case convert: return resource::vector;
-    case shuffle: case permute: return resource::shuffle;
-    case fp_add: case fp_mul: case fma: return type == element::f64 ? resource::fp64 : resource::fp32;
-    case gather_32: case gather_64: return resource::gather;
+    case load:
+    case vec_load: return resource::load;
+    case store:
+    case vec_store: return resource::store;
+    case vec_alu:
+    case vec_shift:
+    case vec_mul:
+    case convert: return resource::vector;
+    case shuffle:
+    case permute: return resource::shuffle;
+    case fp_add:
+    case fp_mul:
+    case fma: return type == element::f64 ? resource::fp64 : resource::fp32;
+    case gather_32:
+    case gather_64: return resource::gather;
     default: return resource::divide;
   }
 }

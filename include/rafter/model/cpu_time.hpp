@@ -36,8 +36,9 @@ constexpr double thread_time(const level_demand& demand, const cpu_level& level)
 
 /// All threads' lines, at the rate that the level gives the whole processor.
 constexpr double contended_time(const level_demand& demand, const cpu_level& level, double threads) {
-  return threads * ((demand.read_bytes - math::min(demand.read_bytes, demand.written_bytes)) / level.all_read.value +
-                    demand.written_bytes / level.all_write.value);
+  return threads *
+         ((demand.read_bytes - math::min(demand.read_bytes, demand.written_bytes)) / level.all_read.value +
+          demand.written_bytes / level.all_write.value);
 }
 
 /// Times at several levels, with the mean of their softnesses.
@@ -67,26 +68,32 @@ constexpr double window_time(const cpu_pass& pass) {
 }
 
 constexpr double nominal_time(const cpu_pass& pass) {
-  return pass.core.nominal * pass.items * math::max(1.0, pass.threads / pass.device.cores.value) / pass.device.clock.value;
+  return pass.core.nominal * pass.items * math::max(1.0, pass.threads / pass.device.cores.value) /
+         pass.device.clock.value;
 }
 
 constexpr time_span floor_time(const cpu_pass& pass, const compulsory_bytes& bytes) {
   const cpu& d = pass.device;
   double caches = d.l1.value * pass.threads;
-  for (const cpu_level& level : d.levels.values) caches += level.size.value * math::min(pass.threads, math::ceil(d.cores.value / level.cores.value));
-  const double moved = bytes.cold_read + math::max(0.0, bytes.read - bytes.cold_read - caches) + math::max(0.0, bytes.written - caches);
+  for (const cpu_level& level : d.levels.values)
+    caches += level.size.value * math::min(pass.threads, math::ceil(d.cores.value / level.cores.value));
+  const double moved = bytes.cold_read + math::max(0.0, bytes.read - bytes.cold_read - caches) +
+                       math::max(0.0, bytes.written - caches);
   return time_span(math::max(nominal_time(pass), moved / d.dram_peak.value));
 }
 
 constexpr bandwidth l1_roof(const cpu& d, double threads) {
-  return bandwidth(threads * bytes_in(d.widest()) / d.costs[instruction_class::vec_load][d.widest()].cycles() * d.clock.value);
+  return bandwidth(threads * bytes_in(d.widest()) /
+                   d.costs[instruction_class::vec_load][d.widest()].cycles() * d.clock.value);
 }
 
 constexpr bandwidth level_roof(const cpu_level& level, double threads) {
   return math::min<bandwidth>(threads * level.read, math::max(level.read, level.all_read));
 }
 
-constexpr resource resource_of(cpu_memory level) { return level == cpu_memory::l2 ? resource::l2 : (level == cpu_memory::l3 ? resource::l3 : resource::dram); }
+constexpr resource resource_of(cpu_memory level) {
+  return level == cpu_memory::l2 ? resource::l2 : (level == cpu_memory::l3 ? resource::l3 : resource::dram);
+}
 
 constexpr time_span roofline_time(const cpu_pass& pass, const compulsory_bytes& bytes, double footprint) {
   const cpu& d = pass.device;
@@ -97,15 +104,16 @@ constexpr time_span roofline_time(const cpu_pass& pass, const compulsory_bytes& 
     rate = level_roof(level, pass.threads).value;
     if (bytes.cold_read == 0) holds = level.size.value * math::ceil(pass.threads / level.cores.value);
   }
-  return time_span(math::max(nominal_time(pass), (bytes.read + bytes.written) / rate));
+  return time_span(math::max(nominal_time(pass), (bytes.read + bytes.written + bytes.laps) / rate));
 }
 
 constexpr void time_pass(const cpu_pass& pass, prediction& p) {
   const double per_cycle = pass.seconds(1);
-  for (std::size_t r = 0; r < count_of<resource>; ++r) p.busy.values[r].value = pass.core.cycles.values[r] * per_cycle;
-  const double core = per_cycle * math::max(core_cycles(pass.core, pass.device), 1 / pass.items);  // at least a cycle
+  for (std::size_t r = 0; r < count_of<resource>; ++r)
+    p.busy.values[r].value = pass.core.cycles.values[r] * per_cycle;
+  const double core =
+      per_cycle * math::max(core_cycles(pass.core, pass.device), 1 / pass.items);  // at least a cycle
 
-  
   const double turns = math::max(1.0, pass.threads / pass.device.cores.value);
   blend shared_path;  // all streams together
   blend lone_stream;
@@ -113,7 +121,8 @@ constexpr void time_pass(const cpu_pass& pass, prediction& p) {
     const level_demand& demand = pass.memory.levels[name];
     if (demand.read_bytes + demand.written_bytes == 0) continue;
     const cpu_level& level = pass.device.levels[name];
-    const double time = math::max(turns * thread_time(demand, level), pass.threads > 1 ? contended_time(demand, level, pass.threads) : 0);
+    const double time = math::max(turns * thread_time(demand, level),
+                                  pass.threads > 1 ? contended_time(demand, level, pass.threads) : 0);
     const double lone = turns * demand.longest / level.lone_read.value;
     p.busy[resource_of(name)].value = math::max(time, lone);
     shared_path.add(time, level.softness);

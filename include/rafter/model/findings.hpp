@@ -72,11 +72,13 @@ constexpr double line_of(const gpu& d) { return d.arch.line; }
 constexpr double line_of(const cpu& d) { return d.line.value; }
 
 struct uncoalesced {
-  static constexpr finding_text text{
-      "uncoalesced", "neighbouring items are {0:.0f} bytes apart and use 1/{1:.3g} of each line: {2:.3g} sectors a request, not {3:.3g}",
-      "make x the unit-stride axis, or stage the data through a tile",
-      "l1tex__t_sectors_pipe_lsu_mem_global_op_{ld,st}.sum over l1tex__t_requests_pipe_lsu_mem_global_op_{ld,st}.sum",
-      "MemUnitStalled, L2CacheHit"};
+  static constexpr finding_text text{"uncoalesced",
+                                     "neighbouring items are {0:.0f} bytes apart and use 1/{1:.3g} of each "
+                                     "line: {2:.3g} sectors a request, not {3:.3g}",
+                                     "make x the unit-stride axis, or stage the data through a tile",
+                                     "l1tex__t_sectors_pipe_lsu_mem_global_op_{ld,st}.sum over "
+                                     "l1tex__t_requests_pipe_lsu_mem_global_op_{ld,st}.sum",
+                                     "MemUnitStalled, L2CacheHit"};
 
   /// Lays the buffer out with x innermost; the axis that was innermost takes the place of x.
   static constexpr void transpose(memory_access& a, std::int64_t extent, std::int64_t block) {
@@ -84,7 +86,9 @@ struct uncoalesced {
     const std::int64_t scale = a.block_stride.given > 0 ? block : extent;
     const auto move_out = [&](std::int64_t& distance) {
       const double moved = static_cast<double>(distance) * static_cast<double>(scale);
-      if (math::abs(static_cast<double>(distance)) < math::abs(static_cast<double>(apart)) && math::abs(moved) < limits::items) distance *= scale;
+      if (math::abs(static_cast<double>(distance)) < math::abs(static_cast<double>(apart)) &&
+          math::abs(moved) < limits::items)
+        distance *= scale;
     };
     for (int axis = 1; axis < a.stride.given; ++axis) move_out(a.stride.bytes[axis]);
     for (int loop = 0; loop < a.step.given; ++loop) move_out(a.step.bytes[loop]);
@@ -99,7 +103,8 @@ struct uncoalesced {
     const time_span after = s.with([&](memory_access& a) {
       if (a.space != memory_space::global || a.random != randomness::none) return;
       const auto bytes = static_cast<double>(a.bytes);
-      const double stride = a.sectors > 1.5 * bytes ? a.sectors : math::abs(static_cast<double>(a.stride.bytes[0]));
+      const double stride =
+          a.sectors > 1.5 * bytes ? a.sectors : math::abs(static_cast<double>(a.stride.bytes[0]));
       if (stride <= 1.5 * bytes) return;
       if (stride / bytes > apart / width) {
         apart = stride;
@@ -109,13 +114,19 @@ struct uncoalesced {
       a.sectors = 0;
     });
     if (apart == 0) return {};
-    return {after, {apart, math::min(apart, line_of(s.d)) / width, s.p.on_gpu ? s.p.sectors_per_request : math::min(apart, 32.0), width}};
+    return {after,
+            {apart, math::min(apart, line_of(s.d)) / width,
+             s.p.on_gpu ? s.p.sectors_per_request : math::min(apart, 32.0), width}};
   }
 };
 
 struct divergent {
-  static constexpr finding_text text{"divergent", "{0:.3g}% of the lanes that issue do work", "bucket the items by their trip count or branch",
-      "smsp__thread_inst_executed_per_inst_executed.ratio, smsp__sass_average_branch_targets_threads_uniform.pct (branch efficiency)", "VALUUtilization"};
+  static constexpr finding_text text{
+      "divergent", "{0:.3g}% of the lanes that issue do work",
+      "bucket the items by their trip count or branch",
+      "smsp__thread_inst_executed_per_inst_executed.ratio, "
+      "smsp__sass_average_branch_targets_threads_uniform.pct (branch efficiency)",
+      "VALUUtilization"};
   template <class S>
   static constexpr observation look(const S& s) {
     return {s.with([](term& t) { t.lane_use = 1; }), {100 * s.p.lane_use}};
@@ -123,8 +134,10 @@ struct divergent {
 };
 
 struct underfilled {
-  static constexpr finding_text text{"underfilled", "{0:.0f} threads in {1:.0f} blocks fill {2:.2g}% of the device",
-      "launch more threads: a larger grid, or more items a launch", "sm__warps_active.avg.pct_of_peak_sustained_active (achieved occupancy)", "MeanOccupancyPerCU"};
+  static constexpr finding_text text{
+      "underfilled", "{0:.0f} threads in {1:.0f} blocks fill {2:.2g}% of the device",
+      "launch more threads: a larger grid, or more items a launch",
+      "sm__warps_active.avg.pct_of_peak_sustained_active (achieved occupancy)", "MeanOccupancyPerCU"};
   template <class S>
   static constexpr observation look(const S& s) {
     if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
@@ -138,7 +151,10 @@ struct underfilled {
         launch batched = l;
         batched.grid = 0;
         const double copies = math::floor(1 / s.p.waves);
-        seen.after = s.launched(batched, {s.k.items.x, s.k.items.y, s.k.items.z * static_cast<std::int64_t>(copies)}, s.k.cache) / copies;
+        seen.after =
+            s.launched(batched, {s.k.items.x, s.k.items.y, s.k.items.z * static_cast<std::int64_t>(copies)},
+                       s.k.cache) /
+            copies;
       }
       return seen;
     }
@@ -147,9 +163,11 @@ struct underfilled {
 };
 
 struct dependent_loads {
-  static constexpr finding_text text{"dependent_loads", "each item waits for {0:.3g} groups of loads in turn",
+  static constexpr finding_text text{
+      "dependent_loads", "each item waits for {0:.0f} groups of loads in turn",
       "issue independent loads together, prefetch, or keep the chain in shared memory",
-      "smsp__average_warps_issue_stalled_long_scoreboard_per_issue_active.ratio", "SQ_WAIT_ANY over SQ_WAVE_CYCLES"};
+      "smsp__average_warps_issue_stalled_long_scoreboard_per_issue_active.ratio",
+      "SQ_WAIT_ANY over SQ_WAVE_CYCLES"};
   template <class S>
   static constexpr observation look(const S& s) {
     double groups = 0;
@@ -165,49 +183,63 @@ struct dependent_loads {
 };
 
 struct bank_conflicts {
-  static constexpr finding_text text{"bank_conflicts", "a shared access has {0:.3g}-way bank conflicts", "pad each row by one element, or swizzle the columns",
-      "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum", "LDSBankConflict"};
+  static constexpr finding_text text{"bank_conflicts", "a shared access has {0:.3g}-way bank conflicts",
+                                     "pad each row by one element, or swizzle the columns",
+                                     "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum", "LDSBankConflict"};
   template <class S>
   static constexpr observation look(const S& s) {
     if (s.p.bank_conflicts <= 1) return {};
-    return {s.with([](memory_access& a) { a.conflicts = a.space == memory_space::shared ? 1 : a.conflicts; }), {s.p.bank_conflicts}};
+    return {s.with([](memory_access& a) { a.conflicts = a.space == memory_space::shared ? 1 : a.conflicts; }),
+            {s.p.bank_conflicts}};
   }
 };
 
 struct occupancy_cliff {
-  static constexpr finding_text text{"occupancy_cliff", "{0:.0f} blocks are resident; cutting {1:.0f} registers and {2:.0f} bytes of shared memory gains one",
-      "make that cut; __launch_bounds__ holds the compiler to it", "launch__occupancy_limit_registers, launch__occupancy_limit_shared_mem", "MeanOccupancyPerCU"};
+  static constexpr finding_text text{
+      "occupancy_cliff",
+      "{0:.0f} blocks are resident; cutting {1:.0f} registers and {2:.0f} bytes of shared memory gains one",
+      "make that cut; __launch_bounds__ holds the compiler to it",
+      "launch__occupancy_limit_registers, launch__occupancy_limit_shared_mem", "MeanOccupancyPerCU"};
   template <class S>
   static constexpr observation look(const S& s) {
     if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
-      if (s.p.occupancy.limited_by != limiter::registers && s.p.occupancy.limited_by != limiter::shared) return {};
+      if (s.p.occupancy.limited_by != limiter::registers && s.p.occupancy.limited_by != limiter::shared)
+        return {};
       const occupancy_cliffs c = cliffs(s.k.launch, s.d.arch);
       launch cut = s.k.launch;
       cut.registers -= c.registers_to_gain;
       cut.shared = cut.shared - c.shared_to_gain;
-      return {s.launched(cut), {1.0 * s.p.occupancy.blocks_per_unit, 1.0 * c.registers_to_gain, c.shared_to_gain.value}};
+      return {s.launched(cut),
+              {1.0 * s.p.occupancy.blocks_per_unit, 1.0 * c.registers_to_gain, c.shared_to_gain.value}};
     }
     return {};
   }
 };
 
 struct small_blocks {
-  static constexpr finding_text text{"small_blocks", "blocks of {0:.0f} threads are too small; {1:.0f} would do better", "use larger blocks",
+  static constexpr finding_text text{
+      "small_blocks", "blocks of {0:.0f} threads are too small; {1:.0f} would do better", "use larger blocks",
       "launch__occupancy_limit_blocks", "MeanOccupancyPerCU"};
   template <class S>
   static constexpr observation look(const S& s) {
     if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
       if (s.k.launch.block.total() > 128 || s.p.waves < 0.5) return {};
-      const launch best = best_launch(s.k, s.d);
-      if (best.block.total() > s.k.launch.block.total()) return {s.launched(best), {s.k.launch.block.total(), best.block.total()}};
+      launch larger = s.k.launch;
+      larger.block.x *= 256 / static_cast<std::int64_t>(larger.block.total());
+      if (larger.shared.value > 0 || !block_is_free(view(s.k)) ||
+          occupancy(larger, s.d.arch).blocks_per_unit == 0)
+        return {};
+      return {s.launched(larger), {s.k.launch.block.total(), larger.block.total()}};
     }
     return {};
   }
 };
 
 struct launch_overhead {
-  static constexpr finding_text text{"launch_overhead", "launching takes {0:.3g} us of {1:.3g} us", "launch from a graph, or fuse neighbouring kernels",
-      "gaps between kernels in an Nsight Systems timeline", "gaps between kernels in a rocprofv3 kernel trace"};
+  static constexpr finding_text text{"launch_overhead", "launching takes {0:.1f} us of {1:.1f} us",
+                                     "launch from a graph, or fuse neighbouring kernels",
+                                     "gaps between kernels in an Nsight Systems timeline",
+                                     "gaps between kernels in a rocprofv3 kernel trace"};
   template <class S>
   static constexpr observation look(const S& s) {
     if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
@@ -221,7 +253,8 @@ struct launch_overhead {
 };
 
 struct invariant_work {
-  static constexpr finding_text text{"invariant_work", "{0:.3g} of {1:.3g} uops ({2:.0f}%) only re-establish what the loop does not change",
+  static constexpr finding_text text{
+      "invariant_work", "{0:.5g} of {1:.5g} uops ({2:.0f}%) only re-establish what the loop does not change",
       "hoist them out of the loop", "smsp__inst_executed.sum", "SQ_INSTS_VALU"};
   template <class S>
   static constexpr observation look(const S& s) {
@@ -240,8 +273,10 @@ struct invariant_work {
 };
 
 struct rereads {
-  static constexpr finding_text text{"rereads", "DRAM supplies {0:.3g} MB, {1:.2g} times the footprint",
-      "keep what is used again in registers, shared memory or a cache-sized tile", "dram__bytes_read.sum, lts__t_sector_hit_rate.pct", "FETCH_SIZE, L2CacheHit"};
+  static constexpr finding_text text{
+      "rereads", "DRAM supplies {0:.0f} MB, {1:.1f} times the footprint",
+      "keep what is used again in registers, shared memory or a cache-sized tile",
+      "dram__bytes_read.sum, lts__t_sector_hit_rate.pct", "FETCH_SIZE, L2CacheHit"};
   template <class S>
   static constexpr observation look(const S& s) {
     if (s.p.dram.read.value == 0) return {};
@@ -254,7 +289,9 @@ struct rereads {
 };
 
 struct long_chain {
-  static constexpr finding_text text{"long_chain", "dependent arithmetic keeps the pipes waiting for {0:.0f}% of the time", "split the chain over independent accumulators",
+  static constexpr finding_text text{
+      "long_chain", "dependent arithmetic keeps the pipes waiting for {0:.0f}% of the time",
+      "split the chain over independent accumulators",
       "smsp__average_warps_issue_stalled_wait_per_issue_active.ratio", "VALUBusy"};
   template <class S>
   static constexpr observation look(const S& s) {
@@ -265,27 +302,37 @@ struct long_chain {
 };
 
 struct mispredictions {
-  static constexpr finding_text text{"mispredictions", "mispredicted branches take {0:.0f}% of the time", "select instead of branching, or sort the data"};
+  static constexpr finding_text text{"mispredictions", "mispredicted branches take {0:.0f}% of the time",
+                                     "select instead of branching, or sort the data"};
   template <class S>
   static constexpr observation look(const S& s) {
     if (s.p.on_gpu) return {};
-    return {s.with([](operation& o) { o.mispredict = 0; }), {100 * (s.p.busy[resource::mispredict] / s.p.time)}};
+    return {s.with([](operation& o) { o.mispredict = 0; }),
+            {100 * (s.p.busy[resource::mispredict] / s.p.time)}};
   }
 };
 
 struct contended_atomics {
-  static constexpr finding_text text{"contended_atomics", "updates of the busiest address take {0:.0f}% of the time", "combine within each block, and update once a block",
+  static constexpr finding_text text{
+      "contended_atomics", "updates of the busiest address take {0:.0f}% of the time",
+      "combine within each block, and update once a block",
       "lts__t_sectors_op_red.sum, lts__t_sectors_op_atom.sum", "TCC_ATOMIC_sum"};
   template <class S>
   static constexpr observation look(const S& s) {
     if (!s.p.on_gpu || s.p.bound != resource::atomics) return {};
-    return {s.with([](memory_access& a) { a.per = a.kind == access_kind::atomic ? once_per::block : a.per; }), {100 * (s.p.busy[resource::atomics] / s.p.time)}};
+    return {s.with([](memory_access& a) { a.per = a.kind == access_kind::atomic ? once_per::block : a.per; }),
+            {100 * (s.p.busy[resource::atomics] / s.p.time)}};
   }
 };
 
 struct above_floor {
-  static constexpr finding_text text{.id = "above_floor", .evidence = "it takes {0:.3g} times as long as its busiest kind of instruction alone",
-      .fix = "it is finished when that instruction binds: trim the work around it", .nvidia_counters = "sm__inst_executed_pipe_*.sum", .amd_counters = "VALUBusy", .note = true};
+  static constexpr finding_text text{
+      .id = "above_floor",
+      .evidence = "it takes {0:.3g} times as long as its busiest kind of instruction alone",
+      .fix = "it is finished when that instruction binds: trim the work around it",
+      .nvidia_counters = "sm__inst_executed_pipe_*.sum",
+      .amd_counters = "VALUBusy",
+      .note = true};
   template <class S>
   static constexpr observation look(const S& s) {
     const bool computes = is_pipe(s.p.bound) || s.p.bound == resource::dispatch;
@@ -295,8 +342,13 @@ struct above_floor {
 };
 
 struct cache_resident {
-  static constexpr finding_text text{.id = "cache_resident", .evidence = "its {0:.3g} MB stay cached between runs; from cold it takes {1:.3g} times as long",
-      .fix = "if other work runs in between, describe it as cold", .nvidia_counters = "lts__t_sector_hit_rate.pct, with --cache-control none", .amd_counters = "L2CacheHit", .note = true};
+  static constexpr finding_text text{
+      .id = "cache_resident",
+      .evidence = "its {0:.2f} MB stay cached between runs; from cold it takes {1:.3g} times as long",
+      .fix = "if other work runs in between, describe it as cold",
+      .nvidia_counters = "lts__t_sector_hit_rate.pct, with --cache-control none",
+      .amd_counters = "L2CacheHit",
+      .note = true};
   template <class S>
   static constexpr observation look(const S& s) {
     const time_span cold = s.launched(s.k.launch, s.k.items, cache_state::cold);
@@ -306,8 +358,13 @@ struct cache_resident {
 };
 
 struct near_cache_edge {
-  static constexpr finding_text text{.id = "near_cache_edge", .evidence = "a quarter more or less cache changes the time {0:.2g}-fold, so this estimate is less sure",
-      .fix = "shrink the working set to stay clear of the edge, or measure", .nvidia_counters = "lts__t_sector_hit_rate.pct", .amd_counters = "L2CacheHit", .note = true};
+  static constexpr finding_text text{
+      .id = "near_cache_edge",
+      .evidence = "a quarter more or less cache changes the time {0:.2g}-fold, so this estimate is less sure",
+      .fix = "shrink the working set to stay clear of the edge, or measure",
+      .nvidia_counters = "lts__t_sector_hit_rate.pct",
+      .amd_counters = "L2CacheHit",
+      .note = true};
   template <class S>
   static constexpr observation look(const S& s) {
     const time_span roomy = rafter::predict(s.k, with_caches_scaled(s.d, 1.25)).time;
@@ -318,11 +375,21 @@ struct near_cache_edge {
 
 template <class... Rules>
 struct rule_list {};
-using all_rules = rule_list<uncoalesced, divergent, underfilled, dependent_loads, bank_conflicts, occupancy_cliff, small_blocks, launch_overhead, invariant_work, rereads, long_chain, mispredictions, contended_atomics, above_floor, cache_resident, near_cache_edge>;
+using all_rules =
+    rule_list<uncoalesced, divergent, underfilled, dependent_loads, bank_conflicts, occupancy_cliff,
+              small_blocks, launch_overhead, invariant_work, rereads, long_chain, mispredictions,
+              contended_atomics, above_floor, cache_resident, near_cache_edge>;
 
 /// Said only when no rule has a fix.
-inline constexpr finding_text at_roof{.id = "at_roof", .evidence = "it reaches {0:.0f}% of the roofline at {1:.3g} FLOP/B", .fix = "nothing to fix: only less work helps, such as fusion with a neighbour",
-    .nvidia_counters = "dram__throughput.avg.pct_of_peak_sustained_elapsed, sm__throughput.avg.pct_of_peak_sustained_elapsed", .amd_counters = "FETCH_SIZE, WRITE_SIZE, VALUBusy", .note = true};
+inline constexpr finding_text at_roof{
+    .id = "at_roof",
+    .evidence = "it reaches {0:.0f}% of the roofline at {1:.3g} FLOP/B",
+    .fix = "nothing to fix: only less work helps, such as fusion with a neighbour",
+    .nvidia_counters =
+        "dram__throughput.avg.pct_of_peak_sustained_elapsed, "
+        "sm__throughput.avg.pct_of_peak_sustained_elapsed",
+    .amd_counters = "FETCH_SIZE, WRITE_SIZE, VALUBusy",
+    .note = true};
 inline constexpr double least_roof_share = 0.6;  ///< tuned kernels reach 60 to 95% of a datasheet's figure
 
 }  // namespace model::rules
@@ -345,7 +412,8 @@ constexpr finding_list findings(const Kernel& k, const Device& d) {
   const auto enter = [&](const finding_text& text, const observation& seen) {
     const time_span gain = text.note ? time_span() : s.p.time - seen.after;
     if (seen.after.value == 0 || (!text.note && gain < least_gain * s.p.time)) return;
-    found.push_back({text, {seen.numbers[0], seen.numbers[1], seen.numbers[2], seen.numbers[3]}, seen.after, gain});
+    found.push_back(
+        {text, {seen.numbers[0], seen.numbers[1], seen.numbers[2], seen.numbers[3]}, seen.after, gain});
   };
   [&]<class... Rules>(rule_list<Rules...>) { (enter(Rules::text, Rules::look(s)), ...); }(all_rules{});
 
@@ -353,7 +421,8 @@ constexpr finding_list findings(const Kernel& k, const Device& d) {
   if (nothing_to_fix && s.p.roof_share() >= least_roof_share) {
     enter(at_roof, {s.p.time, {100 * s.p.roof_share(), s.p.intensity()}});
   }
-  detail::sort(found.begin(), found.end(), [](const finding& a, const finding& b) { return a.gain > b.gain || (a.id == at_roof.id); });
+  detail::sort(found.begin(), found.end(),
+               [](const finding& a, const finding& b) { return a.gain > b.gain || (a.id == at_roof.id); });
   return found;
 }
 
@@ -364,7 +433,10 @@ constexpr finding_list findings(const basic_sequence<Steps>& s, const Device& d)
   const time_span after = predict(as_graph(s), d).time;
   finding_list found;
   if (p.time - after >= model::rules::least_gain * p.time) {
-    found.push_back({model::rules::launch_overhead::text, {(p.time - p.duration).value * 1e6, p.time.value * 1e6}, after, p.time - after});
+    found.push_back({model::rules::launch_overhead::text,
+                     {(p.time - p.duration).value * 1e6, p.time.value * 1e6},
+                     after,
+                     p.time - after});
   }
   return found;
 }

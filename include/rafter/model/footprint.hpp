@@ -36,7 +36,8 @@ constexpr lattice lattice_of(const stream& s, const box& b, double granule, doub
     const double n = d.slot != in_loop ? b.extent[d.slot] : (b.loops ? d.extent : 1);
     const double moves_by = d.slot == in_loop && d.stride == s.width && width > s.width ? width : d.stride;
     const auto stride = static_cast<std::int64_t>(moves_by < limits::extent ? moves_by : 0);
-    if (n < d.extent) shifts |= d.slot < 3 ? (stride & 0xffff) * static_cast<std::int64_t>(n) : stride;  // the box moves
+    if (n < d.extent)
+      shifts |= d.slot < 3 ? (stride & 0xffff) * static_cast<std::int64_t>(n) : stride;  // the box moves
     if (n <= 1) continue;
 
     const double reach = (n - 1) * d.stride;
@@ -139,7 +140,9 @@ struct stream_set {
       if (s.weight == 0) continue;
       const bool scattered = s.access->random != randomness::none;
       const double bytes = tiles >= s.tiles ? s.unique : swept(s, tiles);
-      total += s.weight * math::min(s.reach, scattered ? math::min(bytes * line / sector, s.high - s.low + sector) : bytes);
+      total +=
+          s.weight *
+          math::min(s.reach, scattered ? math::min(bytes * line / sector, s.high - s.low + sector) : bytes);
     }
     return total;
   }
@@ -154,7 +157,9 @@ constexpr void weigh_overlaps(stream* streams, int size, double sector) {
       const stream& other = streams[e];
       if (other.buffer != s.buffer) continue;
       const double common = math::min(s.high, other.high) - math::max(s.low, other.low);
-      const double share = s.wrap_period != 0 || other.wrap_period != 0 ? 1 : math::clamp(common / (other.high - other.low), 0, 1);
+      const double share = s.wrap_period != 0 || other.wrap_period != 0
+                               ? 1
+                               : math::clamp(common / (other.high - other.low), 0, 1);
       already += share * other.weight * other.unique;
     }
     if (already == 0) continue;
@@ -166,7 +171,8 @@ constexpr void weigh_overlaps(stream* streams, int size, double sector) {
   }
 }
 
-constexpr stream_set make_streams(const kernel_view& k, const tiling& t, double sector, double line, stream* streams, double* offsets) {
+constexpr stream_set make_streams(const kernel_view& k, const tiling& t, double sector, double line,
+                                  stream* streams, double* offsets) {
   stream_set set{streams, gather_streams(k, t, sector, streams, offsets), t, sector, line};
   for (int i = 0; i < set.size; ++i) {
     stream& s = streams[i];
@@ -183,6 +189,7 @@ struct compulsory_bytes {
   double read = 0;
   double cold_read = 0;  ///< the part that no cache holds at the start
   double written = 0;
+  double laps = 0;  ///< what going round a large buffer again and again adds to those; no part of the floor
 };
 
 constexpr bool starts_cold(const stream& s, cache_state kernel_state) {
@@ -192,7 +199,8 @@ constexpr bool starts_cold(const stream& s, cache_state kernel_state) {
 constexpr compulsory_bytes compulsory(const stream_set& set, cache_state state) {
   compulsory_bytes total;
   for (int first = 0; first < set.size; ++first) {
-    if (set.streams[first].buffer != first || set.streams[first].access->space == memory_space::shared) continue;
+    if (set.streams[first].buffer != first || set.streams[first].access->space == memory_space::shared)
+      continue;
     compulsory_bytes most;
     for (int i = first; i < set.size; ++i) {
       const stream& s = set.streams[i];
@@ -200,8 +208,11 @@ constexpr compulsory_bytes compulsory(const stream_set& set, cache_state state) 
       if (s.access->reads()) most.read = math::max(most.read, s.unique);
       if (s.access->reads() && starts_cold(s, state)) most.cold_read = math::max(most.cold_read, s.unique);
       if (s.access->writes()) most.written = math::max(most.written, s.unique);
+      if ((s.wrap_period != 0 || s.repeats > 1) && s.unique > set.footprint / 8)
+        total.laps += set.swept(s, s.tiles) * s.repeats - s.unique;
     }
-    total = {total.read + most.read, total.cold_read + most.cold_read, total.written + most.written};
+    total = {total.read + most.read, total.cold_read + most.cold_read, total.written + most.written,
+             total.laps};
   }
   return total;
 }

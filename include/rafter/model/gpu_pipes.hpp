@@ -34,28 +34,35 @@ constexpr event_rate matrix_peak(const operation& o, const gpu& d) {
 
 constexpr gpu_cost matrix_cost(const operation& o, const gpu& d) {
   const double products = matrix_peak(o, d).value / 2 / (d.units.value * d.clock.value);
-  if (products <= 0) refuse(d.id, " has no matrix unit for ", name_of(o.type), "; use op fma, or another type");
-  return {resource::matrix, products / matrix_tile_products * d.timing.matrix_share.value, products / matrix_tile_products, 1 / matrix_tile_products};
+  if (products <= 0)
+    refuse(d.id, " has no matrix unit for ", name_of(o.type), "; use op fma, or another type");
+  return {resource::matrix, products / matrix_tile_products * d.timing.matrix_share.value,
+          products / matrix_tile_products, 1 / matrix_tile_products};
 }
 
 constexpr gpu_cost floating_cost(const operation& o, const gpu& d) {
   const auto& lanes = d.arch.lanes;
   const double packed = o.lanes;
   switch (o.type) {
-    case element::f64: return {resource::fp64, lanes.fp64 * d.timing.fp64_share.value / packed, lanes.fp64 / packed};
+    case element::f64:
+      return {resource::fp64, lanes.fp64 * d.timing.fp64_share.value / packed, lanes.fp64 / packed};
     case element::f32: {
       const double rate = math::min(lanes.fp32 * d.timing.fp32_share.value, lanes.fp32_peak / packed);
       return {resource::fp32, rate, lanes.fp32_peak / packed};
     }
     case element::f16:
     case element::bf16: return {resource::fp16, lanes.fp16 / math::max(packed, 2), lanes.fp16_peak / packed};
-    default: refuse(name_of(o.type), " exists only for op matrix and op convert; use f32 or f16 for ", name_of(o.kind));
+    default:
+      refuse(name_of(o.type), " exists only for op matrix and op convert; use f32 or f16 for ",
+             name_of(o.kind));
   }
 }
 
 constexpr gpu_cost cost_of(const operation& o, const gpu& d) {
   const auto& lanes = d.arch.lanes;
-  const auto on = [](resource pipe, double rate, double instructions = 1) { return gpu_cost{pipe, rate, rate, instructions}; };
+  const auto on = [](resource pipe, double rate, double instructions = 1) {
+    return gpu_cost{pipe, rate, rate, instructions};
+  };
   const double words = math::ceil(bytes_in(o.type) * o.lanes / 4.0);
   switch (o.kind) {
     case op::branch:
@@ -64,16 +71,21 @@ constexpr gpu_cost cost_of(const operation& o, const gpu& d) {
     case op::matrix: return matrix_cost(o, d);
     case op::shuffle:
     case op::permute: return on(resource::shuffle, lanes.shuffle, words);
-    case op::popcount: return d.arch.vendor == vendor::amd ? on(resource::integer, lanes.integer, words) : on(resource::special, lanes.special, words);
+    case op::popcount:
+      return d.arch.vendor == vendor::amd ? on(resource::integer, lanes.integer, words)
+                                          : on(resource::special, lanes.special, words);
     case op::special:
-    case op::convert: return on(resource::special, o.type == element::f64 ? math::min(lanes.special, lanes.fp64) : lanes.special);
+    case op::convert:
+      return on(resource::special,
+                o.type == element::f64 ? math::min(lanes.special, lanes.fp64) : lanes.special);
     case op::logic:
     case op::shift: return on(resource::integer, lanes.integer, words);
     default: break;
   }
   const bool divides = o.kind == op::div || o.kind == op::sqrt;
   if (!is_floating(o.type)) {
-    return on(resource::integer, o.kind == op::add ? lanes.integer : lanes.integer_mul, words * (divides ? integer_divide_instructions : 1));
+    return on(resource::integer, o.kind == op::add ? lanes.integer : lanes.integer_mul,
+              words * (divides ? integer_divide_instructions : 1));
   }
   gpu_cost cost = floating_cost(o, d);
   if (divides) cost.instructions = float_divide_instructions;
@@ -87,7 +99,9 @@ struct gpu_arithmetic {
   double lane_use = 1;
 };
 
-constexpr double passes_of(const term& t, const tiling& launch) { return t.per == once_per::item ? launch.passes : 1; }
+constexpr double passes_of(const term& t, const tiling& launch) {
+  return t.per == once_per::item ? launch.passes : 1;
+}
 
 constexpr gpu_arithmetic arithmetic_of(const kernel_view& k, const tiling& t, const gpu& d) {
   const double wave = d.arch.wave;
@@ -99,11 +113,13 @@ constexpr gpu_arithmetic arithmetic_of(const kernel_view& k, const tiling& t, co
     const gpu_cost cost = cost_of(o, d);
     const double slots = wave_issues(o, t, wave) * wave * o.count / o.lane_use * cost.instructions;
     a.cycles[cost.pipe] += slots / cost.rate;
-    a.cycles[resource::dispatch] += slots / math::max(issue_lanes, cost.pipe == resource::fp32 ? cost.rate : 0);
+    a.cycles[resource::dispatch] +=
+        slots / math::max(issue_lanes, cost.pipe == resource::fp32 ? cost.rate : 0);
     const double work = executions(o, t) * o.count;
     nominal[cost.pipe] += work * math::min(1.0, cost.instructions) / cost.peak;
     a.nominal_cycles = math::max(a.nominal_cycles, nominal[cost.pipe]);
-    a.chain += passes_of(o, t) * o.chain / o.lane_use * cost.instructions * math::max(wave / cost.rate, d.arch.arithmetic_latency);
+    a.chain += passes_of(o, t) * o.chain / o.lane_use * cost.instructions *
+               math::max(wave / cost.rate, d.arch.arithmetic_latency);
     useful += work;
     issued += work / o.lane_use;
   }

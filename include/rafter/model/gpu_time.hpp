@@ -7,7 +7,7 @@ namespace rafter::model {
 
 inline constexpr double barrier_cycles = 30;
 inline constexpr double corner_softness = 0.01;  ///< between two resources that work side by side
-inline constexpr double l2_duplex = 0.6;  ///< reads beside writes: 0 would overlap fully, 1 add up
+inline constexpr double l2_duplex = 0.6;         ///< reads beside writes: 0 would overlap fully, 1 add up
 
 /// All that the terms share.
 struct gpu_launch {
@@ -35,30 +35,37 @@ constexpr time_span mixed_time(const gpu_launch& l) {
 
 constexpr time_span dram_time(const gpu_launch& l) {
   const gpu_timing& t = l.device.timing;
-  return l.memory.dram.read / t.dram_read + l.memory.dram.written / t.dram_write + t.mix_cost.value * mixed_time(l);
+  return l.memory.dram.read / t.dram_read + l.memory.dram.written / t.dram_write +
+         t.mix_cost.value * mixed_time(l);
 }
 
 constexpr time_span l2_time(const gpu_launch& l) {
   const gpu_timing& t = l.device.timing;
-  return time_span(math::knee(l.memory.l2.read.value / t.l2_read.value, l.memory.l2.written.value / t.l2_write.value, l2_duplex));
+  return time_span(math::knee(l.memory.l2.read.value / t.l2_read.value,
+                              l.memory.l2.written.value / t.l2_write.value, l2_duplex));
 }
 
 constexpr time_span l3_time(const gpu_launch& l) {
   const gpu_memory& m = l.memory;
-  return (m.l3.read - m.dram.read) / l.device.timing.l3_read + (m.l3.written - m.dram.written) / l.device.timing.l3_write;
+  return (m.l3.read - m.dram.read) / l.device.timing.l3_read +
+         (m.l3.written - m.dram.written) / l.device.timing.l3_write;
 }
 
 /// Infinity Cache and DRAM share the fabric, so their times add; L2 works beside them.
 constexpr time_span memory_time(const enum_map<resource, time_span>& busy) {
-  return time_span(math::knee(busy[resource::dram].value + busy[resource::l3].value, busy[resource::l2].value, corner_softness));
+  return time_span(math::knee(busy[resource::dram].value + busy[resource::l3].value, busy[resource::l2].value,
+                              corner_softness));
 }
 
 constexpr time_span throughput_time(const gpu_launch& l, const enum_map<resource, time_span>& busy) {
   const time_span memory = memory_time(busy);
-  const time_span moving = math::max(math::max(memory, busy[resource::atomics]), busy[resource::l1] + busy[resource::shared]);
+  const time_span moving =
+      math::max(math::max(memory, busy[resource::atomics]), busy[resource::l1] + busy[resource::shared]);
   double pipe = busy[resource::dispatch].value;
-  for (std::size_t r = index_of(resource::fp64); r <= index_of(resource::shuffle); ++r) pipe = math::max(pipe, busy.values[r].value);
-  return time_span(math::knee(moving.value, pipe + l.device.timing.overlap_loss.value * memory.value, corner_softness));
+  for (std::size_t r = index_of(resource::fp64); r <= index_of(resource::shuffle); ++r)
+    pipe = math::max(pipe, busy.values[r].value);
+  return time_span(
+      math::knee(moving.value, pipe + l.device.timing.overlap_loss.value * memory.value, corner_softness));
 }
 
 constexpr double barriers_of(const gpu_launch& l) { return l.config.barriers * l.tiles.passes; }
@@ -76,19 +83,23 @@ constexpr time_span working_time(const gpu_launch& l) {
 /// Waves that start or leave a barrier together queue at L1 and shared memory; long loops drift apart.
 constexpr time_span queueing_time(const gpu_launch& l) {
   const double in_step = math::min(1.0, (1 + barriers_of(l)) / math::max(l.memory.trips, l.tiles.passes));
-  const double on_chip = (math::max(l.memory.l1_cycles, l.memory.store_cycles) + l.memory.shared_cycles) / l.tiles.blocks;
+  const double on_chip =
+      (math::max(l.memory.l1_cycles, l.memory.store_cycles) + l.memory.shared_cycles) / l.tiles.blocks;
   return l.cycles(math::max(0.0, in_step * on_chip - l.memory.thread_cycles - l.arithmetic.chain));
 }
 
 constexpr time_span turnaround_time(const gpu_launch& l) {
   const gpu_timing& t = l.device.timing;
-  return t.block_start + l.occupancy.waves_per_block * t.wave_start + (l.memory.stores ? 1 : 0) * t.store_drain;
+  return t.block_start + l.occupancy.waves_per_block * t.wave_start +
+         (l.memory.stores ? 1 : 0) * t.store_drain;
 }
 
 /// No resource is saturated until the first loads return, and the last block still has its life to live.
 constexpr time_span filling_time(const gpu_launch& l) { return turnaround_time(l) + l.memory.longest_trip; }
 
-constexpr double waves_of(const gpu_launch& l) { return l.tiles.blocks / (l.device.units.value * l.occupancy.resident); }
+constexpr double waves_of(const gpu_launch& l) {
+  return l.tiles.blocks / (l.device.units.value * l.occupancy.resident);
+}
 
 /// Each block slot goes through one life a wave. Short lives stagger and smooth a partial last wave away;
 /// what a block does beyond its first trip does not, and is paid in full.
@@ -103,7 +114,9 @@ constexpr time_span start_time(const gpu_launch& l) {
   return math::max(l.tiles.blocks / t.block_rate, l.tiles.blocks * l.occupancy.waves_per_block / t.wave_rate);
 }
 
-constexpr time_span nominal_time(const gpu_launch& l) { return l.cycles(l.arithmetic.nominal_cycles / l.device.units.value); }
+constexpr time_span nominal_time(const gpu_launch& l) {
+  return l.cycles(l.arithmetic.nominal_cycles / l.device.units.value);
+}
 
 /// Nominal peaks over the traffic that no cache could absorb.
 constexpr time_span floor_time(const gpu_launch& l, const compulsory_bytes& bytes) {
@@ -119,7 +132,7 @@ constexpr time_span roofline_time(const gpu_launch& l, const compulsory_bytes& b
   bandwidth rate = d.dram;
   if (bytes.cold_read == 0 && footprint <= d.llc.value) rate = math::max(rate, d.timing.l3_read);
   if (bytes.cold_read == 0 && footprint <= d.l2.value) rate = math::max(rate, d.timing.l2_read);
-  return math::max(nominal_time(l), data_size(bytes.read + bytes.written) / rate);
+  return math::max(nominal_time(l), data_size(bytes.read + bytes.written + bytes.laps) / rate);
 }
 
 constexpr void time_launch(const gpu_launch& l, prediction& p) {
@@ -138,7 +151,6 @@ constexpr void time_launch(const gpu_launch& l, prediction& p) {
   }
   const time_span throughput = throughput_time(l, busy);
 
-  
   const time_span waiting = waiting_time(l);
   const time_span working = working_time(l);
   const time_span life = turnaround_time(l) + waiting + working;
@@ -152,7 +164,8 @@ constexpr void time_launch(const gpu_launch& l, prediction& p) {
   busy[resource::launch] = math::max(interval, starts);
 
   const time_span filling = filling_time(l);
-  const time_span running = math::max(time_span(math::knee(latency.value, (filling + throughput).value, t.softness.value)), filling + starts);
+  const time_span running = math::max(
+      time_span(math::knee(latency.value, (filling + throughput).value, t.softness.value)), filling + starts);
   p.time = math::max(math::max(p.floor, interval), overhead + running);
   p.duration = math::max(p.floor, math::min(p.time, running + t.ramp));
 }

@@ -35,15 +35,15 @@ constexpr Kernel only_row(Kernel k, std::string_view label, const source_line& w
 constexpr double row_weight(const prediction& alone, const prediction& whole) {
   switch (whole.bound) {
     case resource::dram:
-    case resource::l3: return math::max(alone.l3.total().value, math::min(alone.requested.total().value, alone.l2.total().value));
+    case resource::l3:
+      return math::max(alone.l3.total().value,
+                       math::min(alone.requested.total().value, alone.l2.total().value));
     case resource::l2: return alone.l2.total().value;
     case resource::dispatch:
     case resource::launch: return alone.uops;
     default: return alone.busy[whole.bound].value;
   }
 }
-
-
 
 }  // namespace model
 
@@ -60,8 +60,9 @@ constexpr Rows ledger(const Kernel& k, const Device& d) {
     }
     if (count == 0) return;
     const prediction alone = predict(model::only_row(k, label, where), d);
-    rows.push_back({label, alone.uops, alone.invariant_uops, alone.flops / alone.items, alone.requested.read / alone.items,
-                    alone.requested.written / alone.items, model::row_weight(alone, whole), where});
+    rows.push_back({label, alone.uops, alone.invariant_uops, alone.flops / alone.items,
+                    alone.requested.read / alone.items, alone.requested.written / alone.items,
+                    model::row_weight(alone, whole), where});
     total += rows.back().share;
   };
   for (const memory_access& a : k.accesses) add_row(a.row(), a.where, a.count());
@@ -71,7 +72,8 @@ constexpr Rows ledger(const Kernel& k, const Device& d) {
   for (ledger_row& row : rows) row.share = total > 0 ? row.share / total : 0;
   detail::sort(&rows[0], &rows[0] + rows.size(), [](const ledger_row& a, const ledger_row& b) {
     if (math::abs(a.share - b.share) > 1e-9) return a.share > b.share;
-    return a.read + a.written != b.read + b.written ? a.read + a.written > b.read + b.written : a.uops > b.uops;
+    return a.read + a.written != b.read + b.written ? a.read + a.written > b.read + b.written
+                                                    : a.uops > b.uops;
   });
   return rows;
 }

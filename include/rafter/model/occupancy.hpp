@@ -9,14 +9,15 @@ namespace rafter {
 enum class limiter { waves, registers, shared, blocks, barriers, stated };
 template <>
 struct names<limiter> {
-  static constexpr const char* values[] = {"waves", "registers", "shared", "blocks", "barriers", "max_resident"};
+  static constexpr const char* values[] = {"waves",  "registers", "shared",
+                                           "blocks", "barriers",  "max_resident"};
 };
 
 /// What occupancy depends on beyond the launch. The defaults are the compilers'.
 struct build_options {
-  int carveout = -1;        ///< NVIDIA: preferred percent of shared memory; -1 for the largest
-  int named_barriers = 1;   ///< NVIDIA, from sm_90
-  bool opted_in = true;     ///< NVIDIA: to more than 48 KiB a block
+  int carveout = -1;               ///< NVIDIA: preferred percent of shared memory; -1 for the largest
+  int named_barriers = 1;          ///< NVIDIA, from sm_90
+  bool opted_in = true;            ///< NVIDIA: to more than 48 KiB a block
   int scalar_registers = 0;        ///< AMD
   int accumulation_registers = 0;  ///< AMD CDNA
   bool wave64 = false;             ///< AMD RDNA
@@ -37,19 +38,23 @@ namespace model {
 inline constexpr std::int64_t unlimited = 1 << 30;
 
 /// The registers that a thread takes from the SIMD's file.
-constexpr std::int64_t registers_in_use(const launch& l, const gpu_architecture& arch, const build_options& build) {
+constexpr std::int64_t registers_in_use(const launch& l, const gpu_architecture& arch,
+                                        const build_options& build) {
   const bool one_file = arch.max_registers > 256;  // from gfx90a
-  if (one_file && build.accumulation_registers > 0) return math::round_up(l.registers, 4) + build.accumulation_registers;
+  if (one_file && build.accumulation_registers > 0)
+    return math::round_up(l.registers, 4) + build.accumulation_registers;
   return math::max(l.registers, build.accumulation_registers);
 }
 
-constexpr std::int64_t waves_by_registers(const launch& l, const gpu_architecture& arch, const build_options& build) {
+constexpr std::int64_t waves_by_registers(const launch& l, const gpu_architecture& arch,
+                                          const build_options& build) {
   const std::int64_t used = registers_in_use(l, arch, build);
   const int halved = build.wave64 && arch.wave == 32 ? 2 : 1;
   // NVIDIA's calculator takes one register more than its compiler ever assigns.
   if (used > arch.max_registers + (arch.vendor == vendor::nvidia ? 1 : 0)) return 0;
   std::int64_t waves = unlimited;
-  if (used > 0) waves = arch.registers_per_lane / halved / math::round_up(used, arch.register_granule / halved);
+  if (used > 0)
+    waves = arch.registers_per_lane / halved / math::round_up(used, arch.register_granule / halved);
   if (arch.vendor == vendor::amd && arch.wave == 64) {  // LLVM's steps for CDNA's scalar registers
     const int scalars = build.scalar_registers;
     if (scalars > 80) waves = math::min(waves, scalars <= 88 ? 9 : (scalars <= 100 ? 8 : 7));
@@ -57,7 +62,8 @@ constexpr std::int64_t waves_by_registers(const launch& l, const gpu_architectur
   return waves;
 }
 
-constexpr std::int64_t blocks_by_shared(const launch& l, const gpu_architecture& arch, const build_options& build, int units) {
+constexpr std::int64_t blocks_by_shared(const launch& l, const gpu_architecture& arch,
+                                        const build_options& build, int units) {
   constexpr int without_opt_in = 48 * 1024;
   const bool nvidia = arch.vendor == vendor::nvidia;
   if (l.shared.value > (nvidia && !build.opted_in ? without_opt_in : arch.shared_per_block)) return 0;
@@ -77,7 +83,8 @@ constexpr std::int64_t blocks_by_shared(const launch& l, const gpu_architecture&
 
 }  // namespace model
 
-constexpr occupancy_report occupancy(const launch& l, const gpu_architecture& arch, const build_options& build = {}) {
+constexpr occupancy_report occupancy(const launch& l, const gpu_architecture& arch,
+                                     const build_options& build = {}) {
   constexpr int max_threads = 1024;
   if (!math::within(l.block.total(), 1, max_threads)) return {};
   const bool amd = arch.vendor == vendor::amd;
@@ -91,7 +98,9 @@ constexpr occupancy_report occupancy(const launch& l, const gpu_architecture& ar
   allowed[limiter::registers] = per_simd * simds / waves;
   allowed[limiter::shared] = model::blocks_by_shared(l, arch, build, units);
   allowed[limiter::blocks] = amd && waves == 1 ? model::unlimited : std::int64_t{arch.max_blocks} * units;
-  allowed[limiter::barriers] = arch.named_barriers > 0 && build.named_barriers > 0 ? arch.named_barriers / build.named_barriers : model::unlimited;
+  allowed[limiter::barriers] = arch.named_barriers > 0 && build.named_barriers > 0
+                                   ? arch.named_barriers / build.named_barriers
+                                   : model::unlimited;
   allowed[limiter::stated] = l.max_resident > 0 ? std::int64_t{l.max_resident} * units : model::unlimited;
 
   occupancy_report r{.waves_per_block = static_cast<int>(waves)};
@@ -105,8 +114,10 @@ constexpr occupancy_report occupancy(const launch& l, const gpu_architecture& ar
 
   if (amd) {  // LLVM neither rounds LDS to its granule nor asks that whole blocks fit the registers
     std::int64_t groups = math::min(allowed[limiter::waves], allowed[limiter::blocks]);
-    if (l.shared.value > 0) groups = math::min(groups, static_cast<std::int64_t>(arch.shared_per_unit * units / l.shared.value));
-    r.compiler_waves = static_cast<int>(math::min(math::min(per_simd, arch.waves_per_simd), math::ceil_div(groups * waves, simds)));
+    if (l.shared.value > 0)
+      groups = math::min(groups, static_cast<std::int64_t>(arch.shared_per_unit * units / l.shared.value));
+    r.compiler_waves = static_cast<int>(
+        math::min(math::min(per_simd, arch.waves_per_simd), math::ceil_div(groups * waves, simds)));
   }
   return r;
 }
@@ -119,7 +130,8 @@ struct occupancy_cliffs {
   data_size shared_to_gain{};
 };
 
-constexpr occupancy_cliffs cliffs(const launch& l, const gpu_architecture& arch, const build_options& build = {}) {
+constexpr occupancy_cliffs cliffs(const launch& l, const gpu_architecture& arch,
+                                  const build_options& build = {}) {
   const double now = occupancy(l, arch, build).resident;
   // The largest value up to `high` that still leaves `wanted` blocks; -1 if not even `low` does.
   const auto largest = [&](auto set, int low, int high, double wanted) {
@@ -144,8 +156,10 @@ constexpr occupancy_cliffs cliffs(const launch& l, const gpu_architecture& arch,
     c.spare_registers = math::max(0, largest(registers, 0, arch.max_registers, now) - l.registers);
     c.spare_shared = data_size(largest(shared, 0, arch.shared_per_block, now)) - l.shared;
   }
-  if (const int fewer = largest(registers, 1, arch.max_registers, one_more); fewer > 0) c.registers_to_gain = l.registers - fewer;
-  if (const int less = largest(shared, 0, arch.shared_per_block, one_more); less >= 0) c.shared_to_gain = l.shared - data_size(less);
+  if (const int fewer = largest(registers, 1, arch.max_registers, one_more); fewer > 0)
+    c.registers_to_gain = l.registers - fewer;
+  if (const int less = largest(shared, 0, arch.shared_per_block, one_more); less >= 0)
+    c.shared_to_gain = l.shared - data_size(less);
   return c;
 }
 
@@ -160,7 +174,8 @@ struct launch_bounds {
 constexpr launch_bounds launch_bounds_for(const launch& l, const gpu_architecture& arch) {
   const occupancy_report r = occupancy(l, arch);
   if (r.blocks_per_unit == 0) refuse("launch_bounds_for: the block does not fit this architecture");
-  return {static_cast<int>(l.block.total()), r.blocks_per_unit, static_cast<int>(math::ceil(r.resident * r.waves_per_block / arch.simds))};
+  return {static_cast<int>(l.block.total()), r.blocks_per_unit,
+          static_cast<int>(math::ceil(r.resident * r.waves_per_block / arch.simds))};
 }
 
 }  // namespace rafter

@@ -52,7 +52,9 @@ class port_pressure {
   [[nodiscard]] constexpr double strayed(pipe_set set, double confined) const {
     double total = 0;
     for (const demand& d : demands_) {
-      if ((d.pipes & set) == 0 || (d.pipes & ~set) == 0 || d.name == resource::load || d.name == resource::store) continue;
+      if ((d.pipes & set) == 0 || (d.pipes & ~set) == 0 || d.name == resource::load ||
+          d.name == resource::store)
+        continue;
       const double stray = d.name == resource::integer || d.name == resource::branch ? stray_ : vector_stray_;
       const double evenness = (d.cycles + confined) / pipes_in(d.pipes | set) / (confined / pipes_in(set));
       total += stray * math::min(1.0, evenness) * d.cycles * pipes_in(d.pipes & set) / pipes_in(d.pipes);
@@ -71,7 +73,9 @@ class port_pressure {
       const bool as_exact = owner != nullptr && (d.pipes == set) == (owner->pipes == set);
       if (owner == nullptr || (as_exact ? d.cycles > owner->cycles : d.pipes == set)) owner = &d;
     }
-    if (owner != nullptr) cycles[owner->name] = math::max(cycles[owner->name], (confined + strayed(set, confined)) / pipes_in(set));
+    if (owner != nullptr)
+      cycles[owner->name] =
+          math::max(cycles[owner->name], (confined + strayed(set, confined)) / pipes_in(set));
   }
 
   double stray_;

@@ -11,9 +11,14 @@ namespace model {
 constexpr occupancy_report fitting_occupancy(const launch& l, const gpu& d) {
   const occupancy_report r = occupancy(l, d.arch);
   if (l.block.total() > 1024) refuse("launch.block must have at most 1024 threads, not ", l.block.total());
-  if (l.shared.value > d.arch.shared_per_block) refuse("launch.shared does not fit: ", d.id, " gives a block at most ", d.arch.shared_per_block, " bytes");
-  if (l.registers > d.arch.max_registers) refuse("launch.registers does not fit: ", d.id, " gives a thread at most ", d.arch.max_registers);
-  if (r.blocks_per_unit == 0) refuse("launch.registers does not fit a block of ", l.block.total(), " threads on ", d.id, "; use fewer of either");
+  if (l.shared.value > d.arch.shared_per_block)
+    refuse("launch.shared does not fit: ", d.id, " gives a block at most ", d.arch.shared_per_block,
+           " bytes");
+  if (l.registers > d.arch.max_registers)
+    refuse("launch.registers does not fit: ", d.id, " gives a thread at most ", d.arch.max_registers);
+  if (r.blocks_per_unit == 0)
+    refuse("launch.registers does not fit a block of ", l.block.total(), " threads on ", d.id,
+           "; use fewer of either");
   return r;
 }
 
@@ -51,7 +56,12 @@ constexpr prediction predict(const kernel_view& k, const gpu& d, list_view<buffe
 
   with_stream_storage(k.accesses.size(), [&](auto& storage) {
     const stream_set set = make_streams(k, t, d.arch.sector, d.arch.line, storage.streams, storage.offsets);
-    const gpu_launch l{d, k.launch, t, resident, gpu_memory_walk(k, set, d, resident.resident, gaps).walk(storage.waits), arithmetic_of(k, t, d)};
+    const gpu_launch l{d,
+                       k.launch,
+                       t,
+                       resident,
+                       gpu_memory_walk(k, set, d, resident.resident, gaps).walk(storage.waits),
+                       arithmetic_of(k, t, d)};
     const compulsory_bytes bytes = compulsory(set, k.cache);
     p.arithmetic_floor = nominal_time(l);
     p.floor = floor_time(l, bytes);
@@ -86,12 +96,14 @@ constexpr prediction predict(const kernel_view& k, const cpu& d, list_view<buffe
   if (k.accesses.empty() && k.ops.empty()) refuse("a CPU kernel needs at least one of accesses and ops");
   const tiling t = cpu_tiling(k);
   const double threads = math::min(t.whole_tiles, k.launch.threads);
-  prediction p = declared_totals(k, [&k](const term& one) { return k.items.total() * share_of_items(one, k); });
+  prediction p =
+      declared_totals(k, [&k](const term& one) { return k.items.total() * share_of_items(one, k); });
 
   with_stream_storage(k.accesses.size(), [&](auto& storage) {
     stream_set set = make_streams(k, t, d.line.value, d.line.value, storage.streams, storage.offsets);
     set.parts = threads;
-    const cpu_pass pass{d, threads, p.items / threads, cpu_core_walk(k, d).walk(), cpu_memory_walk(k, set, d, threads, gaps).walk()};
+    const cpu_pass pass{d, threads, p.items / threads, cpu_core_walk(k, d).walk(),
+                        cpu_memory_walk(k, set, d, threads, gaps).walk()};
     const compulsory_bytes bytes = compulsory(set, k.cache);
     p.arithmetic_floor.value = nominal_time(pass);
     p.floor = floor_time(pass, bytes);
@@ -110,7 +122,7 @@ constexpr prediction predict(const kernel_view& k, const cpu& d, list_view<buffe
     p.invariant_uops = pass.core.invariant_uops;
     p.cycles_per_item = p.time.value * d.clock.value * pass.core.clock_share / pass.items;
   });
-  
+
   p.bound = busiest(p.busy);
   p.error = d.error;
   return p;

@@ -14,11 +14,11 @@ struct traffic {
 };
 
 struct prediction {
-  time_span time{};      ///< the estimate: the period of launches back to back, or one pass on a CPU
-  time_span duration{};  ///< what a timeline shows
-  time_span floor{};     ///< no run at nominal clocks beats it
+  time_span time{};              ///< the estimate: the period of launches back to back, or one pass on a CPU
+  time_span duration{};          ///< what a timeline shows
+  time_span floor{};             ///< no run at nominal clocks beats it
   time_span arithmetic_floor{};  ///< the busiest kind of instruction alone, at its peak
-  time_span roofline{};  ///< the classic one: peak arithmetic, and each byte once from the level that holds it
+  time_span roofline{};  ///< the classic one: peak arithmetic, and each sweep from the level that holds it
   double error = 0;      ///< nine validation points in ten lay within this share of `time`
   resource bound = resource::launch;
   enum_map<resource, time_span> busy{};  ///< what each resource would take alone
@@ -44,7 +44,9 @@ struct prediction {
   double lane_use = 1;             ///< of the arithmetic that issues
 
   /// A resource's time as a share of the binding one's.
-  [[nodiscard]] constexpr double pressure(resource r) const { return busy[bound].value > 0 ? busy[r] / busy[bound] : 0; }
+  [[nodiscard]] constexpr double pressure(resource r) const {
+    return busy[bound].value > 0 ? busy[r] / busy[bound] : 0;
+  }
   /// Floating-point operations a byte: of DRAM traffic, or of the footprint where that is larger.
   [[nodiscard]] constexpr double intensity() const {
     return flops / math::max(1.0, math::max(dram.total().value, footprint.value));

@@ -14,20 +14,20 @@ struct cache {
   double sharers = 1;   ///< CPU threads whose tiles pass through it
 };
 
-/// Share of a sweep's reuses at `distance` bytes that miss: 1 - 1 / (1 + (distance / capacity)^edge).
+/// Share of a sweep's reuses at `distance` bytes that miss: 1 - 1 / (1 + (distance / capacity)^edge),
+/// stretched so that it is exactly 0 below a third of the capacity and 1 above three times it.
 constexpr double miss(double distance, const cache& c) {
-  constexpr double negligible = 9;  // e^-9: the tails are cut, so that what fits misses nothing at all
-  if (c.capacity <= 0) return 1;
-  if (distance <= 0) return 0;
-  const double logit = c.edge * math::log(distance / c.capacity);
-  if (logit < -negligible) return 0;
-  return logit > negligible ? 1 : 1 / (1 + math::exp(-logit));
+  constexpr double reach = 3;
+  if (distance >= reach * c.capacity) return 1;
+  if (distance * reach <= c.capacity) return 0;
+  const double tail = 1 / (1 + math::pow(reach, c.edge));
+  return (1 / (1 + math::pow(c.capacity / distance, c.edge)) - tail) / (1 - 2 * tail);
 }
 
 /// Uniform addresses hit in proportion to what the cache holds, so their misses rise more slowly.
 constexpr double uniform_miss(double distance, const cache& c) {
   const double held = c.capacity > 0 ? c.capacity / math::knee(distance, c.capacity, 0.01) : 0;
-  return math::min(miss(distance, c), 1 - held);
+  return math::min(miss(distance, c), math::max(0.0, 1 - held));
 }
 
 /// Bytes that the rest of a sequence touches between two uses of a buffer.
@@ -54,7 +54,8 @@ struct stream_traffic {
 
 class reuse_walk {
  public:
-  constexpr reuse_walk(const stream_set& set, const stream& s, const hierarchy& caches) : set_(set), s_(s), caches_(caches) {}
+  constexpr reuse_walk(const stream_set& set, const stream& s, const hierarchy& caches)
+      : set_(set), s_(s), caches_(caches) {}
 
   constexpr stream_traffic traffic() {
     if (s_.access->random == randomness::none) {
@@ -103,7 +104,8 @@ class reuse_walk {
     if (out_.lap == 0) out_.lap = distance;
   }
 
-  /// Random addresses differ from run to run, so the part of their range not yet drawn competes for the cache too.
+  /// Random addresses differ from run to run, so the part of their range not yet drawn competes for the cache
+  /// too.
   [[nodiscard]] constexpr double undrawn(double tiles) const {
     if (s_.access->random == randomness::none) return 0;
     return s_.weight * math::max(0.0, s_.width - set_.swept(s_, tiles) * set_.line / set_.sector);
@@ -115,9 +117,10 @@ class reuse_walk {
     out_.per_tile = per_tile;
     out_.swept = per_tile * tiles_;
     const double lap_tiles = math::max(caches_.together, s_.width / per_tile);
-    
+
     const double again = math::max(0.0, out_.swept - unique_);
-    out_.lap = reuse(again, math::min(lap_tiles, all_tiles_), undrawn(lap_tiles), s_.access->random == randomness::uniform);
+    out_.lap = reuse(again, math::min(lap_tiles, all_tiles_), undrawn(lap_tiles),
+                     s_.access->random == randomness::uniform);
   }
 
   constexpr void walk_affine() {
@@ -135,7 +138,8 @@ class reuse_walk {
   /// Splits a stretch of the footprint until it is straight: at the end of a row or plane of tiles if one
   /// lies inside, else at the geometric mean.
   constexpr void follow(sample from, sample to, bool straight) {
-    if (from.bytes >= s_.reach || straight || to.tiles <= from.tiles * resolution || to.tiles - from.tiles < 2) {
+    if (from.bytes >= s_.reach || straight || to.tiles <= from.tiles * resolution ||
+        to.tiles - from.tiles < 2) {
       stretch(from, to);
       return;
     }
@@ -168,8 +172,10 @@ class reuse_walk {
 
   constexpr void bend(double tiles, double new_slope) {
     if (slope_ <= 0 || new_slope >= slope_ * (1 - 1e-6)) return;
-    // Tiles that run together share what any of them fetches, whatever the cache can keep.
-    const double apart = math::min(1.0, tiles / caches_.together);
+    // Tiles that run together share what any of them fetches, whatever the cache can keep. Those that
+    // meet only by wrapping do so at different times.
+    const double apart =
+        new_slope <= 0 && s_.wrap_period != 0 && tiles > 1 ? 1 : math::min(1.0, tiles / caches_.together);
     const double distance = reuse((slope_ - new_slope) * (tiles_ - tiles) * apart, tiles);
     slope_ = new_slope;
     if (new_slope <= 0) out_.lap = distance;

@@ -22,7 +22,8 @@ constexpr prediction predict_copy(data_size bytes, const gpu& d) {
 }
 
 constexpr prediction predict_copy(data_size bytes, const cpu& d) {
-  if (bytes.value > 0) refuse("a host copy needs a GPU; on ", d.id, " describe it as a kernel that reads and writes");
+  if (bytes.value > 0)
+    refuse("a host copy needs a GPU; on ", d.id, " describe it as a kernel that reads and writes");
   return {};
 }
 
@@ -50,7 +51,8 @@ constexpr prediction predict_step(const basic_sequence<Steps>& s, std::size_t in
   std::size_t open = gaps.size();
   for (std::size_t back = 1; back < s.steps.size() && open > 0; ++back) {
     const auto& earlier = s.steps[(index + s.steps.size() - back) % s.steps.size()];
-    const double bytes = earlier.copied.value > 0 ? earlier.copied.value : predict(earlier.kernel, d).footprint.value;
+    const double bytes =
+        earlier.copied.value > 0 ? earlier.copied.value : predict(earlier.kernel, d).footprint.value;
     for (std::size_t i = 0; i < gaps.size(); ++i) {
       if (reached[i]) continue;
       reached[i] = model::uses(earlier.kernel, gaps[i].buffer);
@@ -79,7 +81,8 @@ constexpr sequence_prediction predict(const basic_sequence<Steps>& s, const Devi
     sum.floor += p.floor;
     sum.roofline += p.roofline;
     for (const resource r : every<resource>()) sum.busy[r] += p.busy[r];
-    traffic prediction::*const levels[] = {&prediction::requested, &prediction::l2, &prediction::l3, &prediction::dram};
+    traffic prediction::*const levels[] = {&prediction::requested, &prediction::l2, &prediction::l3,
+                                           &prediction::dram};
     for (const auto level : levels) {
       (sum.*level).read += (p.*level).read;
       (sum.*level).written += (p.*level).written;

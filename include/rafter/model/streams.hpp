@@ -32,13 +32,13 @@ struct stream {
   box tile;                   ///< the threads of a tile that take part
   double tiles = 1;           ///< in which they do
 
-  double footprint = 0;            ///< the buffer's stated size, or 0
-  double reach = math::huge;       ///< bytes that the pattern can touch once it wraps
-  std::int64_t wrap_period = 0;    ///< the footprint, if the pattern runs past it
-  double low = 0;                  ///< first and last byte
+  double footprint = 0;          ///< the buffer's stated size, or 0
+  double reach = math::huge;     ///< bytes that the pattern can touch once it wraps
+  std::int64_t wrap_period = 0;  ///< the footprint, if the pattern runs past it
+  double low = 0;                ///< first and last byte
   double high = 0;
-  double unique = 0;               ///< bytes that the launch touches, in whole sectors
-  double weight = 1;               ///< share of those that no other stream also touches
+  double unique = 0;  ///< bytes that the launch touches, in whole sectors
+  double weight = 1;  ///< share of those that no other stream also touches
 };
 
 /// How long a GPU thread waits for a stream's loads.
@@ -83,10 +83,11 @@ constexpr bool same_pattern(const memory_access& a, const memory_access& b) {
   for (int loop = 0; loop < limits::loop_depth; ++loop) {
     if (a.counts[loop] != b.counts[loop]) return false;
   }
-  return a.stride == b.stride && a.block_stride == b.block_stride && a.step == b.step && a.random == b.random &&
-         a.window == b.window && a.per == b.per && a.active == b.active && a.lane_use == b.lane_use &&
-         a.batch == b.batch && a.after == b.after && a.conflicts == b.conflicts && a.sectors == b.sectors &&
-         a.async == b.async && a.non_temporal == b.non_temporal && a.cache == b.cache && a.type == b.type;
+  return a.stride == b.stride && a.block_stride == b.block_stride && a.step == b.step &&
+         a.random == b.random && a.window == b.window && a.per == b.per && a.active == b.active &&
+         a.lane_use == b.lane_use && a.batch == b.batch && a.after == b.after && a.conflicts == b.conflicts &&
+         a.sectors == b.sectors && a.async == b.async && a.non_temporal == b.non_temporal &&
+         a.cache == b.cache && a.type == b.type;
 }
 
 constexpr void add_direction(stream& s, double stride, double extent, int slot) {
@@ -134,7 +135,11 @@ constexpr void resolve_directions(stream& s, const extents& items, const tiling&
     const double step = loop < a.step.given ? static_cast<double>(a.step.bytes[loop]) : unstated;
     if (step == 0 && moved) s.repeats *= trips;
     moved = moved || step != 0;
-    add_direction(s, step, trips, in_loop);
+    // A loop that goes round the footprint in whole steps comes back to its own addresses.
+    const double lap = step != 0 && s.footprint > 0 ? s.footprint / math::abs(step) : trips;
+    const bool comes_round = lap < trips && lap >= 1 && lap == math::floor(lap);
+    if (comes_round) s.repeats *= trips / lap;
+    add_direction(s, step, comes_round ? lap : trips, in_loop);
     plane *= trips;
   }
 }
@@ -149,7 +154,8 @@ constexpr void resolve_wrap(stream& s, double sector) {
   if (s.high - s.low <= s.footprint) return;
   s.wrap_period = static_cast<std::int64_t>(s.footprint);
   std::int64_t pitch = s.wrap_period;
-  for (int i = 0; i < s.rank; ++i) pitch = math::gcd(pitch, static_cast<std::int64_t>(math::min(s.directions[i].stride, limits::extent)));
+  for (int i = 0; i < s.rank; ++i)
+    pitch = math::gcd(pitch, static_cast<std::int64_t>(math::min(s.directions[i].stride, limits::extent)));
   const double per_landing = s.members * math::ceil(s.width / sector) * sector;
   s.reach = math::min(s.reach, s.footprint / static_cast<double>(pitch) * per_landing);
 }
@@ -174,7 +180,8 @@ constexpr void resolve(stream& s, const kernel_view& k, const tiling& t, double 
 }
 
 /// Groups the accesses of `k` into `streams`, and returns how many those are.
-constexpr int gather_streams(const kernel_view& k, const tiling& t, double sector, stream* streams, double* offsets) {
+constexpr int gather_streams(const kernel_view& k, const tiling& t, double sector, stream* streams,
+                             double* offsets) {
   int found = 0;
   const memory_access* const end = k.accesses.end();
   for (const memory_access* a = k.accesses.begin(); a != end; ++a) {

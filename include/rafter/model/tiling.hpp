@@ -45,7 +45,8 @@ struct box {
 constexpr box first_threads(const tiling& t, double threads) {
   const auto row = static_cast<double>(t.block.x);
   const double plane = row * static_cast<double>(t.block.y);
-  return {{math::min(t.tile[0], threads), math::clamp(threads / row, 1, t.tile[1]), math::clamp(threads / plane, 1, t.tile[2]), 1, 1, 1}};
+  return {{math::min(t.tile[0], threads), math::clamp(threads / row, 1, t.tile[1]),
+           math::clamp(threads / plane, 1, t.tile[2]), 1, 1, 1}};
 }
 
 /// `b` over the first `tiles` tiles.
@@ -71,7 +72,8 @@ constexpr double tiles_doing(const term& t, const tiling& launch) {
 
 /// How often a term of count 1 is carried out in the whole launch.
 constexpr double executions(const term& t, const tiling& launch) {
-  if (t.active == 0 && t.per == once_per::item) return launch.tile[0] * launch.tile[1] * launch.tile[2] * launch.tiles;
+  if (t.active == 0 && t.per == once_per::item)
+    return launch.tile[0] * launch.tile[1] * launch.tile[2] * launch.tiles;
   return first_threads(launch, threads_doing(t, launch)).threads() * tiles_doing(t, launch);
 }
 

@@ -5,7 +5,17 @@
 
 namespace rafter {
 
-/// The block and grid with the least predicted time for a kernel whose addresses do not depend on its block.
+/// Tiles, shared memory and leaders tie a kernel to its block.
+constexpr bool block_is_free(const kernel_view& k) {
+  for (const memory_access& a : k.accesses) {
+    if (a.space == memory_space::shared || a.block_stride.given > 0 || a.active > 0 ||
+        a.per == once_per::block)
+      return false;
+  }
+  return true;
+}
+
+/// The grid, and the block if it is free, with the least predicted time.
 /// Ties within 1% go to the launch that `k` already has, then to the smaller block.
 template <kernel_description Kernel>
 constexpr launch best_launch(const Kernel& k, const gpu& d) {
@@ -22,10 +32,6 @@ constexpr launch best_launch(const Kernel& k, const gpu& d) {
     best = trial.launch;
   };
 
-  bool block_is_free = true;  // tiles, shared memory and leaders tie a kernel to its block
-  for (const memory_access& a : k.accesses) {
-    block_is_free = block_is_free && a.space == memory_space::global && a.block_stride.given == 0 && a.active == 0 && a.per != once_per::block;
-  }
   const auto try_grids = [&](extents block) {
     launch l = k.launch;
     l.block = block;
@@ -35,7 +41,7 @@ constexpr launch best_launch(const Kernel& k, const gpu& d) {
     if (resident * block.total() < k.items.total()) consider(block, static_cast<std::int64_t>(resident));
   };
   try_grids(k.launch.block);
-  for (std::int64_t threads = 64; block_is_free && threads <= 1024; threads *= 2) {
+  for (std::int64_t threads = 64; block_is_free(trial) && threads <= 1024; threads *= 2) {
     try_grids(threads);
     for (std::int64_t x = 8; k.items.y > 1 && x <= 32; x *= 2) try_grids({x, threads / x});
   }

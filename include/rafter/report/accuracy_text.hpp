@@ -10,7 +10,8 @@ inline std::string point_table(const std::vector<scored_point>& points) {
   table t("llrrrlr");
   t.row("set", "kernel", "measured", "predicted", "error", "bound", "roofline's");
   for (const scored_point& p : points) {
-    t.row(p.set, p.kernel, p.measured, p.predicted.time, fmt::format("{:+.0f}%", 100 * p.error()), name_of(p.predicted.bound), fmt::format("{:+.0f}%", 100 * p.roofline_error()));
+    t.row(p.set, p.kernel, p.measured, p.predicted.time, fmt::format("{:+.0f}%", 100 * p.error()),
+          name_of(p.predicted.bound), fmt::format("{:+.0f}%", 100 * p.roofline_error()));
   }
   return t.text();
 }
@@ -18,8 +19,12 @@ inline std::string point_table(const std::vector<scored_point>& points) {
 inline std::string error_table(const std::vector<scored_point>& points) {
   table t("lrrrr");
   t.row("set", "points", "rafter", "roofline", "under the floor");
-  const auto pair = [](double median, double p90) { return fmt::format("{:.1f} / {:4.1f}", 100 * median, 100 * p90); };
-  for (const error_summary& row : summarise(points)) t.row(row.set, row.points, pair(row.median, row.p90), pair(row.roofline_median, row.roofline_p90), row.under_floor);
+  const auto pair = [](double median, double p90) {
+    return fmt::format("{:.1f} / {:4.1f}", 100 * median, 100 * p90);
+  };
+  for (const error_summary& row : summarise(points))
+    t.row(row.set, row.points, pair(row.median, row.p90), pair(row.roofline_median, row.roofline_p90),
+          row.under_floor);
   return "absolute error in %, median / 90th percentile\n" + t.text();
 }
 

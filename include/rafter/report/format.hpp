@@ -25,7 +25,9 @@ inline std::string scaled(double value, std::initializer_list<const char*> units
   return digits(value) + *unit;
 }
 
-inline std::string to_text(time_span t) { return t.value == 0 ? "0 s" : scaled(t.value * 1e9, {" ns", " us", " ms", " s"}); }
+inline std::string to_text(time_span t) {
+  return t.value == 0 ? "0 s" : scaled(t.value * 1e9, {" ns", " us", " ms", " s"});
+}
 inline std::string to_text(data_size s) { return scaled(s.value, {" B", " KB", " MB", " GB", " TB"}); }
 inline std::string to_text(bandwidth b) { return digits(b.value / 1e9) + " GB/s"; }
 inline std::string to_text(frequency f) { return digits(f.value / 1e6) + " MHz"; }
@@ -33,7 +35,8 @@ inline std::string to_text(cycle_count c) { return digits(c.value) + " cycles"; 
 inline std::string to_text(event_rate r) { return scaled(r.value, {" /s", " k/s", " M/s", " G/s", " T/s"}); }
 
 inline std::string percent(double share) {
-  return std::abs(share) < 0.0995 && share != 0 ? fmt::format("{:.1f}%", 100 * share) : fmt::format("{:.0f}%", 100 * share);
+  return std::abs(share) < 0.0995 && share != 0 ? fmt::format("{:.1f}%", 100 * share)
+                                                : fmt::format("{:.0f}%", 100 * share);
 }
 
 /// Users' text with the characters that would command a terminal replaced.

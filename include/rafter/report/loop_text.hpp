@@ -20,7 +20,8 @@ inline std::string text(const io::assembly::described_loop& l) {
     choices.row("", "--loop", "label", "line", "instructions", "widest");
     for (std::size_t i = 0; i < l.choices.size(); ++i) {
       const io::assembly::loop_choice& c = l.choices[i];
-      choices.row(i == l.chosen ? "*" : "", i + 1, c.label, c.line, c.instructions, fmt::format("{} bits", c.widest_bits));
+      choices.row(i == l.chosen ? "*" : "", i + 1, c.label, c.line, c.instructions,
+                  fmt::format("{} bits", c.widest_bits));
     }
     out += fmt::format("{} innermost loops\n{}\n", l.choices.size(), choices.text());
   }
@@ -28,13 +29,17 @@ inline std::string text(const io::assembly::described_loop& l) {
   lines.row("line", "", "class", "uops", "cycles", "chain");
   for (const io::assembly::costed_line& line : l.lines) {
     const auto figure = [](double value) { return value > 0 ? digits(value) : ""; };
-    lines.row(line.line, io::excerpt(line.text, 56), line.classes, figure(line.uops), figure(line.cycles), figure(line.latency), line.invariant ? "invariant" : "");
+    lines.row(line.line, io::excerpt(line.text, 56), line.classes, figure(line.uops), figure(line.cycles),
+              figure(line.latency), line.invariant ? "invariant" : "");
   }
   out += fmt::format("loop {}\n{}", printable(l.choices[l.chosen].label), lines.text());
   table streams("ll");
   for (const io::assembly::loop_stream& s : l.streams) streams.row(s.buffer, text(s));
   if (!l.streams.empty()) out += "\nstreams\n" + streams.text();
-  if (l.forks) out += "\nBranches inside the loop are taken half the time, and predicted unless --mispredict says otherwise.\n";
+  if (l.forks)
+    out +=
+        "\nBranches inside the loop are taken half the time, and predicted unless --mispredict says "
+        "otherwise.\n";
   return out;
 }
 

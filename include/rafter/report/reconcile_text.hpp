@@ -11,25 +11,40 @@ inline std::string text(const reconciliation& r) {
   table t("lrrrl");
   t.row("", "predicted", "measured", "error");
   const auto row = [&t](const char* name, auto predicted, const auto& measured, std::string remark = "") {
-    t.row(name, predicted, measured ? to_text(*measured) : "-", measured && measured->value > 0 ? fmt::format("{:+.0f}%", 100 * (predicted / *measured - 1)) : "", remark);
+    t.row(name, predicted, measured ? to_text(*measured) : "-",
+          measured && measured->value > 0 ? fmt::format("{:+.0f}%", 100 * (predicted / *measured - 1)) : "",
+          remark);
   };
   const auto& read = r.counters.dram_read;
   row("time", r.predicted_time, r.measured);
-  row("DRAM read", p.dram.read, read, read && *read > 1.2 * p.footprint && p.footprint.value > 0 ? fmt::format("{:.1f} times the footprint", *read / p.footprint) : "");
+  row("DRAM read", p.dram.read, read,
+      read && *read > 1.2 * p.footprint && p.footprint.value > 0
+          ? fmt::format("{:.1f} times the footprint", *read / p.footprint)
+          : "");
   row("DRAM written", p.dram.written, r.counters.dram_write);
   if (read) row("declared reads", p.requested.read, read, "a budget: caches can only lower it");
   if (!read && r.counters.dram_total) row("DRAM in all", p.dram.total(), r.counters.dram_total);
-  if (r.counters.sectors_per_request) t.row("sectors a request", digits(p.sectors_per_request), digits(*r.counters.sectors_per_request));
+  if (r.counters.sectors_per_request)
+    t.row("sectors a request", digits(p.sectors_per_request), digits(*r.counters.sectors_per_request));
   if (r.counters.lane_use) t.row("lane use", percent(p.lane_use), percent(*r.counters.lane_use));
   if (r.counters.occupancy) t.row("occupancy", percent(p.occupancy.share), percent(*r.counters.occupancy));
 
   std::string out = t.text();
-  const auto shares = [](const range<double>& s) { return s.low == s.high ? percent(s.low) : fmt::format("{:.0f} to {:.0f}%", 100 * s.low, 100 * s.high); };
+  const auto shares = [](const range<double>& s) {
+    return s.low == s.high ? percent(s.low) : fmt::format("{:.0f} to {:.0f}%", 100 * s.low, 100 * s.high);
+  };
   if (r.measured) {
-    const std::string rate = r.rate.low == r.rate.high ? to_text(r.rate.low) : fmt::format("{} to {}", digits(r.rate.low.value / 1e9), r.rate.high);
-    out += fmt::format("DRAM ran at {}, {} of the roof{}.\n", rate, shares(r.roof_share), r.counted_bytes ? "" : ", by the predicted bytes");
-    out += fmt::format("The claim \"bound by {}\" {}{}: it is busy for {} of the time, and would fail below 50%", name_of(r.claim), r.status == claim_status::undecided ? "is " : "", name_of(r.status), shares(r.claim_share));
-    out += r.status == claim_status::survives ? fmt::format("; that is cleared by {}.\n", percent(r.margin())) : ".\n";
+    const std::string rate = r.rate.low == r.rate.high
+                                 ? to_text(r.rate.low)
+                                 : fmt::format("{} to {}", digits(r.rate.low.value / 1e9), r.rate.high);
+    out += fmt::format("DRAM ran at {}, {} of the roof{}.\n", rate, shares(r.roof_share),
+                       r.counted_bytes ? "" : ", by the predicted bytes");
+    out +=
+        fmt::format("The claim \"bound by {}\" {}{}: it is busy for {} of the time, and would fail below 50%",
+                    name_of(r.claim), r.status == claim_status::undecided ? "is " : "", name_of(r.status),
+                    shares(r.claim_share));
+    out += r.status == claim_status::survives ? fmt::format("; that is cleared by {}.\n", percent(r.margin()))
+                                              : ".\n";
   }
   for (const std::string_view warning : r.warnings) out += fmt::format("warning: {}\n", warning);
   return out;
@@ -37,7 +52,10 @@ inline std::string text(const reconciliation& r) {
 
 inline std::string text(const counter_change& c) {
   if (!c.before || !c.after) return fmt::format("{}: {} was not counted in both runs", c.finding, c.counter);
-  return fmt::format("{}: {} went from {} to {}: {}", c.finding, c.counter, digits(*c.before), digits(*c.after), c.moved ? "the blamed counter moved" : "the blamed counter did not move, so any gain has another cause");
+  return fmt::format("{}: {} went from {} to {}: {}", c.finding, c.counter, digits(*c.before),
+                     digits(*c.after),
+                     c.moved ? "the blamed counter moved"
+                             : "the blamed counter did not move, so any gain has another cause");
 }
 
 }  // namespace rafter::report

@@ -16,12 +16,16 @@ inline std::string escaped(std::string_view raw) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const auto lead = static_cast<unsigned char>(text[i]);
     if (lead < 0x80) {
-      out += std::string_view("&<>\"'").find(text[i]) == std::string_view::npos ? std::string(1, text[i]) : fmt::format("&#{};", static_cast<int>(lead));
+      out += std::string_view("&<>\"'").find(text[i]) == std::string_view::npos
+                 ? std::string(1, text[i])
+                 : fmt::format("&#{};", static_cast<int>(lead));
       continue;
     }
     const std::size_t length = lead >= 0xf0 ? 4 : (lead >= 0xe0 ? 3 : 2);
     const std::string_view rest = std::string_view(text).substr(i + 1, length - 1);
-    const bool valid = lead >= 0xc2 && lead <= 0xf4 && rest.size() + 1 == length && std::all_of(rest.begin(), rest.end(), [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) == 0x80; });
+    const bool valid = lead >= 0xc2 && lead <= 0xf4 && rest.size() + 1 == length &&
+                       std::all_of(rest.begin(), rest.end(),
+                                   [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) == 0x80; });
     out += valid ? text.substr(i, length) : "?";
     i += valid ? length - 1 : 0;
   }
@@ -37,10 +41,13 @@ inline std::string shortened(std::string_view text, std::size_t letters) {
 }
 
 inline constexpr std::string_view chart_style =
-    "svg.chart{--ink:#1b2430;--soft:#566170;--grid:#dfe3e8;--card:#fff;--c0:#0072b2;--c1:#e69f00;--c2:#009e73;--c3:#cc79a7;--c4:#56b4e9;--c5:#7a7a7a;"
+    "svg.chart{--ink:#1b2430;--soft:#566170;--grid:#dfe3e8;--card:#fff;--c0:#0072b2;--c1:#e69f00;--c2:#"
+    "009e73;--c3:#cc79a7;--c4:#56b4e9;--c5:#7a7a7a;"
     "font:12px system-ui,sans-serif;background:var(--card)}"
-    "@media(prefers-color-scheme:dark){svg.chart{--ink:#e7ebf0;--soft:#a3adba;--grid:#343c48;--card:#1c222b;--c0:#4aa8e8;--c4:#b5dcf5;--c5:#9a9a9a}}"
-    ".chart text{fill:var(--ink)}.chart .soft{fill:var(--soft)}.chart .grid{stroke:var(--grid)}.chart g:hover>.mark{stroke:var(--ink);stroke-width:2}";
+    "@media(prefers-color-scheme:dark){svg.chart{--ink:#e7ebf0;--soft:#a3adba;--grid:#343c48;--card:#1c222b;-"
+    "-c0:#4aa8e8;--c4:#b5dcf5;--c5:#9a9a9a}}"
+    ".chart text{fill:var(--ink)}.chart .soft{fill:var(--soft)}.chart .grid{stroke:var(--grid)}.chart "
+    "g:hover>.mark{stroke:var(--ink);stroke-width:2}";
 
 struct scale {
   double low;
@@ -51,13 +58,15 @@ struct scale {
 
   double operator()(double value) const {
     value = std::clamp(value, low, high);
-    return from + (to - from) * (logarithmic ? std::log(value / low) / std::log(high / low) : (value - low) / (high - low));
+    return from + (to - from) * (logarithmic ? std::log(value / low) / std::log(high / low)
+                                             : (value - low) / (high - low));
   }
 
   /// Whole decades round `low` to `high`.
   static scale decades(double low, double high, double from, double to) {
     const double first = std::floor(std::log10(std::max(low, 1e-30)));
-    return {std::pow(10, first), std::pow(10, std::max(first + 1, std::ceil(std::log10(std::max(high, 1e-30))))), from, to, true};
+    return {std::pow(10, first),
+            std::pow(10, std::max(first + 1, std::ceil(std::log10(std::max(high, 1e-30))))), from, to, true};
   }
 
   [[nodiscard]] std::vector<double> decade_ticks() const {
@@ -84,7 +93,8 @@ class canvas {
 
   /// `anchor` is start, middle or end.
   void text(double x, double y, std::string_view words, const char* anchor = "start", bool soft = false) {
-    add(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}"{}>{}</text>)", x, y, anchor, soft ? R"( class="soft")" : "", escaped(words));
+    add(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}"{}>{}</text>)", x, y, anchor,
+        soft ? R"( class="soft")" : "", escaped(words));
   }
 
   /// What `draw` adds shows `figures` on hovering.
@@ -96,22 +106,31 @@ class canvas {
   }
 
   void bar(double x, double y, double w, double h, std::string_view fill) {
-    add(R"(<rect class="mark" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}" stroke="{}"/>)", x, y, w, h, fill, "var(--card)");
+    add(R"(<rect class="mark" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}" stroke="{}"/>)",
+        x, y, w, h, fill, "var(--card)");
   }
 
   /// `points` are "x,y" pairs.
   void line(std::string_view points, std::size_t series) {
     constexpr const char* dashes[] = {"none", "8 4", "2 3", "9 3 2 3"};
-    add(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="2" stroke-dasharray="{}"/>)", points, colour(series), dashes[series % 4]);
+    add(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="2" stroke-dasharray="{}"/>)", points,
+        colour(series), dashes[series % 4]);
   }
 
   void marker(double x, double y, std::size_t series, double size, std::string_view fill) {
-    constexpr const char* shapes[] = {"M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0", "M0-1.3L1.3 0L0 1.3L-1.3 0z", "M-.9-.9h1.8v1.8h-1.8z", "M0-1.2L1.2 1H-1.2z", "M0 1.2L1.2-1H-1.2z", "M-1-1.2L1.2 0L-1 1.2z"};
-    add(R"svg(<path class="mark" d="{}" transform="translate({:.1f} {:.1f}) scale({})" fill="{}" fill-opacity=".85" vector-effect="non-scaling-stroke"/>)svg", shapes[series % 6], x, y, size, fill);
+    constexpr const char* shapes[] = {"M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0",
+                                      "M0-1.3L1.3 0L0 1.3L-1.3 0z",
+                                      "M-.9-.9h1.8v1.8h-1.8z",
+                                      "M0-1.2L1.2 1H-1.2z",
+                                      "M0 1.2L1.2-1H-1.2z",
+                                      "M-1-1.2L1.2 0L-1 1.2z"};
+    add(R"svg(<path class="mark" d="{}" transform="translate({:.1f} {:.1f}) scale({})" fill="{}" fill-opacity=".85" vector-effect="non-scaling-stroke"/>)svg",
+        shapes[series % 6], x, y, size, fill);
   }
 
   template <class Label>
-  void x_axis(const scale& x, const std::vector<double>& ticks, double bottom, Label label, std::string_view title) {
+  void x_axis(const scale& x, const std::vector<double>& ticks, double bottom, Label label,
+              std::string_view title) {
     for (const double tick : ticks) {
       add(R"(<path class="grid" d="M{:.1f} {}V{}"/>)", x(tick), top, bottom);
       text(x(tick), bottom + 17, label(tick), "middle", true);
@@ -125,10 +144,12 @@ class canvas {
       add(R"(<path class="grid" d="M{} {:.1f}H{}"/>)", left, y(tick), right);
       text(left - 5, y(tick) + 3, label(tick), "end", true);
     }
-    add(R"svg(<text transform="translate(12 {:.1f}) rotate(-90)" text-anchor="middle">{}</text>)svg", (y.from + y.to) / 2, escaped(title));
+    add(R"svg(<text transform="translate(12 {:.1f}) rotate(-90)" text-anchor="middle">{}</text>)svg",
+        (y.from + y.to) / 2, escaped(title));
   }
 
-  /// Legends stand below the plot, in two columns, where they can cover nothing. `key(x, y)` draws the sample.
+  /// Legends stand below the plot, in two columns, where they can cover nothing. `key(x, y)` draws the
+  /// sample.
   template <class Key>
   void legend(double below, std::string_view words, Key key) {
     const double x = 12 + static_cast<double>(entries_ % 2) * (width / 2 - 4);
@@ -144,8 +165,9 @@ class canvas {
   static std::string colour(std::size_t series) { return fmt::format("var(--c{})", series % 6); }
 
   [[nodiscard]] std::string svg(std::string_view title) const {
-    return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" class="chart" viewBox="0 0 {} {:.0f}" role="img" aria-label="{}"><style>{}</style>{}</svg>)",
-                       width, height_, escaped(title), chart_style, body_);
+    return fmt::format(
+        R"(<svg xmlns="http://www.w3.org/2000/svg" class="chart" viewBox="0 0 {} {:.0f}" role="img" aria-label="{}"><style>{}</style>{}</svg>)",
+        width, height_, escaped(title), chart_style, body_);
   }
 
  private:

@@ -26,13 +26,15 @@ class table {
     constexpr std::size_t widest_aligned = 64;  // one long name must not push every row aside
     std::vector<std::size_t> widths(alignment_.size());
     for (const auto& cells : rows_) {
-      for (std::size_t i = 0; i < cells.size(); ++i) widths.at(i) = std::max(widths.at(i), std::min(cells[i].size(), widest_aligned));
+      for (std::size_t i = 0; i < cells.size(); ++i)
+        widths.at(i) = std::max(widths.at(i), std::min(cells[i].size(), widest_aligned));
     }
     std::string out;
     for (const auto& cells : rows_) {
       std::string line(indent);
       for (std::size_t i = 0; i < cells.size(); ++i) {
-        line += alignment_[i] == 'l' ? fmt::format("{:<{}}  ", printable(cells[i]), widths[i]) : fmt::format("{:>{}}  ", printable(cells[i]), widths[i]);
+        line += alignment_[i] == 'l' ? fmt::format("{:<{}}  ", printable(cells[i]), widths[i])
+                                     : fmt::format("{:>{}}  ", printable(cells[i]), widths[i]);
       }
       out += line.erase(line.find_last_not_of(' ') + 1) + '\n';
     }
@@ -46,7 +48,8 @@ class table {
       for (std::size_t i = 0; i < cells.size(); ++i) {
         std::string cell = cells[i];
         const std::string_view start = io::trim(cell).substr(0, 1);
-        if (!start.empty() && io::contains("=+-@", start) && !io::parse<double>(cell)) cell.insert(0, 1, '\'');
+        if (!start.empty() && io::contains("=+-@", start) && !io::parse<double>(cell))
+          cell.insert(0, 1, '\'');
         const bool quoted = cell.find_first_of(",;\t\"\r\n") != std::string::npos;
         out += quoted ? "\"" : "";
         for (const char c : cell) out.append(c == '"' ? 2 : 1, c);

@@ -15,7 +15,8 @@ inline std::vector<resource> by_pressure(const prediction& p) {
   for (const resource r : every<resource>()) {
     if (p.pressure(r) >= 0.005) shown.push_back(r);
   }
-  std::stable_sort(shown.begin(), shown.end(), [&p](resource a, resource b) { return p.busy[a] > p.busy[b]; });
+  std::stable_sort(shown.begin(), shown.end(),
+                   [&p](resource a, resource b) { return p.busy[a] > p.busy[b]; });
   return shown;
 }
 
@@ -29,22 +30,28 @@ inline std::string headline(const explanation& e) {
 
 /// What the reader should know about the device's figures; empty if they are its own.
 inline std::string caveat(const explanation& e) {
-  if (!e.borrowed_from.empty()) return fmt::format("timing figures are borrowed from {}", printable(e.borrowed_from));
+  if (!e.borrowed_from.empty())
+    return fmt::format("timing figures are borrowed from {}", printable(e.borrowed_from));
   return e.assumed_memory ? "clock and memory are assumed: `rafter calibrate cpu` measures them" : "";
 }
 
 /// The main figures, as pairs of a name and a phrase.
 inline std::vector<std::pair<std::string, std::string>> facts(const prediction& p) {
   std::vector<std::pair<std::string, std::string>> rows;
-  rows.emplace_back("roof", fmt::format("floor {}; {} of the roofline, at {} FLOP/B", p.floor, percent(p.roof_share()), digits(p.intensity())));
-  rows.emplace_back("DRAM", fmt::format("{} read, {} written, {}; footprint {}", p.dram.read, p.dram.written, p.dram.total() / p.time, p.footprint));
+  rows.emplace_back("roof", fmt::format("floor {}; {} of the roofline, at {} FLOP/B", p.floor,
+                                        percent(p.roof_share()), digits(p.intensity())));
+  rows.emplace_back("DRAM", fmt::format("{} read, {} written, {}; footprint {}", p.dram.read, p.dram.written,
+                                        p.dram.total() / p.time, p.footprint));
   if (p.cycles_per_item > 0) {
-    rows.emplace_back("an item", fmt::format("{} cycles, {} uops; {} items", digits(p.cycles_per_item), digits(p.uops), p.item_rate()));
+    rows.emplace_back("an item", fmt::format("{} cycles, {} uops; items pass at {}",
+                                             digits(p.cycles_per_item), digits(p.uops), p.item_rate()));
   }
   if (!p.on_gpu) return rows;
-  rows.emplace_back("occupancy", fmt::format("{}: {} blocks a unit, limited by {}; {} waves of blocks", percent(p.occupancy.share), p.occupancy.blocks_per_unit,
+  rows.emplace_back("occupancy", fmt::format("{}: {} blocks a unit, limited by {}; {} waves of blocks",
+                                             percent(p.occupancy.share), p.occupancy.blocks_per_unit,
                                              name_of(p.occupancy.limited_by), digits(p.waves)));
-  std::string waves = fmt::format("{} sectors a request, {} of lanes in use", digits(p.sectors_per_request), digits(100 * p.lane_use) + "%");
+  std::string waves = fmt::format("{} sectors a request, {} of lanes in use", digits(p.sectors_per_request),
+                                  digits(100 * p.lane_use) + "%");
   if (p.bank_conflicts > 1) waves += fmt::format(", {}-way bank conflicts", digits(p.bank_conflicts));
   rows.emplace_back("a wave", waves);
   return rows;
@@ -54,12 +61,17 @@ inline std::vector<std::pair<std::string, std::string>> facts(const explanation&
   auto rows = facts(e.predicted);
   if (e.cliffs && e.predicted.on_gpu) {
     const occupancy_cliffs& c = *e.cliffs;
-    std::string room = fmt::format("room for {} more registers and {:.0f} more bytes of shared memory", c.spare_registers, c.spare_shared.value);
-    if (c.registers_to_gain > 0) room += fmt::format("; {} fewer registers gain a block", c.registers_to_gain);
-    if (c.shared_to_gain.value > 0) room += fmt::format("; {:.0f} fewer bytes gain a block", c.shared_to_gain.value);
+    std::string room = fmt::format("room for {} more registers and {:.0f} more bytes of shared memory",
+                                   c.spare_registers, c.spare_shared.value);
+    if (c.registers_to_gain > 0)
+      room += fmt::format("; {} fewer registers gain a block", c.registers_to_gain);
+    if (c.shared_to_gain.value > 0)
+      room += fmt::format("; {:.0f} fewer bytes gain a block", c.shared_to_gain.value);
     rows.emplace_back("cliffs", room);
   }
-  if (!e.steps.empty()) rows.emplace_back("host", fmt::format("{} a step; the device idles {} of it", e.host, percent(e.device_idle)));
+  if (!e.steps.empty())
+    rows.emplace_back("host",
+                      fmt::format("{} a step; the device idles {} of it", e.host, percent(e.device_idle)));
   if (!caveat(e).empty()) rows.emplace_back("device", caveat(e));
   return rows;
 }
@@ -73,7 +85,8 @@ inline std::string finding_ids(const explanation& e) {
 /// Its label, and where it was traced.
 inline std::string title_of(const ledger_row& row) {
   if (row.where.line == 0) return std::string(row.label);
-  return fmt::format("{} ({}:{})", row.label, row.where.file.substr(row.where.file.find_last_of("/\\") + 1), row.where.line);
+  return fmt::format("{} ({}:{})", row.label, row.where.file.substr(row.where.file.find_last_of("/\\") + 1),
+                     row.where.line);
 }
 
 /// What a finding's second time means.
@@ -95,14 +108,17 @@ inline std::string pressure_bars(const prediction& p) {
   constexpr double full = 30;
   table t("llrr");
   for (const resource r : by_pressure(p)) {
-    t.row(name_of(r), std::string(static_cast<std::size_t>(std::ceil(full * p.pressure(r) - 1e-9)), '#'), percent(p.pressure(r)), p.busy[r]);
+    t.row(name_of(r), std::string(static_cast<std::size_t>(std::ceil(full * p.pressure(r) - 1e-9)), '#'),
+          percent(p.pressure(r)), p.busy[r]);
   }
   return "\npressure\n" + t.text();
 }
 
 }  // namespace detail
 
-inline std::string text(const prediction& p) { return headline(p) + "\n" + detail::fact_table(facts(p)) + detail::pressure_bars(p); }
+inline std::string text(const prediction& p) {
+  return headline(p) + "\n" + detail::fact_table(facts(p)) + detail::pressure_bars(p);
+}
 
 inline std::string text(const explanation& e) {
   std::string out = headline(e) + "\n" + detail::fact_table(facts(e)) + detail::pressure_bars(e.predicted);
@@ -110,7 +126,8 @@ inline std::string text(const explanation& e) {
     table t("lrrrrl");
     t.row("", name_of(e.predicted.bound), "uops", "read", "written");
     for (const ledger_row& row : e.ledger) {
-      t.row(title_of(row), percent(row.share), digits(row.uops), row.read, row.written, row.invariant_uops > 0 ? digits(row.invariant_uops) + " invariant" : "");
+      t.row(title_of(row), percent(row.share), digits(row.uops), row.read, row.written,
+            row.invariant_uops > 0 ? digits(row.invariant_uops) + " invariant" : "");
     }
     out += "\nledger, an item\n" + t.text();
   }
@@ -118,15 +135,16 @@ inline std::string text(const explanation& e) {
     table t("lrll");
     t.row("", "duration", "bound", "findings");
     for (const explanation& step : e.steps) {
-      
       t.row(step.kernel, step.predicted.duration, name_of(step.predicted.bound), finding_ids(step));
     }
     out += "\nsteps\n" + t.text();
   }
   if (!e.findings.empty()) out += "\nfindings\n";
   for (const finding& f : e.findings) {
-    out += fmt::format("  {}: {}\n    {}{}{}\n", f.id, io::evidence_of(f), f.fix, outlook(f).empty() ? "" : "; ", outlook(f));
-    if (e.predicted.cycles_per_item == 0 && !f.nvidia_counters.empty()) out += fmt::format("    NVIDIA: {}\n    AMD: {}\n", f.nvidia_counters, f.amd_counters);
+    out += fmt::format("  {}: {}\n    {}{}{}\n", f.id, io::evidence_of(f), f.fix,
+                       outlook(f).empty() ? "" : "; ", outlook(f));
+    if (e.predicted.cycles_per_item == 0 && !f.nvidia_counters.empty())
+      out += fmt::format("    NVIDIA: {}\n    AMD: {}\n", f.nvidia_counters, f.amd_counters);
   }
   return out;
 }
@@ -146,14 +164,18 @@ inline std::string text(const limit& l) {
 inline std::string text(const verdict& v) {
   const limit& l = v.tested;
   std::string predicted = in_unit(l.on, v.predicted);
-  if (!v.holds && predicted == in_unit(l.on, l.value)) predicted += fmt::format(" ({:.9g} against {:.9g})", v.predicted, l.value);
+  if (!v.holds && predicted == in_unit(l.on, l.value))
+    predicted += fmt::format(" ({:.9g} against {:.9g})", v.predicted, l.value);
   if (l.on == metric::bound) predicted = fmt::format("{} pressure on it", predicted);
-  return fmt::format("{}: {}; predicted {}, bound by {}", v.holds ? "holds" : "BROKEN", text(l), predicted, name_of(v.bound));
+  return fmt::format("{}: {}; predicted {}, bound by {}", v.holds ? "holds" : "BROKEN", text(l), predicted,
+                     name_of(v.bound));
 }
 
 inline std::string headline(const comparison& c) {
-  return fmt::format("{} to {}, {} {}: {}", c.before.time, c.after.time, percent(std::abs(c.gain)), c.gain < 0 ? "more" : "less", name_of(c.outcome)) +
-         (c.outcome == outcome::too_close ? fmt::format(" (the model's error here is {})", percent(c.margin)) : "");
+  return fmt::format("{} to {}, {} {}: {}", c.before.time, c.after.time, percent(std::abs(c.gain)),
+                     c.gain < 0 ? "more" : "less", name_of(c.outcome)) +
+         (c.outcome == outcome::too_close ? fmt::format(" (the model's error here is {})", percent(c.margin))
+                                          : "");
 }
 
 inline std::string text(const explanation& before, const explanation& after, const comparison& c) {
@@ -163,12 +185,15 @@ inline std::string text(const explanation& before, const explanation& after, con
     if (std::max(c.before.pressure(r), c.after.pressure(r)) < 0.005) continue;
     const bool was = r == c.before.bound;
     const bool is = r == c.after.bound;
-    resources.row(name_of(r), c.before.busy[r], c.after.busy[r], was && is ? "binds both" : (was ? "binds before" : (is ? "binds after" : "")));
+    resources.row(name_of(r), c.before.busy[r], c.after.busy[r],
+                  was && is ? "binds both" : (was ? "binds before" : (is ? "binds after" : "")));
   }
   table rows("lrrrr");
   rows.row("", "uops before", "after", "bytes before", "after");
-  for (const auto& [was, is] : paired_rows(before, after)) rows.row(was.label, digits(was.uops), digits(is.uops), was.read + was.written, is.read + is.written);
-  return fmt::format("before: {}\nafter:  {}\n{}\n\nresources\n{}\nledger, an item\n{}", headline(before), headline(after), headline(c), resources.text(), rows.text());
+  for (const auto& [was, is] : paired_rows(before, after))
+    rows.row(was.label, digits(was.uops), digits(is.uops), was.read + was.written, is.read + is.written);
+  return fmt::format("before: {}\nafter:  {}\n{}\n\nresources\n{}\nledger, an item\n{}", headline(before),
+                     headline(after), headline(c), resources.text(), rows.text());
 }
 
 struct swept {
@@ -179,18 +204,23 @@ struct swept {
 /// With `plain`, cells are bare numbers in seconds and bytes, for CSV.
 inline table sweep_table(std::string_view parameter, const std::vector<swept>& variants, bool plain = false) {
   table t("lrrrrl");
-  t.row("kernel", parameter, plain ? "time_s" : "time", plain ? "floor_s" : "floor", plain ? "dram_bytes" : "DRAM", "bound");
+  t.row("kernel", parameter, plain ? "time_s" : "time", plain ? "floor_s" : "floor",
+        plain ? "dram_bytes" : "DRAM", "bound");
   const auto cell = [plain](auto q) { return plain ? fmt::format("{:.9g}", q.value) : to_text(q); };
   for (const swept& variant : variants) {
-    for (const auto& [value, p] : variant.rows) t.row(variant.name, value, cell(p.time), cell(p.floor), cell(p.dram.total()), name_of(p.bound));
+    for (const auto& [value, p] : variant.rows)
+      t.row(variant.name, value, cell(p.time), cell(p.floor), cell(p.dram.total()), name_of(p.bound));
   }
   return t;
 }
 
-inline std::string text(const crossing& c, std::string_view parameter, std::string_view first, std::string_view second) {
+inline std::string text(const crossing& c, std::string_view parameter, std::string_view first,
+                        std::string_view second) {
   if (!c.first_wins_below) std::swap(first, second);
-  if (!c.found) return fmt::format("no crossover: {} is at least as fast over the whole range", printable(first));
-  return fmt::format("crossover at {} {}: {} is faster below it, {} above", parameter, c.at, printable(first), printable(second));
+  if (!c.found)
+    return fmt::format("no crossover: {} is at least as fast over the whole range", printable(first));
+  return fmt::format("crossover at {} {}: {} is faster below it, {} above", parameter, c.at, printable(first),
+                     printable(second));
 }
 
 }  // namespace rafter::report

@@ -29,13 +29,15 @@
 namespace rafter {
 
 struct device_thread {
-#define RAFTER_AXIS(a)                                                                                        \
-  RAFTER_HOST_DEVICE int thread_##a() const RAFTER_INTRINSIC(int, threadIdx.a)                                \
-  RAFTER_HOST_DEVICE int block_##a() const RAFTER_INTRINSIC(int, blockIdx.a)                                  \
-  RAFTER_HOST_DEVICE int block_size_##a() const RAFTER_INTRINSIC(int, blockDim.a)                             \
-  RAFTER_HOST_DEVICE int grid_size_##a() const RAFTER_INTRINSIC(int, gridDim.a)                               \
-  RAFTER_HOST_DEVICE int global_##a() const RAFTER_INTRINSIC(int, blockIdx.a * blockDim.a + threadIdx.a)      \
-  RAFTER_HOST_DEVICE int global_size_##a() const RAFTER_INTRINSIC(int, gridDim.a * blockDim.a)
+#define RAFTER_AXIS(a)                                                                      \
+  RAFTER_HOST_DEVICE int thread_##a() const RAFTER_INTRINSIC(int, threadIdx.a)              \
+      RAFTER_HOST_DEVICE int block_##a() const RAFTER_INTRINSIC(int, blockIdx.a)            \
+          RAFTER_HOST_DEVICE int block_size_##a() const RAFTER_INTRINSIC(int, blockDim.a)   \
+              RAFTER_HOST_DEVICE int grid_size_##a() const RAFTER_INTRINSIC(int, gridDim.a) \
+                  RAFTER_HOST_DEVICE int global_##a()                                       \
+                      const RAFTER_INTRINSIC(int, blockIdx.a* blockDim.a + threadIdx.a)     \
+                          RAFTER_HOST_DEVICE int global_size_##a()                          \
+                              const RAFTER_INTRINSIC(int, gridDim.a* blockDim.a)
   // clang-format off
   RAFTER_AXIS(x)
   RAFTER_AXIS(y)

@@ -84,7 +84,7 @@ constexpr loop_nest find_nest(const address_list& a) {
 struct evidence {
   // Sums over the counted waves, each weighted by the waves that it stands for.
   double events = 0;
-  double slots = 0;     ///< lanes that issued, active or not
+  double slots = 0;  ///< lanes that issued, active or not
   double requests = 0;
   double sectors = 0;
   double passes = 0;

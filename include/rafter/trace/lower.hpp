@@ -11,7 +11,8 @@ namespace tracing {
 
 class lowering {
  public:
-  constexpr lowering(const recorder& log, const probe_totals& seen, traced_kernel& k) : log_(log), seen_(seen), k_(k) {}
+  constexpr lowering(const recorder& log, const probe_totals& seen, traced_kernel& k)
+      : log_(log), seen_(seen), k_(k) {}
 
   constexpr void lower() {
     double issued = 0;
@@ -26,10 +27,14 @@ class lowering {
         add_operation(s, seen_.sites[i], math::min(1.0, seen_.depth / issued));
       } else if (!repeats_a_load(i)) {
         add_access(i);
-        stores = stores || (s.access != access_kind::read && log_.buffers[s.buffer].space == memory_space::global);
+        stores =
+            stores || (s.access != access_kind::read && log_.buffers[s.buffer].space == memory_space::global);
       }
     }
-    if (!stores) refuse("the probed threads stored nothing: check the items against the body's guard, and store as buffer[i] = x");
+    if (!stores)
+      refuse(
+          "the probed threads stored nothing: check the items against the body's guard, and store as "
+          "buffer[i] = x");
   }
 
  private:
@@ -37,8 +42,10 @@ class lowering {
   constexpr double describe(term& t, const site& s, const evidence& e) const {
     t.where = {s.file, s.line};
     t.per = e.per_thread ? once_per::thread : once_per::item;
-    const bool leaders = e.least == e.most && e.first_idle == e.last_thread + 1 && e.first_idle < k_.launch.block.total();
-    if (leaders && math::abs(e.events / seen_.items * k_.launch.block.total() - static_cast<double>(e.most * e.first_idle)) < 1e-6) {
+    const bool leaders =
+        e.least == e.most && e.first_idle == e.last_thread + 1 && e.first_idle < k_.launch.block.total();
+    if (leaders && math::abs(e.events / seen_.items * k_.launch.block.total() -
+                             static_cast<double>(e.most * e.first_idle)) < 1e-6) {
       t.active = e.first_idle;
       return static_cast<double>(e.most);
     }
@@ -56,12 +63,16 @@ class lowering {
     k_.ops.push_back(o);
   }
 
-  /// A compiler loads once what two lines read from one address with no store or barrier between.
+  /// A compiler loads once what two lines read from one address with no store or barrier between, outside
+  /// loops.
   [[nodiscard]] constexpr bool repeats_a_load(int index) const {
     const site& s = log_.sites[index];
-    for (int i = 0; i < index && s.access == access_kind::read && !s.unknown; ++i) {
+    for (int i = 0; i < index && s.access == access_kind::read && !s.unknown && seen_.sites[index].most == 1;
+         ++i) {
       const bool same_place = log_.sites[i].key == s.key && log_.sites[i].moment == s.moment;
-      if (same_place && seen_.sites[i].hash == seen_.sites[index].hash && seen_.sites[i].events == seen_.sites[index].events) return true;
+      if (same_place && seen_.sites[i].hash == seen_.sites[index].hash &&
+          seen_.sites[i].events == seen_.sites[index].events)
+        return true;
     }
     return false;
   }
@@ -100,7 +111,8 @@ class lowering {
     } else if (a.kind == access_kind::read && a.space == memory_space::global && e.epochs > 1) {
       a.batch = math::max(1.0, static_cast<double>(e.most) / e.epochs);  // barriers keep the groups apart
     }
-    if (s.needs >= 0 && s.needs < index && seen_.sites[s.needs].events > 0) a.after = log_.buffers[log_.sites[s.needs].buffer].name;
+    if (s.needs >= 0 && s.needs < index && seen_.sites[s.needs].events > 0)
+      a.after = log_.buffers[log_.sites[s.needs].buffer].name;
   }
 
   constexpr bool add_affine(memory_access a, const evidence& e) {
@@ -120,11 +132,13 @@ class lowering {
     if (!tiled) a.block_stride = {};
     if (a.lane_use < 0.9) a.sectors = math::max(1.0, e.sectors / e.requests);
 
-    const double share = a.counts[0] / static_cast<double>(p.own.size);  // of the first thread's count, on average
+    const double share =
+        a.counts[0] / static_cast<double>(p.own.size);  // of the first thread's count, on average
     const int outermost = math::max(0, nest.steps.given - 1);
     for (int loop = 0; loop < limits::loop_depth; ++loop) a.counts[loop] = nest.trips[loop];
     a.step = nest.steps;
-    if (a.kind == access_kind::read && a.step.given > 0 && a.step.bytes[0] == 0 && a.counts[0] <= 4 && e.epochs == 1) {
+    if (a.kind == access_kind::read && a.step.given > 0 && a.step.bytes[0] == 0 && a.counts[0] <= 4 &&
+        e.epochs == 1) {
       a.counts[0] = 1;  // `in[i] * in[i]`: one load
     }
     a.counts[outermost] *= share;
@@ -136,8 +150,8 @@ class lowering {
     return true;
   }
 
-  /// The sectors are as measured. For the caches it is a dense sweep if each wave stays within about the bytes
-  /// that it asks for, else random: within the waves' range if that is narrow, else over all.
+  /// The sectors are as measured. For the caches it is a dense sweep if each wave stays within about the
+  /// bytes that it asks for, else random: within the waves' range if that is narrow, else over all.
   constexpr void describe_irregular(memory_access& a, const site& s, const evidence& e) const {
     const auto bytes = static_cast<double>(a.bytes);
     const double whole = footprint_of(s.buffer);

@@ -55,7 +55,8 @@ struct pointer {
 
   friend RAFTER_HOST_DEVICE constexpr pointer operator+(pointer p, const subscript& i) {
     p.place += i.held;
-    if (i.log != nullptr) p.from = {0, math::max(p.from.load, i.from.load), i.from.product, p.from.known && i.from.known};
+    if (i.log != nullptr)
+      p.from = {0, math::max(p.from.load, i.from.load), i.from.product, p.from.known && i.from.known};
     p.file = i.file;
     p.line = i.line;
     return p;
@@ -65,12 +66,15 @@ struct pointer {
     return p + i;
   }
   RAFTER_HOST_DEVICE constexpr pointer& operator+=(const subscript& i) { return *this = *this + i; }
-  RAFTER_HOST_DEVICE constexpr reference<T> operator[](const subscript& i) const { return reference<T>(*this + i); }
+  RAFTER_HOST_DEVICE constexpr reference<T> operator[](const subscript& i) const {
+    return reference<T>(*this + i);
+  }
   RAFTER_HOST_DEVICE constexpr reference<T> operator*() const { return reference<T>(*this); }
 
   RAFTER_HOST_DEVICE constexpr int record(access_kind kind) const {
     if (size > 0 && from.known && (place < 0 || place >= size)) {
-      refuse("the body indexes outside a buffer: ", log->buffers[buffer].name, "[", place, "] of ", size, " on line ", line);
+      refuse("the body indexes outside a buffer: ", log->buffers[buffer].name, "[", place, "] of ", size,
+             " on line ", line);
     }
     return log->access(buffer, kind, place * static_cast<std::int64_t>(sizeof(T)), from, file, line);
   }
@@ -80,7 +84,8 @@ struct pointer {
 template <class T>
 class reference : public traced<T> {
  public:
-  RAFTER_HOST_DEVICE constexpr explicit reference(const pointer<T>& to) : to_(to), site_(to.record(access_kind::read)), event_(to.log->sites[site_].events - 1) {
+  RAFTER_HOST_DEVICE constexpr explicit reference(const pointer<T>& to)
+      : to_(to), site_(to.record(access_kind::read)), event_(to.log->sites[site_].events - 1) {
     // Threads run one after another and store nothing, so only untouched contents are the real ones.
     const bool known = to.data != nullptr && to.from.known && (to.log->written >> to.buffer & 1U) == 0;
     value() = traced<T>(known ? to.data[to.place] : T{}, {0, site_, 0, known}, to.log);
@@ -93,15 +98,19 @@ class reference : public traced<T> {
     to_.log->withdraw(site_, event_);
     return store(stored);
   }
-  RAFTER_HOST_DEVICE constexpr traced<T> operator=(const reference& stored) && { return static_cast<reference&&>(*this) = static_cast<const traced<T>&>(stored); }
+  RAFTER_HOST_DEVICE constexpr traced<T> operator=(const reference& stored) && {
+    return static_cast<reference&&>(*this) = static_cast<const traced<T>&>(stored);
+  }
   RAFTER_HOST_DEVICE constexpr traced<T>& operator=(const traced<T>& other) & { return value() = other; }
   RAFTER_HOST_DEVICE constexpr traced<T>& operator=(const reference& other) & { return value() = other; }
   // NOLINTEND(misc-unconventional-assign-operator,cert-oop54-cpp)
 
   using side = operand<promoted<std::conditional_t<vector_type<T>, int, T>>>;
-#define RAFTER_UPDATING(symbol)                                                                \
-  RAFTER_HOST_DEVICE constexpr traced<T> operator symbol##=(const side& b) && { return store(value() symbol## = b); } \
-  RAFTER_HOST_DEVICE constexpr traced<T>& operator symbol##=(const side& b) & { return value() symbol## = b; }
+#define RAFTER_UPDATING(symbol)                                                \
+  RAFTER_HOST_DEVICE constexpr traced<T> operator symbol##=(const side& b)&& { \
+    return store(value() symbol## = b);                                        \
+  }                                                                            \
+  RAFTER_HOST_DEVICE constexpr traced<T>& operator symbol##=(const side& b)& { return value() symbol## = b; }
   RAFTER_UPDATING(+)
   RAFTER_UPDATING(-)
   RAFTER_UPDATING(*)

@@ -23,8 +23,15 @@ template <class Run>
 class prober {
  public:
   /// With a `fold`, a 1-D grid is taken as rows of so many blocks.
-  constexpr prober(recorder& log, probe_totals& out, Run run, extents items, extents block, int wave, int fold)
-      : log_(log), out_(out), run_(run), items_(items), wave_(wave), fold_(fold), threads_(static_cast<int>(block.total())) {
+  constexpr prober(recorder& log, probe_totals& out, Run run, extents items, extents block, int wave,
+                   int fold)
+      : log_(log),
+        out_(out),
+        run_(run),
+        items_(items),
+        wave_(wave),
+        fold_(fold),
+        threads_(static_cast<int>(block.total())) {
     for (int axis = 0; axis < 3; ++axis) {
       sizes_.at[axis] = static_cast<int>(block[axis]);
       sizes_.at[3 + axis] = grid_[axis] = static_cast<int>(math::ceil_div(items[axis], block[axis]));
@@ -69,7 +76,8 @@ class prober {
   constexpr int find_fold() {
     if (grid_[1] * grid_[2] > 1 || sizes_.at[1] * sizes_.at[2] > 1 || whole_[0] != grid_[0]) return 0;
     int wrapping = 0;
-    while (wrapping < log_.site_count && !(out_.sites[wrapping].wraps && !log_.sites[wrapping].indirect)) ++wrapping;
+    while (wrapping < log_.site_count && !(out_.sites[wrapping].wraps && !log_.sites[wrapping].indirect))
+      ++wrapping;
     if (wrapping == log_.site_count) return 0;
     const auto address_in = [&](int block) {
       run_alone(thread_of({{0, 0, 0, block, 0, 0}}, scout_));
@@ -96,7 +104,8 @@ class prober {
   /// The block that lies numerator / denominator of the way along each axis, among the whole ones.
   [[nodiscard]] constexpr place block_at(std::int64_t numerator, std::int64_t denominator) const {
     place p;
-    for (int axis = 0; axis < 3; ++axis) p.at[3 + axis] = static_cast<int>((whole_[axis] - 1) * numerator / denominator);
+    for (int axis = 0; axis < 3; ++axis)
+      p.at[3 + axis] = static_cast<int>((whole_[axis] - 1) * numerator / denominator);
     return p;
   }
 
@@ -108,7 +117,8 @@ class prober {
   }
 
   [[nodiscard]] constexpr bool has_item(const place& p) const {
-    return fold_ > 0 || (std::int64_t{p.at[3]} * sizes_.at[0] + p.at[0] < items_.x && std::int64_t{p.at[4]} * sizes_.at[1] + p.at[1] < items_.y &&
+    return fold_ > 0 || (std::int64_t{p.at[3]} * sizes_.at[0] + p.at[0] < items_.x &&
+                         std::int64_t{p.at[4]} * sizes_.at[1] + p.at[1] < items_.y &&
                          std::int64_t{p.at[5]} * sizes_.at[2] + p.at[2] < items_.z);
   }
 
@@ -122,7 +132,8 @@ class prober {
     run_(thread{&log_, &p, &sizes_});
     std::uint64_t signature = 0;
     for (int i = 0; i < log_.site_count; ++i) {
-      signature += static_cast<std::uint64_t>(log_.sites[i].events) * static_cast<std::uint64_t>(1 + 7919 * i * i);
+      signature +=
+          static_cast<std::uint64_t>(log_.sites[i].events) * static_cast<std::uint64_t>(1 + 7919 * i * i);
       spent_ += static_cast<double>(log_.sites[i].events);
     }
     return signature;
@@ -167,7 +178,8 @@ class prober {
   constexpr std::uint64_t probe_corners(const place& block, role as) {
     for (int axis = 0; axis < 3 && as == role::distant; ++axis) {
       const int at = block.at[3 + axis];
-      if (grid_[axis] > 1 && (at == 0 || at == grid_[axis] - 1)) as = role::edge;  // where indices get clamped
+      if (grid_[axis] > 1 && (at == 0 || at == grid_[axis] - 1))
+        as = role::edge;  // where indices get clamped
     }
     return probe_thread(thread_of(block, scout_), as) + 3 * probe_thread(thread_of(block, threads_ - 1), as);
   }
@@ -197,15 +209,19 @@ class prober {
   /// a centre that differs from its neighbours is not taken for all.
   constexpr void count_more_blocks(const place& centre, bool alike) {
     const double blocks = 1.0 * grid_[0] * grid_[1] * grid_[2];
-    const double affordable = math::min(math::max(spare_events() / math::max(1.0, block_cost_), alike ? 1 : 4), 512);
+    const double affordable =
+        math::min(math::max(spare_events() / math::max(1.0, block_cost_), alike ? 1 : 4), 512);
     if (affordable < blocks && alike && std::is_constant_evaluated()) return;
     const auto total = static_cast<std::int64_t>(blocks);
     const auto samples = static_cast<std::int64_t>(math::min(blocks, affordable));
-    const std::int64_t apart = samples == total ? 1 : (total / samples - 1) | 1;  // odd, so both parities are seen
-    const std::int64_t middle = centre.at[3] + grid_[0] * (centre.at[4] + std::int64_t{grid_[1]} * centre.at[5]);
+    const std::int64_t apart =
+        samples == total ? 1 : (total / samples - 1) | 1;  // odd, so both parities are seen
+    const std::int64_t middle =
+        centre.at[3] + grid_[0] * (centre.at[4] + std::int64_t{grid_[1]} * centre.at[5]);
     for (std::int64_t i = 1; i < samples; ++i) {
       const std::int64_t id = (middle + i * apart) % total;
-      count_block({{0, 0, 0, static_cast<int>(id % grid_[0]), static_cast<int>(id / grid_[0] % grid_[1]), static_cast<int>(id / grid_[0] / grid_[1])}});
+      count_block({{0, 0, 0, static_cast<int>(id % grid_[0]), static_cast<int>(id / grid_[0] % grid_[1]),
+                    static_cast<int>(id / grid_[0] / grid_[1])}});
     }
   }
 
@@ -215,12 +231,15 @@ class prober {
     const double before = spent_;
     const std::uint64_t first_lane = run_alone(block);
     barriers_ = log_.barriers;
-    bool uniform = waves > 2 && threads_ % wave_ == 0 && (spent_ - before) * threads_ > spare_events() && has_item(thread_of(block, threads_ - 1));
+    bool uniform = waves > 2 && threads_ % wave_ == 0 && (spent_ - before) * threads_ > spare_events() &&
+                   has_item(thread_of(block, threads_ - 1));
     uniform = uniform && run_alone(thread_of(block, wave_ - 1)) == run_alone(thread_of(block, threads_ - 1));
-    for (int w = 1; uniform && w < waves; ++w) uniform = run_alone(thread_of(block, w * wave_)) == first_lane && log_.barriers == barriers_;
+    for (int w = 1; uniform && w < waves; ++w)
+      uniform = run_alone(thread_of(block, w * wave_)) == first_lane && log_.barriers == barriers_;
 
     for (int w = 0; w < (uniform ? 1 : waves); ++w) count_wave(block, w * wave_, uniform ? waves : 1);
-    for (int w = 1; uniform && w < waves; w += w < 2 ? 1 : w) probe_thread(thread_of(block, w * wave_ + 1), role::nearby);
+    for (int w = 1; uniform && w < waves; w += w < 2 ? 1 : w)
+      probe_thread(thread_of(block, w * wave_ + 1), role::nearby);
     if (uniform) {
       probe_thread(thread_of(block, threads_ - 1), role::nearby);
       for (int i = 0; i < log_.site_count; ++i) out_.sites[i].last_thread = threads_ - 1;
@@ -237,7 +256,8 @@ class prober {
     for (int lane = 0; lane < lanes; ++lane) {
       const place p = thread_of(block, first + lane);
       run_thread(p);
-      if (log_.barriers != barriers_) refuse("threads of one block pass unequal numbers of barriers: ", barriers_, " and ", log_.barriers);
+      if (log_.barriers != barriers_)
+        refuse("threads of one block pass unequal numbers of barriers: ", barriers_, " and ", log_.barriers);
       observe_addresses(p, role::counted);
       const bool counts = has_item(p);
       with_items += counts ? 1 : 0;
@@ -272,7 +292,8 @@ class prober {
   }
 
   /// The k-th event of each lane goes into the wave's k-th instruction.
-  constexpr void count_requests(int index, const std::int64_t* events, int lanes, int with_items, double weight) {
+  constexpr void count_requests(int index, const std::int64_t* events, int lanes, int with_items,
+                                double weight) {
     const site& s = log_.sites[index];
     evidence& e = out_.sites[index];
     std::int64_t issues = 0;
@@ -303,10 +324,12 @@ class prober {
       }
       e.requests += weight * (wave_ / 32.0);
       if (b.space == memory_space::shared) {
-        e.passes += weight * passes_through_banks(addresses, active, b.bytes, s.access == access_kind::atomic);
+        e.passes +=
+            weight * passes_through_banks(addresses, active, b.bytes, s.access == access_kind::atomic);
         e.ideal_passes += weight * math::ceil(static_cast<double>(lanes * b.bytes) / bank_row_bytes);
       } else {
-        e.sectors += weight * distinct_sectors(addresses, active) * math::ceil(static_cast<double>(b.bytes) / 32);
+        e.sectors +=
+            weight * distinct_sectors(addresses, active) * math::ceil(static_cast<double>(b.bytes) / 32);
       }
     }
     e.wave_span += high - low + b.bytes;
@@ -324,7 +347,7 @@ class prober {
   place sizes_;
   int grid_[3]{};
   int whole_[3]{};  ///< blocks whose threads all have items
-  int scout_ = 0;  ///< the thread that probes other blocks
+  int scout_ = 0;   ///< the thread that probes other blocks
   int barriers_ = 0;
   double spent_ = 0;
   double block_cost_ = 0;

@@ -68,8 +68,8 @@ inline constexpr int most_buffers = 16;
 struct site {
   const char* file = "";
   int line = 0;
-  int key = 0;     ///< tells the kinds apart
-  int buffer = -1; ///< -1 for an operation
+  int key = 0;      ///< tells the kinds apart
+  int buffer = -1;  ///< -1 for an operation
   access_kind access = access_kind::read;
   op operation = op::other;
   element type = element::i32;
@@ -81,8 +81,8 @@ struct site {
   bool indirect = false;    ///< the address depends on a loaded value
   bool unknown = false;     ///< and that value is not known
   int last_epoch = -1;
-  int epochs = 0;           ///< stretches between barriers in which the running thread came here
-  std::uint64_t moment = 0; ///< a hash of the stores and barriers before each event
+  int epochs = 0;            ///< stretches between barriers in which the running thread came here
+  std::uint64_t moment = 0;  ///< a hash of the stores and barriers before each event
 };
 
 class recorder {
@@ -115,7 +115,8 @@ class recorder {
     }
   }
 
-  constexpr int access(int buffer, access_kind kind, std::int64_t address, const lineage& index, const char* file, int line) {
+  constexpr int access(int buffer, access_kind kind, std::int64_t address, const lineage& index,
+                       const char* file, int line) {
     const int found = site_for(256 + 4 * buffer + static_cast<int>(kind), file, line);
     site& s = sites[found];
     s.buffer = buffer;
@@ -137,13 +138,15 @@ class recorder {
   constexpr void withdraw(int load, std::int64_t event) {
     site& s = sites[load];
     const std::int64_t first = s.addresses.size - s.events;
-    for (std::int64_t i = first + event + 1; i < s.addresses.size; ++i) s.addresses.at[i - 1] = s.addresses.at[i];
+    for (std::int64_t i = first + event + 1; i < s.addresses.size; ++i)
+      s.addresses.at[i - 1] = s.addresses.at[i];
     --s.addresses.size;
     --s.events;
   }
 
   /// An op::fma here is an add, which becomes a multiply-add if a product feeds it.
-  constexpr lineage operate(op kind, element type, const lineage& a, const lineage& b, const char* file, int line) {
+  constexpr lineage operate(op kind, element type, const lineage& a, const lineage& b, const char* file,
+                            int line) {
     lineage result = merged(a, b);
     ++result.depth;
     const bool fused = (a.product | b.product) != 0 && fuse(kind, a, b, result);
@@ -224,7 +227,8 @@ class recorder {
     for (int i = bucket - 1; i >= 0; i = sites[i].next) {
       if (sites[i].line == line && sites[i].key == key) return i;
     }
-    if (site_count == most_sites) refuse("a traced body has at most 96 kinds of event by line; split it, or declare it");
+    if (site_count == most_sites)
+      refuse("a traced body has at most 96 kinds of event by line; split it, or declare it");
     site& s = sites[site_count];
     s.file = file;
     s.line = line;

@@ -30,13 +30,19 @@ struct thread {
   const place* where;
   const place* sizes;  ///< of the block, then of the grid
 
-#define RAFTER_AXIS(a, i)                                                                             \
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int thread_##a() const { return where->at[i]; }                             \
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int block_##a() const { return where->at[3 + (i)]; }                        \
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int block_size_##a() const { return sizes->at[i]; }                         \
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int grid_size_##a() const { return tape->asked_grid = true, sizes->at[3 + (i)]; } \
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int global_##a() const { return where->at[3 + (i)] * sizes->at[i] + where->at[i]; } \
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int global_size_##a() const { return grid_size_##a() * sizes->at[i]; }
+#define RAFTER_AXIS(a, i)                                                                         \
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int thread_##a() const { return where->at[i]; }      \
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int block_##a() const { return where->at[3 + (i)]; } \
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int block_size_##a() const { return sizes->at[i]; }  \
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int grid_size_##a() const {                          \
+    return tape->asked_grid = true, sizes->at[3 + (i)];                                           \
+  }                                                                                               \
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int global_##a() const {                             \
+    return where->at[3 + (i)] * sizes->at[i] + where->at[i];                                      \
+  }                                                                                               \
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr int global_size_##a() const {                        \
+    return grid_size_##a() * sizes->at[i];                                                        \
+  }
   RAFTER_AXIS(x, 0)
   RAFTER_AXIS(y, 1)
   RAFTER_AXIS(z, 2)
@@ -58,12 +64,17 @@ struct thread {
     using From = plain_t<V>;
     const traced<From> v = local(x);
     const auto number = static_cast<To>(v.held);
-    if (std::is_same_v<To, From> || (std::is_integral_v<To> && std::is_integral_v<From>)) return {number, v.from, tape};
-    return {number, tape->operate(op::convert, sizeof(To) > sizeof(From) ? element_of<To> : element_of<From>, v.from, {}, file, line), tape};
+    if (std::is_same_v<To, From> || (std::is_integral_v<To> && std::is_integral_v<From>))
+      return {number, v.from, tape};
+    return {number,
+            tape->operate(op::convert, sizeof(To) > sizeof(From) ? element_of<To> : element_of<From>, v.from,
+                          {}, file, line),
+            tape};
   }
 
   template <class Condition, class A, class B>
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto select(const Condition& condition, const A& a, const B& b, RAFTER_HERE) const {
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto select(const Condition& condition, const A& a, const B& b,
+                                                         RAFTER_HERE) const {
     const auto c = local(condition);
     const traced<plain_t<A>> first = local(a);
     const traced<plain_t<A>> second = local(b);
@@ -74,9 +85,13 @@ struct thread {
   }
 
   template <class A, class B>
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto min(const A& a, const B& b, RAFTER_HERE) const { return extreme(a, b, true, file, line); }
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto min(const A& a, const B& b, RAFTER_HERE) const {
+    return extreme(a, b, true, file, line);
+  }
   template <class A, class B>
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto max(const A& a, const B& b, RAFTER_HERE) const { return extreme(a, b, false, file, line); }
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto max(const A& a, const B& b, RAFTER_HERE) const {
+    return extreme(a, b, false, file, line);
+  }
 
   template <class A, class B, class C>
   [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto fma(const A& a, const B& b, const C& c, RAFTER_HERE) const {
@@ -86,12 +101,14 @@ struct thread {
     tape->keep(x.from);
     tape->keep(y.from);
     tape->keep(z.from);
-    const lineage from = tape->multiply_adds(1, element_of<plain_t<A>>, merged(merged(x.from, y.from), z.from), file, line);
+    const lineage from =
+        tape->multiply_adds(1, element_of<plain_t<A>>, merged(merged(x.from, y.from), z.from), file, line);
     return traced<plain_t<A>>(x.held * y.held + z.held, from, tape);
   }
 
   template <class V>
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto fabs(const V& x) const {  // a modifier of the instruction that uses it
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto fabs(
+      const V& x) const {  // a modifier of the instruction that uses it
     auto v = local(x);
     v.held = v.held < 0 ? -v.held : v.held;
     return v;
@@ -99,9 +116,9 @@ struct thread {
 
   // Single precision takes the special function unit and a few multiply-adds round it; double precision is
   // all multiply-adds. The counts are those of CUDA's maths library on its usual path, rounded.
-#define RAFTER_FUNCTION(name, kind, units, f32_fmas, f64_fmas)                         \
-  template <class V>                                                                   \
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto name(const V& x, RAFTER_HERE) const {                   \
+#define RAFTER_FUNCTION(name, kind, units, f32_fmas, f64_fmas)                                           \
+  template <class V>                                                                                     \
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto name(const V& x, RAFTER_HERE) const {                  \
     return expand(local(x), kind, units, sizeof(plain_t<V>) == 8 ? (f64_fmas) : (f32_fmas), file, line); \
   }
   RAFTER_FUNCTION(sqrt, op::sqrt, 1, 0, 0)
@@ -115,9 +132,13 @@ struct thread {
 #undef RAFTER_FUNCTION
 
   template <class V>
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto shuffle_xor(const V& x, int /*mask*/, RAFTER_HERE) const { return expand(local(x), op::shuffle, 1, 0, file, line); }
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto shuffle_xor(const V& x, int /*mask*/, RAFTER_HERE) const {
+    return expand(local(x), op::shuffle, 1, 0, file, line);
+  }
   template <class V>
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto shuffle_down(const V& x, int /*by*/, RAFTER_HERE) const { return expand(local(x), op::shuffle, 1, 0, file, line); }
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto shuffle_down(const V& x, int /*by*/, RAFTER_HERE) const {
+    return expand(local(x), op::shuffle, 1, 0, file, line);
+  }
 
   template <class T, class V>
   RAFTER_HOST_DEVICE constexpr traced<T> atomic_add(pointer<T> address, const V& x, RAFTER_HERE) const {
@@ -127,12 +148,16 @@ struct thread {
     return {T{}, {0, address.record(access_kind::atomic), 0, false}, tape};
   }
   template <class T, class V>
-  RAFTER_HOST_DEVICE constexpr traced<T> atomic_max(const pointer<T>& address, const V& x, RAFTER_HERE) const { return atomic_add(address, x, file, line); }
+  RAFTER_HOST_DEVICE constexpr traced<T> atomic_max(const pointer<T>& address, const V& x,
+                                                    RAFTER_HERE) const {
+    return atomic_add(address, x, file, line);
+  }
 
  private:
   /// Of plain integers, as in clamping an index, the result is plain.
   template <class A, class B>
-  RAFTER_HOST_DEVICE constexpr auto extreme(const A& a, const B& b, bool least, const char* file, int line) const {
+  RAFTER_HOST_DEVICE constexpr auto extreme(const A& a, const B& b, bool least, const char* file,
+                                            int line) const {
     if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
       return (b < a) == least ? b : a;
     } else {
@@ -144,7 +169,8 @@ struct thread {
 
   /// A dependent run of instructions whose result the tracer does not compute.
   template <class T>
-  RAFTER_HOST_DEVICE constexpr traced<T> expand(traced<T> v, op kind, int count, int fmas, const char* file, int line) const {
+  RAFTER_HOST_DEVICE constexpr traced<T> expand(traced<T> v, op kind, int count, int fmas, const char* file,
+                                                int line) const {
     for (int i = 0; i < count; ++i) v.from = tape->operate(kind, element_of<T>, v.from, {}, file, line);
     if (fmas > 0) v.from = tape->multiply_adds(fmas, element_of<T>, v.from, file, line);
     v.from.known = false;

@@ -9,7 +9,9 @@ namespace rafter {
 namespace tracing {
 
 template <class Argument>
-constexpr Argument stand_in(recorder& /*log*/, const Argument& plain) { return plain; }
+constexpr Argument stand_in(recorder& /*log*/, const Argument& plain) {
+  return plain;
+}
 
 template <class T>
 constexpr pointer<T> stand_in(recorder& log, const buffer_argument<T>& b) {
@@ -22,7 +24,8 @@ constexpr void check_geometry(const extents& items, const launch& l) {
   validate({"", items, l});
   if (l.block.total() > 1024) refuse("launch.block must have at most 1024 threads, not ", l.block.total());
   for (int axis = 0; axis < 3; ++axis) {
-    if (math::round_up(items[axis], l.block[axis]) > 1 << 30) refuse("a traced body indexes with int: items must stay within 2^30 an axis");
+    if (math::round_up(items[axis], l.block[axis]) > 1 << 30)
+      refuse("a traced body indexes with int: items must stay within 2^30 an axis");
   }
 }
 
@@ -31,7 +34,8 @@ constexpr void trace_into(traced_kernel& k, recorder& log, int wave, Run run) {
   check_geometry(k.items, k.launch);
   const extents block = k.launch.block;
   double tiles = 1;
-  for (int axis = 0; axis < 3; ++axis) tiles *= static_cast<double>(math::ceil_div(k.items[axis], block[axis]));
+  for (int axis = 0; axis < 3; ++axis)
+    tiles *= static_cast<double>(math::ceil_div(k.items[axis], block[axis]));
 
   // A grid-stride loop is traced with a grid that covers the items, so that a thread makes one pass.
   // A body that never asks for the grid's size has no such loop, and its items are its threads.
@@ -45,7 +49,8 @@ constexpr void trace_into(traced_kernel& k, recorder& log, int wave, Run run) {
       sizes.at[3 + axis] = static_cast<int>(math::ceil_div(k.items[axis], block[axis]));
     }
     run(thread{&log, &first, &sizes});
-    if (!log.asked_grid && grid.total() < tiles) k.items = {grid.x * block.x, grid.y * block.y, grid.z * block.z};
+    if (!log.asked_grid && grid.total() < tiles)
+      k.items = {grid.x * block.x, grid.y * block.y, grid.z * block.z};
     strides = log.asked_grid && grid.total() < tiles;
     check_geometry(k.items, k.launch);
   }
@@ -67,12 +72,13 @@ constexpr void trace_into(traced_kernel& k, recorder& log, int wave, Run run) {
 
 }  // namespace tracing
 
-/// Describes the kernel whose `__global__` function calls `body(device_thread{}, arguments...)`. Each `buffer`
-/// or `shared_buffer` stands for a pointer, and any other argument is passed as it is. Lanes are grouped in
-/// waves of `Wave`.
+/// Describes the kernel whose `__global__` function calls `body(device_thread{}, arguments...)`. Each
+/// `buffer` or `shared_buffer` stands for a pointer, and any other argument is passed as it is. Lanes are
+/// grouped in waves of `Wave`.
 template <int Wave = 32, class Body, class... Arguments>
-  requires(Wave == 32 || Wave == 64) && std::is_class_v<Body>
-constexpr traced_kernel trace(std::string_view name, const Body& body, item_extents count, const launch& l, const Arguments&... arguments) {
+requires(Wave == 32 || Wave == 64) && std::is_class_v<Body> constexpr traced_kernel
+    trace(std::string_view name, const Body& body, item_extents count, const launch& l,
+          const Arguments&... arguments) {
   tracing::recorder log;
   traced_kernel k{name, count.value, l};
   const auto trace_with = [&](const auto... stand_ins) {

@@ -7,7 +7,8 @@
 // A body is __host__ __device__, so what it calls must be too. The stand-ins only ever run on the host, and
 // nvcc's warnings about the host functions that they call in turn are turned off inside them.
 #ifdef __NVCC__
-#define RAFTER_BEGIN_STAND_INS _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20011, 20013, 20014, 20015")
+#define RAFTER_BEGIN_STAND_INS \
+  _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20011, 20013, 20014, 20015")
 #define RAFTER_END_STAND_INS _Pragma("nv_diagnostic pop")
 #else
 #define RAFTER_BEGIN_STAND_INS
@@ -23,9 +24,10 @@ struct traced;
 template <class T>
 struct operand;
 
-/// Records `kind` on `a` and `b`. 
+/// Records `kind` on `a` and `b`.
 template <class Result, class T>
-RAFTER_HOST_DEVICE constexpr traced<Result> record(op kind, Result number, const operand<T>& a, const operand<T>& b) {
+RAFTER_HOST_DEVICE constexpr traced<Result> record(op kind, Result number, const operand<T>& a,
+                                                   const operand<T>& b) {
   recorder* const log = a.log != nullptr ? a.log : b.log;
   if (log == nullptr) return number;  // constants, which a compiler folds
   return {number, log->operate(kind, element_of<T>, a.from, b.from, b.file, b.line), log};
@@ -36,7 +38,7 @@ RAFTER_HOST_DEVICE constexpr traced<Result> record(op kind, Result number, const
 template <class T>
 struct operators {
   // The number is computed only where both sides are known, so that a stand-in's zero divides nothing.
-#define RAFTER_OPERATOR(symbol, kind, Result) \
+#define RAFTER_OPERATOR(symbol, kind, Result)                                                          \
   friend RAFTER_HOST_DEVICE constexpr auto operator symbol(const operand<T>& a, const operand<T>& b) { \
     return record<Result>(kind, a.from.known && b.from.known ? a.held symbol b.held : Result{}, a, b); \
   }
@@ -61,7 +63,8 @@ struct operators {
 
 /// Mixed integers meet in the wider type, and any integer serves as a 64-bit index.
 template <class From, class To>
-concept widens_to = std::is_integral_v<From> && std::is_integral_v<To> && (std::is_same_v<std::common_type_t<From, To>, To> || std::is_same_v<To, std::int64_t>);
+concept widens_to = std::is_integral_v<From> && std::is_integral_v<To> &&
+    (std::is_same_v<std::common_type_t<From, To>, To> || std::is_same_v<To, std::int64_t>);
 
 /// One side of an operator. Converting to it is how an operator learns its source line.
 template <class T>
@@ -74,12 +77,14 @@ struct operand : operators<T> {
 
   /// A plain number must not widen the operation: `x * 2.0` on floats is double arithmetic on the device.
   template <class Plain>
-    requires std::is_arithmetic_v<Plain> && (std::is_integral_v<Plain> || std::is_same_v<std::common_type_t<T, Plain>, T>)
-  RAFTER_HOST_DEVICE constexpr operand(Plain plain, const char* in = __builtin_FILE(), int at = __builtin_LINE()) : held(static_cast<T>(plain)), file(in), line(at) {}
+  requires std::is_arithmetic_v<Plain> &&
+      (std::is_integral_v<Plain> || std::is_same_v<std::common_type_t<T, Plain>, T>)RAFTER_HOST_DEVICE
+      constexpr operand(Plain plain, const char* in = __builtin_FILE(), int at = __builtin_LINE())
+      : held(static_cast<T>(plain)), file(in), line(at) {}
 
   template <class Other>
-    requires std::is_same_v<Other, T> || widens_to<Other, T>
-  RAFTER_HOST_DEVICE constexpr operand(const traced<Other>& value, const char* in = __builtin_FILE(), int at = __builtin_LINE())
+  requires std::is_same_v<Other, T> || widens_to<Other, T> RAFTER_HOST_DEVICE constexpr operand(
+      const traced<Other>& value, const char* in = __builtin_FILE(), int at = __builtin_LINE())
       : held(static_cast<T>(value.held)), from(value.from), log(value.log), file(in), line(at) {}
 };
 
@@ -100,28 +105,33 @@ struct traced : operators<promoted<T>> {
 
   constexpr traced() = default;
   RAFTER_HOST_DEVICE constexpr traced(T plain) : held(plain) {}
-  RAFTER_HOST_DEVICE constexpr traced(T value, const lineage& origin, recorder* to) : held(value), from(origin), log(to) {}
+  RAFTER_HOST_DEVICE constexpr traced(T value, const lineage& origin, recorder* to)
+      : held(value), from(origin), log(to) {}
   template <class Other>
-    requires std::is_integral_v<Other> && std::is_integral_v<T>
-  RAFTER_HOST_DEVICE constexpr traced(const traced<Other>& other) : held(static_cast<T>(other.held)), from(other.from), log(other.log) {}
+  requires std::is_integral_v<Other> && std::is_integral_v<T> RAFTER_HOST_DEVICE constexpr traced(
+      const traced<Other>& other)
+      : held(static_cast<T>(other.held)), from(other.from), log(other.log) {}
   constexpr traced(const traced&) = default;
   constexpr ~traced() = default;
   /// Only a variable takes this: `out[i].x = v` must not compile, since it would record no store.
   constexpr traced& operator=(const traced&) & = default;
 
   RAFTER_HOST_DEVICE constexpr explicit operator bool() const {
-    if (!from.known) refuse("a branch on a loaded value needs data: trace at run time on real buffers, or use t.select");
+    if (!from.known)
+      refuse("a branch on a loaded value needs data: trace at run time on real buffers, or use t.select");
     return held != T{};
   }
   template <class Plain>
-    requires std::is_arithmetic_v<Plain> && (!std::is_same_v<Plain, bool>)
-  RAFTER_HOST_DEVICE constexpr explicit operator Plain() const {
+  requires std::is_arithmetic_v<Plain> &&(!std::is_same_v<Plain, bool>)RAFTER_HOST_DEVICE constexpr explicit
+  operator Plain() const {
     static_assert(sizeof(Plain) == 0, "a traced value cannot become a plain number: use t.convert<T>(x)");
     return {};
   }
 
-#define RAFTER_ASSIGNING(symbol) \
-  RAFTER_HOST_DEVICE constexpr traced& operator symbol##=(const side& b) & { return *this = side(*this) symbol b; }
+#define RAFTER_ASSIGNING(symbol)                                            \
+  RAFTER_HOST_DEVICE constexpr traced& operator symbol##=(const side& b)& { \
+    return *this = side(*this) symbol b;                                    \
+  }
   RAFTER_ASSIGNING(+)
   RAFTER_ASSIGNING(-)
   RAFTER_ASSIGNING(*)
@@ -135,7 +145,9 @@ struct traced : operators<promoted<T>> {
 #undef RAFTER_ASSIGNING
 
   /// Negation is a modifier of the instruction that uses it, and a counter's increment is index arithmetic.
-  RAFTER_HOST_DEVICE constexpr traced<wide> operator-() const { return {-static_cast<wide>(held), from, log}; }
+  RAFTER_HOST_DEVICE constexpr traced<wide> operator-() const {
+    return {-static_cast<wide>(held), from, log};
+  }
   RAFTER_HOST_DEVICE constexpr traced& operator++() & {
     ++held;
     return *this;
@@ -145,7 +157,9 @@ struct traced : operators<promoted<T>> {
 
 /// float2 to float4 and their kin.
 template <class T>
-concept vector_type = std::is_class_v<T> && requires(T v) { v.x, v.y; };
+concept vector_type = std::is_class_v<T> && requires(T v) {
+  v.x, v.y;
+};
 
 template <vector_type T>
 struct traced<T> {
@@ -153,7 +167,8 @@ struct traced<T> {
   traced<component> x, y, z, w;
 
   constexpr traced() = default;
-  RAFTER_HOST_DEVICE constexpr traced(const T& plain, const lineage& origin = {}, recorder* to = nullptr) : x(plain.x, origin, to), y(plain.y, origin, to) {
+  RAFTER_HOST_DEVICE constexpr traced(const T& plain, const lineage& origin = {}, recorder* to = nullptr)
+      : x(plain.x, origin, to), y(plain.y, origin, to) {
     if constexpr (requires { plain.z; }) z = {plain.z, origin, to};
     if constexpr (requires { plain.w; }) w = {plain.w, origin, to};
   }

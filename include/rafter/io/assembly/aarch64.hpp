@@ -29,10 +29,13 @@ inline named_register parse_register(std::string_view text) {
   if (n > 31) return {};
   const auto id = static_cast<int>(n);
   if (file == 'x' || file == 'w') return {id, file == 'x' ? 8 : 4, 8};
-  if (file != 'v') return bytes_of(file) > 0 ? named_register{first_vector + id, bytes_of(file), bytes_of(file)} : named_register{};
+  if (file != 'v')
+    return bytes_of(file) > 0 ? named_register{first_vector + id, bytes_of(file), bytes_of(file)}
+                              : named_register{};
   const std::string_view shape = take_until(text, "[");
   const int element = shape.empty() ? 4 : std::max(1, bytes_of(shape.back()));
-  const int lanes = shape.empty() ? 4 : std::clamp(parse<int>(shape.substr(0, shape.size() - 1)).value_or(1), 1, 16);
+  const int lanes =
+      shape.empty() ? 4 : std::clamp(parse<int>(shape.substr(0, shape.size() - 1)).value_or(1), 1, 16);
   return {first_vector + id, std::min(16, lanes * element), element, !text.empty()};
 }
 
@@ -44,8 +47,13 @@ class decoder {
     const auto own = assigned.find(out_.mnemonic);
     const table_row* const row = own != assigned.end() ? &own->second : table.find(out_.mnemonic);
     const std::vector<std::string_view> operands = split_operands(text);
-    const auto scalable = [](std::string_view o) { return o.size() > 2 && (o[0] == 'z' || o[0] == 'p' || o.starts_with("{z")) && (is_digit(o[1]) || is_digit(o[2])); };
-    if (row == nullptr || (row->kind != op::branch && std::any_of(operands.begin(), operands.end(), scalable))) return;  // SVE is not modelled
+    const auto scalable = [](std::string_view o) {
+      return o.size() > 2 && (o[0] == 'z' || o[0] == 'p' || o.starts_with("{z")) &&
+             (is_digit(o[1]) || is_digit(o[2]));
+    };
+    if (row == nullptr ||
+        (row->kind != op::branch && std::any_of(operands.begin(), operands.end(), scalable)))
+      return;  // SVE is not modelled
     out_.known = true;
     out_.traits = row->traits;
     out_.kind = row->kind;
@@ -64,7 +72,8 @@ class decoder {
     if (operand[0] == '[') {
       take_address(operand);
     } else if (out_.memory) {  // post-indexed
-      out_.write_back = {out_.memory->base, parse_register(operand).id, 1, parse_immediate(operand).value_or(0)};
+      out_.write_back = {out_.memory->base, parse_register(operand).id, 1,
+                         parse_immediate(operand).value_or(0)};
     } else if (operand[0] == '{') {
       take_list(operand);
     } else if (const named_register r = parse_register(operand); r.bytes > 0) {
@@ -91,7 +100,8 @@ class decoder {
       named_register r = parse_register(name);
       if (r.id == no_register) continue;
       r.one_lane = one_lane;
-      for (int id = range && registers_.size() > first ? registers_.back().id + 1 : r.id; id < r.id; ++id) registers_.push_back({id, r.bytes, r.element_bytes, one_lane});
+      for (int id = range && registers_.size() > first ? registers_.back().id + 1 : r.id; id < r.id; ++id)
+        registers_.push_back({id, r.bytes, r.element_bytes, one_lane});
       registers_.push_back(r);
     }
   }
@@ -115,14 +125,19 @@ class decoder {
     out_.kind.reset();
     out_.stores = name.starts_with("st");
     out_.loads = !out_.stores;
-    out_.atomic = contains(name, "xr") ? out_.stores : name.starts_with("swp") || name.starts_with("cas") || (out_.loads && registers_.size() == 2 && !contains(name, "p") && !is_digit(name[2]));
+    out_.atomic = contains(name, "xr") ? out_.stores
+                                       : name.starts_with("swp") || name.starts_with("cas") ||
+                                             (out_.loads && registers_.size() == 2 && !contains(name, "p") &&
+                                              !is_digit(name[2]));
     out_.non_temporal = name == "stnp";
     const named_register first = registers_.empty() ? named_register{no_register, 1} : registers_[0];
     out_.vector_memory = is_vector(first.id);
     out_.widest = out_.vector_memory ? first.bytes : 0;
     out_.memory_count = out_.atomic ? 1 : std::max(1, static_cast<int>(registers_.size()));
-    out_.memory_bytes = first.one_lane || (name.size() == 4 && is_digit(name[2])) ? first.element_bytes : first.bytes;
-    if (name.ends_with('b') || name.ends_with('h') || name.ends_with("sw")) out_.memory_bytes = name.back() == 'w' ? 4 : bytes_of(name.back());
+    out_.memory_bytes =
+        first.one_lane || (name.size() == 4 && is_digit(name[2])) ? first.element_bytes : first.bytes;
+    if (name.ends_with('b') || name.ends_with('h') || name.ends_with("sw"))
+      out_.memory_bytes = name.back() == 'w' ? 4 : bytes_of(name.back());
     if (name.size() == 3 && name[2] >= '2' && name[2] <= '4') {  // interleaving takes a shuffle
       out_.kind = op::shuffle;
       out_.lanes = 2;
@@ -144,7 +159,8 @@ class decoder {
       }
       const bool written = i == 0 && !out_.has(compares);
       if (r.id != no_register && written) out_.writes.push_back(r.id);
-      if (r.id != no_register && (!written || out_.has(accumulates) || r.one_lane)) out_.reads.push_back(r.id);
+      if (r.id != no_register && (!written || out_.has(accumulates) || r.one_lane))
+        out_.reads.push_back(r.id);
     }
     out_.idiom = out_.mnemonic == "movi";
     if (out_.widest == 0) {
@@ -152,20 +168,30 @@ class decoder {
       return;
     }
     const bool floating = out_.mnemonic[0] == 'f' || out_.mnemonic.ends_with("cvtf");
-    out_.type = stated.value_or(floating ? (element_bytes >= 8 ? element::f64 : element::f32) : (element_bytes >= 8 ? element::i64 : element::i32));
+    out_.type = stated.value_or(floating ? (element_bytes >= 8 ? element::f64 : element::f32)
+                                         : (element_bytes >= 8 ? element::i64 : element::i32));
     out_.lanes = floating && out_.widest == element_bytes ? 1 : 16 / bytes_in(out_.type);
-    if (out_.mnemonic == "mov" && std::any_of(registers_.begin(), registers_.end(), [](const named_register& r) { return r.one_lane; })) out_.kind = op::shuffle;
-    if (out_.mnemonic == "fmov" && std::all_of(registers_.begin(), registers_.end(), [](const named_register& r) { return is_vector(r.id); })) out_.kind = op::other;
+    if (out_.mnemonic == "mov" &&
+        std::any_of(registers_.begin(), registers_.end(), [](const named_register& r) { return r.one_lane; }))
+      out_.kind = op::shuffle;
+    if (out_.mnemonic == "fmov" && std::all_of(registers_.begin(), registers_.end(),
+                                               [](const named_register& r) { return is_vector(r.id); }))
+      out_.kind = op::other;
   }
 
   void set_linear() {
     const std::string& name = out_.mnemonic;
-    const auto source = [this](std::size_t i) { return i < registers_.size() ? registers_[i].id : no_register; };
+    const auto source = [this](std::size_t i) {
+      return i < registers_.size() ? registers_[i].id : no_register;
+    };
     const int sign = name.starts_with("sub") ? -1 : 1;
-    if (name == "mov" || name == "sxtw" || name == "uxtw") out_.linear = {source(1), no_register, 1, out_.immediate};
-    if (name == "lsl" && registers_.size() == 2) out_.linear = {no_register, source(1), std::int64_t{1} << (out_.immediate & 31)};
+    if (name == "mov" || name == "sxtw" || name == "uxtw")
+      out_.linear = {source(1), no_register, 1, out_.immediate};
+    if (name == "lsl" && registers_.size() == 2)
+      out_.linear = {no_register, source(1), std::int64_t{1} << (out_.immediate & 31)};
     if ((name == "add" || name == "adds" || name == "sub" || name == "subs") && scale_ != 0) {
-      out_.linear = {source(1), source(2), sign * scale_, wrapping_sum(0, (out_.immediate % (1 << 24)) * scale_, sign)};
+      out_.linear = {source(1), source(2), sign * scale_,
+                     wrapping_sum(0, (out_.immediate % (1 << 24)) * scale_, sign)};
     }
   }
 
@@ -174,6 +200,8 @@ class decoder {
   std::int64_t scale_ = 1;  ///< of the last operand; 0 if its shift is not to the left
 };
 
-inline instruction decode(std::string_view text, const assignments& assigned = {}) { return decoder(text, assigned).result(); }
+inline instruction decode(std::string_view text, const assignments& assigned = {}) {
+  return decoder(text, assigned).result();
+}
 
 }  // namespace rafter::io::assembly::aarch64

@@ -1,7 +1,8 @@
 // How a loop's addresses move, what it computes again unchanged, and its loop-carried chain.
 //
-// The loop is run a few times on random 64-bit numbers. Address arithmetic is done for real and everything else
-// is hashed, so equal numbers mean equal values, and a small difference between two addresses is a true one.
+// The loop is run a few times on random 64-bit numbers. Address arithmetic is done for real and everything
+// else is hashed, so equal numbers mean equal values, and a small difference between two addresses is a true
+// one.
 #pragma once
 
 #include <array>
@@ -12,13 +13,13 @@ namespace rafter::io::assembly {
 
 enum class motion {
   fixed,
-  steady,     ///< by `stride` bytes a trip
-  unknown,    ///< steadily, by a register that was set before the loop
+  steady,   ///< by `stride` bytes a trip
+  unknown,  ///< steadily, by a register that was set before the loop
   scattered,
 };
 
 struct member_flow {
-  bool invariant = false;       ///< its result is the same in every trip
+  bool invariant = false;  ///< its result is the same in every trip
   bool invariant_load = false;
   assembly::motion motion = motion::fixed;
   std::int64_t stride = 0;
@@ -39,7 +40,8 @@ struct member_latency {
 
 class dataflow {
  public:
-  dataflow(const function& f, const loop& l, const std::vector<member_latency>& latency) : f_(f), loop_(l), latency_(latency), flows_(l.body.size()), seen_(l.body.size()) {
+  dataflow(const function& f, const loop& l, const std::vector<member_latency>& latency)
+      : f_(f), loop_(l), latency_(latency), flows_(l.body.size()), seen_(l.body.size()) {
     for (std::size_t r = 0; r < registers_.size(); ++r) registers_[r].number = mixed(r, 1);
     for (trip_ = 0; trip_ < trips_; ++trip_) {
       for (std::size_t m = 0; m < l.body.size(); ++m) run(m);
@@ -81,7 +83,9 @@ class dataflow {
   value& at(int r) { return registers_[static_cast<std::size_t>(r)]; }
   std::uint64_t number_of(int r) { return r == no_register ? 0 : at(r).number; }
   [[nodiscard]] double done(std::size_t e) const { return e == nothing ? 0 : events_[e].done; }
-  [[nodiscard]] std::size_t later(std::size_t a, std::size_t b) const { return done(b) > done(a) || a == nothing ? b : a; }
+  [[nodiscard]] std::size_t later(std::size_t a, std::size_t b) const {
+    return done(b) > done(a) || a == nothing ? b : a;
+  }
   std::size_t later_of(std::size_t e, int r) { return r == no_register ? e : later(e, at(r).event); }
 
   std::size_t happen(std::size_t cause, double cycles, std::size_t member, part what) {
@@ -89,7 +93,10 @@ class dataflow {
     return events_.size() - 1;
   }
 
-  std::uint64_t evaluate(const linear_step& s) { return number_of(s.a) + number_of(s.b) * static_cast<std::uint64_t>(s.factor) + static_cast<std::uint64_t>(s.constant); }
+  std::uint64_t evaluate(const linear_step& s) {
+    return number_of(s.a) + number_of(s.b) * static_cast<std::uint64_t>(s.factor) +
+           static_cast<std::uint64_t>(s.constant);
+  }
 
   void run(std::size_t m) {
     const instruction& i = f_.code[loop_.body[m].at];
@@ -99,14 +106,16 @@ class dataflow {
 
     std::uint64_t place = 0;
     if (const auto& a = i.memory) {
-      place = evaluate({a->base, a->index, a->scale, a->displacement}) + (a->symbol.empty() ? 0 : mixed(std::hash<std::string_view>()(a->symbol), 2));
+      place = evaluate({a->base, a->index, a->scale, a->displacement}) +
+              (a->symbol.empty() ? 0 : mixed(std::hash<std::string_view>()(a->symbol), 2));
       h.address = {h.address[1], h.address[2], place};
       const std::size_t ready = later_of(later_of(nothing, a->base), a->index);
       value from{place, ready};
       if (i.loads && i.kind != op::gather) from = load(m, place, ready);
       at(loaded_value) = from;
       h.loaded = {h.loaded[1], from.number};
-      if (i.loads || !i.stores) result = {i.kind ? mixed(result.number, from.number) : from.number, later(result.event, from.event)};
+      if (i.loads || !i.stores)
+        result = {i.kind ? mixed(result.number, from.number) : from.number, later(result.event, from.event)};
     }
     if (i.linear) result.number = evaluate(*i.linear);
     if (i.stores && !i.kind && !i.atomic && !i.reads.empty()) result.number = at(i.reads[0]).number;
@@ -116,14 +125,18 @@ class dataflow {
 
     if (i.stores) stored_[place] = {result.number, happen(result.event, latency_[m].store, m, part::store)};
     if (i.write_back && i.write_back->a != no_register) at(i.write_back->a).number = evaluate(*i.write_back);
-    for (std::size_t w = 0; w < i.writes.size(); ++w) at(i.writes[w]) = {w == 0 ? result.number : mixed(result.number, w), result.event};
+    for (std::size_t w = 0; w < i.writes.size(); ++w)
+      at(i.writes[w]) = {w == 0 ? result.number : mixed(result.number, w), result.event};
   }
 
   value load(std::size_t m, std::uint64_t place, std::size_t address_ready) {
     const auto earlier = stored_.find(place);
-    if (earlier == stored_.end()) return {mixed(place, 3), happen(address_ready, latency_[m].load, m, part::address_to_load)};
+    if (earlier == stored_.end())
+      return {mixed(place, 3), happen(address_ready, latency_[m].load, m, part::address_to_load)};
     const std::size_t cause = later(address_ready, earlier->second.event);
-    return {earlier->second.number, happen(cause, latency_[m].load, m, cause == address_ready ? part::address_to_load : part::store_to_load)};
+    return {earlier->second.number,
+            happen(cause, latency_[m].load, m,
+                   cause == address_ready ? part::address_to_load : part::store_to_load)};
   }
 
   void classify(std::size_t m) {
@@ -156,7 +169,9 @@ class dataflow {
       const event& link = events_[e];
       if (link.trip < trips_ / 4 || link.trip >= trips_ / 4 + counted) continue;
       member_flow& flow = flows_[link.member];
-      (link.what == part::operation ? flow.chained : (link.what == part::store ? flow.chained_store : flow.chained_load)) += 1.0 / counted;
+      (link.what == part::operation ? flow.chained
+                                    : (link.what == part::store ? flow.chained_store : flow.chained_load)) +=
+          1.0 / counted;
       flow.chases = flow.chases || link.what == part::address_to_load;
     }
   }

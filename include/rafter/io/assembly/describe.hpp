@@ -61,7 +61,8 @@ struct described_loop {
 
 class loop_describer {
  public:
-  loop_describer(const function& f, const loop& l, const cpu& d, const loop_options& options) : f_(f), loop_(l), d_(d), options_(options) {}
+  loop_describer(const function& f, const loop& l, const cpu& d, const loop_options& options)
+      : f_(f), loop_(l), d_(d), options_(options) {}
 
   described_loop describe() {
     refuse_what_has_no_cost();
@@ -69,7 +70,9 @@ class loop_describer {
     for (const loop_member& m : loop_.body) {
       const instruction& i = f_.code[m.at];
       latency.push_back(within(fmt::format("line {}", f_.source.statements[m.at].line), [&] {
-        return member_latency{i.kind ? cost_of(operation_of(i)).latency : 0, i.loads ? cost_of(access_of(i, access_kind::read)).latency : 0, d_.forwarding.value};
+        return member_latency{i.kind ? cost_of(operation_of(i)).latency : 0,
+                              i.loads ? cost_of(access_of(i, access_kind::read)).latency : 0,
+                              d_.forwarding.value};
       }));
     }
     flows_ = dataflow(f_, loop_, latency).result();
@@ -87,8 +90,13 @@ class loop_describer {
       const instruction& i = f_.code[m.at];
       if (!i.known || i.has(leaves)) (i.known ? hidden : unknown).insert(excerpt(i.mnemonic, 40));
     }
-    if (!unknown.empty()) refuse(fmt::format("unknown instructions: {}. Give each a class, as in --class {}=add:i32", fmt::join(unknown, ", "), *unknown.begin()));
-    if (!hidden.empty()) refuse(fmt::format("the cost of {} is not in the listing. Inline it, or count it as nothing with --class {}=other", fmt::join(hidden, ", "), *hidden.begin()));
+    if (!unknown.empty())
+      refuse(fmt::format("unknown instructions: {}. Give each a class, as in --class {}=add:i32",
+                         fmt::join(unknown, ", "), *unknown.begin()));
+    if (!hidden.empty())
+      refuse(fmt::format(
+          "the cost of {} is not in the listing. Inline it, or count it as nothing with --class {}=other",
+          fmt::join(hidden, ", "), *hidden.begin()));
   }
 
   static operation operation_of(const instruction& i) {
@@ -109,8 +117,12 @@ class loop_describer {
     return a;
   }
 
-  [[nodiscard]] instruction_cost cost_of(const operation& o) const { return o.kind == op::other ? instruction_cost{} : model::cost_of(model::instruction_for(o), d_, o.row()); }
-  [[nodiscard]] instruction_cost cost_of(const memory_access& a) const { return model::cost_of(model::instruction_for(a, a.bytes), d_, "an access"); }
+  [[nodiscard]] instruction_cost cost_of(const operation& o) const {
+    return o.kind == op::other ? instruction_cost{} : model::cost_of(model::instruction_for(o), d_, o.row());
+  }
+  [[nodiscard]] instruction_cost cost_of(const memory_access& a) const {
+    return model::cost_of(model::instruction_for(a, a.bytes), d_, "an access");
+  }
 
   template <class Term>
   void enter(costed_line& line, const Term& t, double count, std::string_view name) const {
@@ -125,27 +137,33 @@ class loop_describer {
     const loop_member& member = loop_.body[m];
     const instruction& i = f_.code[member.at];
     const member_flow& flow = flows_[m];
-    costed_line& line = out_.lines.emplace_back(costed_line{f_.source.statements[member.at].line, std::string(f_.source.statements[member.at].text)});
+    costed_line& line = out_.lines.emplace_back(
+        costed_line{f_.source.statements[member.at].line, std::string(f_.source.statements[member.at].text)});
     std::replace(line.text.begin(), line.text.end(), '\t', ' ');
     line.invariant = flow.invariant;
     out_.forks = out_.forks || member.forks;
 
     const bool gathers = i.kind == op::gather;
     if (i.atomic) add_access(m, access_kind::atomic, line);
-    if (i.loads && !i.atomic && !(gathers && (flow.motion == motion::fixed || options_.footprint.value == 0))) add_access(m, access_kind::read, line);
+    if (i.loads && !i.atomic && !(gathers && (flow.motion == motion::fixed || options_.footprint.value == 0)))
+      add_access(m, access_kind::read, line);
     if (i.kind) add_operation(m, line);
     if (i.stores && !i.atomic) add_access(m, access_kind::write, line);
   }
 
   /// Whether the loop-carried chain is only this one-cycle counter, which a taken branch costs anyway.
   [[nodiscard]] bool counts_trips(std::size_t m) const {
-    return std::none_of(flows_.begin(), flows_.end(), [&](const member_flow& other) { return &other != &flows_[m] && other.chained + other.chained_load > 0; });
+    return std::none_of(flows_.begin(), flows_.end(), [&](const member_flow& other) {
+      return &other != &flows_[m] && other.chained + other.chained_load > 0;
+    });
   }
 
   void add_operation(std::size_t m, costed_line& line) {
     const loop_member& member = loop_.body[m];
     const instruction& i = f_.code[member.at];
-    const bool before_branch = m + 1 < loop_.body.size() && f_.code[loop_.body[m + 1].at].kind == op::branch && f_.code[loop_.body[m + 1].at].has(uses_flags);
+    const bool before_branch = m + 1 < loop_.body.size() &&
+                               f_.code[loop_.body[m + 1].at].kind == op::branch &&
+                               f_.code[loop_.body[m + 1].at].has(uses_flags);
     operation o = operation_of(i);
     o.count = member.weight;
     o.chain = std::min(o.count, flows_[m].chained);
@@ -158,9 +176,14 @@ class loop_describer {
       return;
     }
     const bool plain = o.kind == op::other || o.kind == op::branch;
-    enter(line, o, o.count, plain ? std::string(name_of(o.kind)) : fmt::format("{} {}{}", name_of(o.kind), name_of(o.type), o.lanes > 1 ? fmt::format("x{}", o.lanes) : ""));
+    enter(line, o, o.count,
+          plain ? std::string(name_of(o.kind))
+                : fmt::format("{} {}{}", name_of(o.kind), name_of(o.type),
+                              o.lanes > 1 ? fmt::format("x{}", o.lanes) : ""));
     for (operation& like : out_.kernel.ops) {
-      if (std::tie(like.kind, like.type, like.lanes, like.invariant, like.fused, like.mispredict) != std::tie(o.kind, o.type, o.lanes, o.invariant, o.fused, o.mispredict)) continue;
+      if (std::tie(like.kind, like.type, like.lanes, like.invariant, like.fused, like.mispredict) !=
+          std::tie(o.kind, o.type, o.lanes, o.invariant, o.fused, o.mispredict))
+        continue;
       like.count += o.count;
       like.chain += o.chain;
       return;
@@ -172,10 +195,15 @@ class loop_describer {
   std::size_t stream_for(const instruction& i, const member_flow& flow) {
     constexpr std::uint64_t near = 1U << 28U;
     for (std::size_t s = 0; s < out_.streams.size(); ++s) {
-      if (out_.streams[s].motion == flow.motion && out_.streams[s].stride == flow.stride && flow.address - origins_[s] + near < 2 * near) return s;
+      if (out_.streams[s].motion == flow.motion && out_.streams[s].stride == flow.stride &&
+          flow.address - origins_[s] + near < 2 * near)
+        return s;
     }
-    const char* const role = flow.motion == motion::fixed ? "fixed" : (flow.motion == motion::scattered ? "table" : (i.stores ? "out" : "in"));
-    out_.streams.push_back({intern(fmt::format("{} {}", role, out_.streams.size() + 1)), flow.motion, flow.stride});
+    const char* const role = flow.motion == motion::fixed
+                                 ? "fixed"
+                                 : (flow.motion == motion::scattered ? "table" : (i.stores ? "out" : "in"));
+    out_.streams.push_back(
+        {intern(fmt::format("{} {}", role, out_.streams.size() + 1)), flow.motion, flow.stride});
     origins_.push_back(flow.address & ~std::uint64_t{63});
     return out_.streams.size() - 1;
   }
@@ -198,20 +226,26 @@ class loop_describer {
       a.random = flow.chases ? randomness::cycle : randomness::uniform;
       a.batch = flow.chases && options_.footprint.value > 0 ? 1 : 0;
     } else {
-      a.stride.push_back(flow.motion == motion::unknown ? static_cast<std::int64_t>(d_.line.value) : flow.stride);
+      a.stride.push_back(flow.motion == motion::unknown ? static_cast<std::int64_t>(d_.line.value)
+                                                        : flow.stride);
       a.offset = static_cast<std::int64_t>(flow.address - origins_[s]);
       if (a.counts[0] > 1) a.step.push_back(a.bytes);
     }
-    
-    enter(line, a, a.counts[0], kind == access_kind::read ? "load" : (kind == access_kind::write ? "store" : "atomic"));
+
+    enter(line, a, a.counts[0],
+          kind == access_kind::read ? "load" : (kind == access_kind::write ? "store" : "atomic"));
     keep(a);
   }
 
   /// Unrolled code repeats one access at even steps. Those merge, to stay within the limit on accesses.
   void keep(const memory_access& a) {
     for (memory_access& like : out_.kernel.accesses) {
-      const bool alike = std::tie(like.buffer, like.kind, like.bytes, like.type, like.fused, like.invariant, like.non_temporal) == std::tie(a.buffer, a.kind, a.bytes, a.type, a.fused, a.invariant, a.non_temporal);
-      const bool continues = a.random != randomness::none || a.stride.bytes[0] == 0 || (a.offset == like.offset + a.bytes * static_cast<std::int64_t>(like.counts[0]) && like.counts[0] >= 1 && a.counts[0] >= 1);
+      const bool alike = std::tie(like.buffer, like.kind, like.bytes, like.type, like.fused, like.invariant,
+                                  like.non_temporal) ==
+                         std::tie(a.buffer, a.kind, a.bytes, a.type, a.fused, a.invariant, a.non_temporal);
+      const bool continues = a.random != randomness::none || a.stride.bytes[0] == 0 ||
+                             (a.offset == like.offset + a.bytes * static_cast<std::int64_t>(like.counts[0]) &&
+                              like.counts[0] >= 1 && a.counts[0] >= 1);
       if (!alike || !continues || loop_.body.size() < limits::accesses / 2) continue;
       like.counts[0] += a.counts[0];
       like.chain += a.chain;
@@ -234,9 +268,11 @@ class loop_describer {
     const double total = options_.footprint.value > 0 ? options_.footprint.value : d_.l1.value / 3;
     const double share = total / std::max(1.0, tables + (advance > 0 ? 1 : 0));
     const double lap = advance > 0 ? std::max(1.0, std::floor(share / advance)) : 1;
-    out_.kernel.items = static_cast<std::int64_t>(std::max(lap * std::ceil(least_trips / lap), tables > 0 ? share / 16 : 0));
+    out_.kernel.items =
+        static_cast<std::int64_t>(std::max(lap * std::ceil(least_trips / lap), tables > 0 ? share / 16 : 0));
     for (memory_access& a : out_.kernel.accesses) {
-      const double bytes = a.random != randomness::none ? share : lap * std::abs(static_cast<double>(a.stride.bytes[0]));
+      const double bytes =
+          a.random != randomness::none ? share : lap * std::abs(static_cast<double>(a.stride.bytes[0]));
       if (bytes > 0) a.footprint = data_size(std::ceil(bytes / 64) * 64);
     }
   }
@@ -251,16 +287,20 @@ class loop_describer {
 };
 
 /// The hot loop of the function `name` in `text`. The device's latencies decide which chain is the longest.
-inline described_loop describe_loop(std::string_view text, std::string_view name, const cpu& d, const loop_options& options = {}) {
+inline described_loop describe_loop(std::string_view text, std::string_view name, const cpu& d,
+                                    const loop_options& options = {}) {
   const function f = decode(find_function(text, name), options.assigned);
   const std::vector<loop> loops = loop_finder(f).innermost();
   const std::size_t chosen = choose_loop(f, loops, options.loop);
-  if (f.arm != (d.isa == "aarch64")) refuse("the assembly is ", f.arm ? "aarch64" : "x86-64", ", but the device ", d.id, " is ", d.isa);
+  if (f.arm != (d.isa == "aarch64"))
+    refuse("the assembly is ", f.arm ? "aarch64" : "x86-64", ", but the device ", d.id, " is ", d.isa);
   described_loop described = loop_describer(f, loops[chosen], d, options).describe();
   described.chosen = chosen;
   for (const loop& l : loops) {
     int widest = 8;
-    for (const loop_member& m : l.body) widest = std::max({widest, f.code[m.at].lanes > 1 ? f.code[m.at].widest : 0, f.code[m.at].memory_bytes});
+    for (const loop_member& m : l.body)
+      widest =
+          std::max({widest, f.code[m.at].lanes > 1 ? f.code[m.at].widest : 0, f.code[m.at].memory_bytes});
     described.choices.push_back({l.label, f.source.statements[l.body[0].at].line, l.body.size(), 8 * widest});
   }
   return described;

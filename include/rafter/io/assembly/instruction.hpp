@@ -35,15 +35,15 @@ enum trait : unsigned {
   compares = 1U << 2U,     ///< writes no operand
   sets_flags = 1U << 3U,
   uses_flags = 1U << 4U,
-  moves = 1U << 5U,        ///< only a load or a store where it touches memory
-  zeroes = 1U << 6U,       ///< of a register with itself, it depends on nothing
-  fuses = 1U << 7U,        ///< with a conditional branch that follows
-  jumps = 1U << 8U,        ///< never falls through
-  leaves = 1U << 9U,       ///< runs code or a count that the listing does not show
-  packed = 1U << 10U,      ///< works on whole vector registers
-  one_element = 1U << 11U, ///< its memory operand is a single element
-  half_width = 1U << 12U,  ///< or half of the widest register
-  no_memory = 1U << 13U,   ///< its address is only a number
+  moves = 1U << 5U,         ///< only a load or a store where it touches memory
+  zeroes = 1U << 6U,        ///< of a register with itself, it depends on nothing
+  fuses = 1U << 7U,         ///< with a conditional branch that follows
+  jumps = 1U << 8U,         ///< never falls through
+  leaves = 1U << 9U,        ///< runs code or a count that the listing does not show
+  packed = 1U << 10U,       ///< works on whole vector registers
+  one_element = 1U << 11U,  ///< its memory operand is a single element
+  half_width = 1U << 12U,   ///< or half of the widest register
+  no_memory = 1U << 13U,    ///< its address is only a number
 };
 
 /// One row of an instruction table. In `names`, spaces separate mnemonics and `{a,b}` gives alternatives.
@@ -90,7 +90,8 @@ using assignments = std::unordered_map<std::string, table_row>;
 /// `vfoo=fma:f32`
 inline void assign_class(assignments& assigned, std::string_view text) {
   const std::string mnemonic = lower(trim(take_until(text, "=")));
-  if (mnemonic.empty() || text.empty()) refuse("a class is assigned as MNEMONIC=OP or MNEMONIC=OP:TYPE, such as vaesenc=mul:i32");
+  if (mnemonic.empty() || text.empty())
+    refuse("a class is assigned as MNEMONIC=OP or MNEMONIC=OP:TYPE, such as vaesenc=mul:i32");
   table_row row{{}, parse_name<op>("op", take_until(text, ":")), packed};
   if (!text.empty()) row.type = parse_name<element>("type", text);
   if (row.kind == op::fma) row.traits |= accumulates;
@@ -143,9 +144,11 @@ inline std::vector<std::string_view> split_operands(std::string_view text) {
   std::size_t start = 0;
   for (std::size_t i = 0; i <= text.size(); ++i) {
     const char c = i < text.size() ? text[i] : ',';
-    depth += (c == '(' || c == '[' || c == '{' || c == '<' ? 1 : 0) - (c == ')' || c == ']' || c == '}' || c == '>' ? 1 : 0);
+    depth += (c == '(' || c == '[' || c == '{' || c == '<' ? 1 : 0) -
+             (c == ')' || c == ']' || c == '}' || c == '>' ? 1 : 0);
     if (c != ',' || (depth > 0 && i < text.size())) continue;
-    if (const std::string_view one = trim(text.substr(start, i - start)); !one.empty()) operands.push_back(one);
+    if (const std::string_view one = trim(text.substr(start, i - start)); !one.empty())
+      operands.push_back(one);
     start = i + 1;
   }
   return operands;
@@ -156,13 +159,15 @@ inline std::optional<std::int64_t> parse_immediate(std::string_view text) {
   if (text.starts_with('#') || text.starts_with('$')) text.remove_prefix(1);
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
-  const auto size = text.starts_with("0x") ? parse<std::uint64_t>(text.substr(2), 16) : parse<std::uint64_t>(text);
+  const auto size =
+      text.starts_with("0x") ? parse<std::uint64_t>(text.substr(2), 16) : parse<std::uint64_t>(text);
   if (!size) return std::nullopt;
   return static_cast<std::int64_t>(negative ? 0 - *size : *size);
 }
 
 constexpr std::int64_t wrapping_sum(std::int64_t a, std::int64_t b, int sign = 1) {
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(sign) * static_cast<std::uint64_t>(b));
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) +
+                                   static_cast<std::uint64_t>(sign) * static_cast<std::uint64_t>(b));
 }
 
 /// A label, or the address in objdump's "40 <f+0x40>".

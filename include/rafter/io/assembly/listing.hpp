@@ -11,10 +11,10 @@ namespace rafter::io::assembly {
 
 /// It views the text that it was read from.
 struct statement {
-  std::string_view text;   ///< mnemonic and operands
+  std::string_view text;  ///< mnemonic and operands
   int line = 0;
   std::string_view label{};  ///< the last label in front of it, or its address in a dump
-  bool marked = false;     ///< between LLVM-MCA-BEGIN and LLVM-MCA-END
+  bool marked = false;       ///< between LLVM-MCA-BEGIN and LLVM-MCA-END
 };
 
 struct listing {
@@ -27,14 +27,18 @@ struct listing {
 namespace detail {
 
 inline bool is_hex(std::string_view word) {
-  return !word.empty() && std::all_of(word.begin(), word.end(), [](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); });
+  return !word.empty() &&
+         std::all_of(word.begin(), word.end(), [](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); });
 }
 
 inline std::string_view without_comment(std::string_view line) {
   for (std::size_t i = 0; i < line.size(); ++i) {
     const char next = i + 1 < line.size() ? line[i + 1] : ' ';
-    const bool immediate = is_digit(next) || next == '-' || next == ':' || next == '(' || next == '.';  // AArch64's #8
-    if ((line[i] == '#' && (!immediate || trim(line.substr(0, i)).empty())) || line[i] == ';' || (line[i] == '/' && next == '/')) return line.substr(0, i);
+    const bool immediate =
+        is_digit(next) || next == '-' || next == ':' || next == '(' || next == '.';  // AArch64's #8
+    if ((line[i] == '#' && (!immediate || trim(line.substr(0, i)).empty())) || line[i] == ';' ||
+        (line[i] == '/' && next == '/'))
+      return line.substr(0, i);
   }
   return line;
 }
@@ -43,12 +47,15 @@ inline std::string_view without_comment(std::string_view line) {
 inline std::string_view dumped_symbol(std::string_view line) {
   if (!line.ends_with(">:")) return {};
   const std::size_t open = line.find(" <");
-  return open != std::string_view::npos && is_hex(line.substr(0, open)) ? line.substr(open + 2, line.size() - open - 4) : std::string_view();
+  return open != std::string_view::npos && is_hex(line.substr(0, open))
+             ? line.substr(open + 2, line.size() - open - 4)
+             : std::string_view();
 }
 
 /// Removes a leading "name:" and returns the name.
 inline std::string_view take_label(std::string_view& line) {
-  const std::size_t end = line.starts_with('"') ? std::min(line.find('"', 1), line.size()) + 1 : line.find_first_of(": \t");
+  const std::size_t end =
+      line.starts_with('"') ? std::min(line.find('"', 1), line.size()) + 1 : line.find_first_of(": \t");
   if (end >= line.size() || line[end] != ':' || end == 0) return {};
   const std::string_view label = line[0] == '"' ? line.substr(1, end - 2) : line.substr(0, end);
   line = trim(line.substr(end + 1));
@@ -59,7 +66,8 @@ inline std::string_view take_label(std::string_view& line) {
 inline std::string_view without_raw_bytes(std::string_view text) {
   for (;;) {
     const std::string_view first = text.substr(0, text.find_first_of(" \t"));
-    if ((first.size() != 2 && first.size() != 8) || !is_hex(first)) return text.starts_with("R_") ? std::string_view() : text;
+    if ((first.size() != 2 && first.size() != 8) || !is_hex(first))
+      return text.starts_with("R_") ? std::string_view() : text;
     text = trim(text.substr(first.size()));
   }
 }
@@ -82,8 +90,10 @@ inline std::vector<symbol> symbols_in(std::string_view text) {
     line = trim(line);
     if (const std::string_view name = dumped_symbol(line); !name.empty()) {
       symbols.push_back({name, offset, number, true});
-    } else if (const std::string_view label = take_label(line); !label.empty() && label[0] != '.' && label[0] != '#' && !is_digit(label[0])) {
-      if ((symbols.empty() || !symbols.back().dumped) && !contains(line, "file format")) symbols.push_back({label, offset, number, false});
+    } else if (const std::string_view label = take_label(line);
+               !label.empty() && label[0] != '.' && label[0] != '#' && !is_digit(label[0])) {
+      if ((symbols.empty() || !symbols.back().dumped) && !contains(line, "file format"))
+        symbols.push_back({label, offset, number, false});
     }
   }
   return symbols;
@@ -104,14 +114,16 @@ inline symbol find_symbol(const std::vector<symbol>& symbols, std::string_view w
     if (s.name == wanted) return s;
     if (!contains(s.name, stem) || s.name.ends_with("@plt") || contains(s.name, ".cold")) continue;
     const std::string name = demangle(s.name.substr(0, s.name.find('@')));
-    if (names_function(wanted, name) || name == "_" + std::string(wanted) || is_rust_name(wanted, s.name)) (contains(name, "[clone") ? clones : matches).emplace(name, s);
+    if (names_function(wanted, name) || name == "_" + std::string(wanted) || is_rust_name(wanted, s.name))
+      (contains(name, "[clone") ? clones : matches).emplace(name, s);
     if (name.starts_with(std::string(wanted) + ".")) clones.emplace(name, s);
   }
   if (matches.empty()) matches = clones;
   if (matches.size() == 1) return matches.begin()->second;
   std::vector<std::string> known;
   if (matches.empty()) {
-    for (std::size_t i = 0; i < symbols.size() && i < 20'000; ++i) known.emplace_back(without_signature(demangle(symbols[i].name)));
+    for (std::size_t i = 0; i < symbols.size() && i < 20'000; ++i)
+      known.emplace_back(without_signature(demangle(symbols[i].name)));
     refuse_unknown("function", wanted, known);
   }
   std::string choices;
@@ -120,7 +132,8 @@ inline symbol find_symbol(const std::vector<symbol>& symbols, std::string_view w
 }
 
 inline bool ends_function(std::string_view line) {
-  return line.starts_with(".cfi_endproc") || line.starts_with(".size") || line.starts_with(".globl") || (line.starts_with(".type") && contains(line, "function"));
+  return line.starts_with(".cfi_endproc") || line.starts_with(".size") || line.starts_with(".globl") ||
+         (line.starts_with(".type") && contains(line, "function"));
 }
 
 }  // namespace detail
@@ -142,7 +155,8 @@ inline listing read_function(std::string_view text, const detail::symbol& start)
       if (!line.empty()) found.labels.emplace(label, found.statements.size());
     } else {
       if (!found.statements.empty() && ends_function(line)) break;
-      for (std::string_view next; !line.starts_with('#') && !(next = take_label(line)).empty();) found.labels.emplace(label = next, found.statements.size());
+      for (std::string_view next; !line.starts_with('#') && !(next = take_label(line)).empty();)
+        found.labels.emplace(label = next, found.statements.size());
     }
     line = trim(without_comment(line));
     if (line.empty() || line[0] == '.' || line.starts_with("/*")) continue;

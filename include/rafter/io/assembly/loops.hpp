@@ -19,8 +19,11 @@ inline bool is_aarch64(const listing& source) {
     std::string_view operands = source.statements[i].text;
     take_until(operands, " \t");
     for (const std::string_view word : split(operands, ",[]{} ")) {
-      const bool lettered = word[0] == 'x' || word[0] == 'w' || word[0] == 'v' || word[0] == 'q' || word[0] == 's';
-      votes += x86::parse_register(word).reg != no_register && word != "sp" ? -1 : (lettered && aarch64::parse_register(word).bytes > 0 ? 1 : 0);
+      const bool lettered =
+          word[0] == 'x' || word[0] == 'w' || word[0] == 'v' || word[0] == 'q' || word[0] == 's';
+      votes += x86::parse_register(word).reg != no_register && word != "sp"
+                   ? -1
+                   : (lettered && aarch64::parse_register(word).bytes > 0 ? 1 : 0);
     }
   }
   return votes > 0;
@@ -30,7 +33,8 @@ inline function decode(listing source, const assignments& assigned = {}) {
   const bool arm = is_aarch64(source);
   function f{std::move(source), arm};
   f.code.reserve(f.source.statements.size());
-  for (const statement& s : f.source.statements) f.code.push_back(arm ? aarch64::decode(s.text, assigned) : x86::decode(s.text, assigned));
+  for (const statement& s : f.source.statements)
+    f.code.push_back(arm ? aarch64::decode(s.text, assigned) : x86::decode(s.text, assigned));
   return f;
 }
 
@@ -49,13 +53,16 @@ struct loop {
 
 class loop_finder {
  public:
-  explicit loop_finder(const function& f) : f_(f), next_(f.code.size()), previous_(f.code.size()), order_(f.code.size(), unseen) {
+  explicit loop_finder(const function& f)
+      : f_(f), next_(f.code.size()), previous_(f.code.size()), order_(f.code.size(), unseen) {
     for (std::size_t i = 0; i < f.code.size(); ++i) {
       if (!f.code[i].has(jumps) && i + 1 < f.code.size()) next_[i].push_back(i + 1);
-      if (const std::size_t to = target_of(i); to < f.code.size() && !f.code[i].has(leaves)) next_[i].push_back(to);
+      if (const std::size_t to = target_of(i); to < f.code.size() && !f.code[i].has(leaves))
+        next_[i].push_back(to);
       for (const std::size_t to : next_[i]) previous_[to].push_back(i);
     }
-    for (std::size_t root = 0; root < f.code.size(); ++root) search(root);  // a jump table hides the edges to some
+    for (std::size_t root = 0; root < f.code.size(); ++root)
+      search(root);  // a jump table hides the edges to some
   }
 
   /// In the order of the listing. A region between llvm-mca's markers is the only choice.
@@ -66,13 +73,16 @@ class loop_finder {
     }
     if (!marked.body.empty()) return {marked};
 
-    if (latches_.size() * f_.code.size() > 200'000'000) refuse("the function has too many loops to search; mark one with LLVM-MCA-BEGIN and LLVM-MCA-END");
+    if (latches_.size() * f_.code.size() > 200'000'000)
+      refuse("the function has too many loops to search; mark one with LLVM-MCA-BEGIN and LLVM-MCA-END");
     std::vector<loop> loops;
     std::vector<int> depth(f_.code.size());
     for (const auto& [header, latches] : latches_) {
       const std::vector<std::size_t> members = members_of(header, latches);
       for (const std::size_t i : members) ++depth[i];
-      if (std::none_of(members.begin() + 1, members.end(), [this](std::size_t i) { return latches_.contains(i); })) loops.push_back(weighed(members));
+      if (std::none_of(members.begin() + 1, members.end(),
+                       [this](std::size_t i) { return latches_.contains(i); }))
+        loops.push_back(weighed(members));
     }
     for (loop& l : loops) {
       l.depth = depth[l.body[0].at] - 1;
@@ -134,7 +144,8 @@ class loop_finder {
       members.push_back(node);
       open.insert(open.end(), previous_[node].begin(), previous_[node].end());
     }
-    std::sort(members.begin(), members.end(), [this](std::size_t a, std::size_t b) { return order_[a] > order_[b]; });
+    std::sort(members.begin(), members.end(),
+              [this](std::size_t a, std::size_t b) { return order_[a] > order_[b]; });
     return members;
   }
 
@@ -146,13 +157,16 @@ class loop_finder {
     for (const std::size_t i : members) flow[i] = i == members[0] ? 1 : 0;
     bool calls = false;
     for (const std::size_t i : members) {
-      const auto ways = std::count_if(next_[i].begin(), next_[i].end(), [&flow](std::size_t to) { return flow.contains(to); });
+      const auto ways = std::count_if(next_[i].begin(), next_[i].end(),
+                                      [&flow](std::size_t to) { return flow.contains(to); });
       l.body.push_back({i, flow[i], ways > 1});
       for (const std::size_t to : next_[i]) {
         if (to != members[0] && flow.contains(to)) flow[to] += flow[i] / static_cast<double>(ways);
       }
       const instruction& one = f_.code[i];
-      l.heat += flow[i] * std::max(1.0, std::max(one.lanes > 1 ? one.widest : 0, one.memory_bytes * one.memory_count) / 4.0);
+      l.heat +=
+          flow[i] *
+          std::max(1.0, std::max(one.lanes > 1 ? one.widest : 0, one.memory_bytes * one.memory_count) / 4.0);
       calls = calls || one.has(leaves);
     }
     if (calls) l.heat /= 100;
@@ -169,7 +183,9 @@ class loop_finder {
 
 /// The index of the loop that `wanted` names by label or by number from 1; of the hottest if it is empty.
 inline std::size_t choose_loop(const function& f, const std::vector<loop>& loops, std::string_view wanted) {
-  if (loops.empty()) refuse(excerpt(f.source.name), " has no loop; mark a stretch with LLVM-MCA-BEGIN and LLVM-MCA-END to treat it as one");
+  if (loops.empty())
+    refuse(excerpt(f.source.name),
+           " has no loop; mark a stretch with LLVM-MCA-BEGIN and LLVM-MCA-END to treat it as one");
   std::size_t hottest = 0;
   std::vector<std::string_view> labels;
   for (std::size_t i = 0; i < loops.size(); ++i) {

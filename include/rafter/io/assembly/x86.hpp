@@ -35,14 +35,18 @@ class decoder {
 
  private:
   void read_mnemonic(std::string_view& text) {
-    constexpr std::string_view prefixes = " lock rep repz repe repnz repne notrack bnd data16 addr32 cs ds es ss fs gs rex64 rex.w {vex} {evex} ";
+    constexpr std::string_view prefixes =
+        " lock rep repz repe repnz repne notrack bnd data16 addr32 cs ds es ss fs gs rex64 rex.w {vex} "
+        "{evex} ";
     do {
       out_.atomic = out_.atomic || out_.mnemonic == "lock";
       repeated_ = repeated_ || out_.mnemonic.starts_with("rep");
       out_.mnemonic = lower(take_until(text, " \t"));
       text = trim(text);
     } while (!text.empty() && contains(prefixes, ' ' + out_.mnemonic + ' '));
-    if (out_.mnemonic.starts_with("ret") || out_.mnemonic.starts_with("bs") || out_.mnemonic.starts_with("nop")) repeated_ = false;  // padding, and tzcnt's old spelling
+    if (out_.mnemonic.starts_with("ret") || out_.mnemonic.starts_with("bs") ||
+        out_.mnemonic.starts_with("nop"))
+      repeated_ = false;  // padding, and tzcnt's old spelling
   }
 
   void look_up(const assignments& assigned) {
@@ -55,9 +59,11 @@ class decoder {
     if (name_.empty()) return;
     encoded_vex_ = name_[0] == 'v';
     const bool general = out_.widest == 0 && !encoded_vex_;
-    if (find(name_) != nullptr && !(general && (row_->traits & packed) != 0 && !row_->names.empty())) return;  // movq and popcntq are both kinds
+    if (find(name_) != nullptr && !(general && (row_->traits & packed) != 0 && !row_->names.empty()))
+      return;  // movq and popcntq are both kinds
     if (encoded_vex_ && find(name_.erase(0, 1)) != nullptr) return;
-    const std::size_t suffix = name_.empty() ? std::string_view::npos : std::string_view("bwlqxyz").find(name_.back());
+    const std::size_t suffix =
+        name_.empty() ? std::string_view::npos : std::string_view("bwlqxyz").find(name_.back());
     row_ = nullptr;
     if (suffix == std::string_view::npos) return;
     name_.pop_back();
@@ -66,7 +72,8 @@ class decoder {
   }
 
   [[nodiscard]] element vector_element() const {
-    const std::string_view source = std::string_view(name_).substr(0, name_.starts_with("cvts") && name_[4] != 'i' ? 5 : name_.size());
+    const std::string_view source =
+        std::string_view(name_).substr(0, name_.starts_with("cvts") && name_[4] != 'i' ? 5 : name_.size());
     if (name_[0] != 'p' || name_.starts_with("perm")) {
       if (source.ends_with("ps") || source.ends_with("ss")) return element::f32;
       if (source.ends_with("pd") || source.ends_with("sd")) return element::f64;
@@ -79,22 +86,26 @@ class decoder {
     out_.type = row_->type.value_or(element::i64);
     if (!out_.has(packed) || out_.widest == 0) return;
     out_.type = row_->type.value_or(vector_element());
-    scalar_ = is_floating(out_.type) && row_->kind <= op::sqrt && (name_.ends_with("ss") || name_.ends_with("sd"));
+    scalar_ =
+        is_floating(out_.type) && row_->kind <= op::sqrt && (name_.ends_with("ss") || name_.ends_with("sd"));
     out_.lanes = scalar_ ? 1 : out_.widest / bytes_in(out_.type);
   }
 
   void set_registers() {
-    const bool same = operands_.size() >= 2 && operands_.back().reg != no_register && operands_.back().reg == operands_[operands_.size() - 2].reg;
+    const bool same = operands_.size() >= 2 && operands_.back().reg != no_register &&
+                      operands_.back().reg == operands_[operands_.size() - 2].reg;
     out_.idiom = out_.has(zeroes) && same;
     if (out_.idiom && !name_.starts_with("pcmpeq")) out_.kind = op::other;  // done in renaming
 
     const bool three_operands = encoded_vex_ || (name_ == "imul" && operands_.size() == 3);
-    const bool loads_scalar = out_.has(moves) && out_.has(one_element) && operands_.size() == 2 && operands_[1].memory;
+    const bool loads_scalar =
+        out_.has(moves) && out_.has(one_element) && operands_.size() == 2 && operands_[1].memory;
     for (std::size_t i = 0; i < operands_.size(); ++i) {
       const operand& o = operands_[i];
       const bool written = i == 0 && !out_.has(compares) && name_ != "push" && !implicit_result();
       const bool merges = o.mask != no_register && !o.zeroing && is_vector(o.reg);
-      const bool read = !written || merges || out_.has(accumulates) || !(out_.has(overwrites) || three_operands || loads_scalar);
+      const bool read = !written || merges || out_.has(accumulates) ||
+                        !(out_.has(overwrites) || three_operands || loads_scalar);
       if (o.immediate) out_.immediate = *o.immediate;
       if (o.mask != no_register) out_.reads.push_back(o.mask);
       if (o.memory) {
@@ -111,7 +122,10 @@ class decoder {
     if (out_.has(sets_flags)) out_.writes.push_back(flags_register);
   }
 
-  [[nodiscard]] bool implicit_result() const { return out_.widest == 0 && operands_.size() == 1 && (name_.ends_with("mul") || name_.ends_with("div")) && name_[0] != 'f'; }
+  [[nodiscard]] bool implicit_result() const {
+    return out_.widest == 0 && operands_.size() == 1 && (name_.ends_with("mul") || name_.ends_with("div")) &&
+           name_[0] != 'f';
+  }
 
   void set_implicit_registers() {
     const auto touch = [this](std::initializer_list<int> read, std::initializer_list<int> written) {
@@ -120,7 +134,8 @@ class decoder {
     };
     if (implicit_result()) name_.ends_with("div") ? touch({rax, rdx}, {rax, rdx}) : touch({rax}, {rax, rdx});
     if (name_ == "mulx") touch({rdx}, {});
-    if (operands_.empty() && row_->kind == op::logic) touch({rax}, {contains(" cwd cdq cqo cwtd cltd cqto ", ' ' + name_ + ' ') ? rdx : rax});
+    if (operands_.empty() && row_->kind == op::logic)
+      touch({rax}, {contains(" cwd cdq cqo cwtd cltd cqto ", ' ' + name_ + ' ') ? rdx : rax});
     if (name_[0] == 'f' && row_->type && !row_->names.empty()) {
       touch({x87_stack}, {x87_stack});
       out_.stores = out_.memory && contains(name_, "st");
@@ -149,7 +164,9 @@ class decoder {
     if (suffix_bytes_ > 0) return suffix_bytes_;
     if (scalar_ || out_.has(one_element)) return bytes_in(out_.type);
     if (name_ == "movddup" && out_.widest == 16) return 8;
-    if (name_.starts_with("pmov") && (contains(name_, "bd") || contains(name_, "wq") || contains(name_, "db") || contains(name_, "qw"))) return out_.widest / 4;
+    if (name_.starts_with("pmov") &&
+        (contains(name_, "bd") || contains(name_, "wq") || contains(name_, "db") || contains(name_, "qw")))
+      return out_.widest / 4;
     if (name_.starts_with("pmov") && (contains(name_, "bq") || contains(name_, "qb"))) return out_.widest / 8;
     return out_.has(half_width) ? out_.widest / 2 : out_.widest;
   }
@@ -195,6 +212,8 @@ class decoder {
   bool scalar_ = false;
 };
 
-inline instruction decode(std::string_view text, const assignments& assigned = {}) { return decoder(text, assigned).result(); }
+inline instruction decode(std::string_view text, const assignments& assigned = {}) {
+  return decoder(text, assigned).result();
+}
 
 }  // namespace rafter::io::assembly::x86

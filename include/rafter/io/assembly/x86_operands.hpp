@@ -25,7 +25,10 @@ inline operand parse_register(std::string_view name) {
     std::unordered_map<std::string, std::pair<int, int>> all;
     int id = 0;
     for (const std::string stem : {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"}) {
-      all.insert({{"r" + stem, {id, 8}}, {"e" + stem, {id, 4}}, {stem, {id, 2}}, {(id < 4 ? stem.substr(0, 1) : stem) + "l", {id, 1}}});
+      all.insert({{"r" + stem, {id, 8}},
+                  {"e" + stem, {id, 4}},
+                  {stem, {id, 2}},
+                  {(id < 4 ? stem.substr(0, 1) : stem) + "l", {id, 1}}});
       if (id < 4) all[stem.substr(0, 1) + "h"] = {id, 1};
       ++id;
     }
@@ -41,7 +44,8 @@ inline operand parse_register(std::string_view name) {
     const unsigned n = parse<unsigned>(name.substr(3)).value_or(32);
     return n < 32 ? operand{first_vector + static_cast<int>(n), 16 << (name[0] - 'x')} : operand{};
   }
-  if (name.size() == 2 && name[0] == 'k' && name[1] >= '0' && name[1] <= '7') return {first_mask + name[1] - '0', 8};
+  if (name.size() == 2 && name[0] == 'k' && name[1] >= '0' && name[1] <= '7')
+    return {first_mask + name[1] - '0', 8};
   if (name == "st" || name.starts_with("st(")) return {x87_stack, 8};
   const auto found = general.find(std::string(name));
   return found == general.end() ? operand{} : operand{found->second.first, found->second.second};
@@ -92,7 +96,9 @@ inline operand parse_operand(std::string_view text, bool att) {
     } else if (att) {
       o.memory = parse_att_address(text.substr(text.find(':') + 1));
     } else {
-      constexpr std::pair<std::string_view, int> sizes[] = {{"byte", 1}, {"word", 2}, {"dword", 4}, {"qword", 8}, {"xmmword", 16}, {"ymmword", 32}, {"zmmword", 64}};
+      constexpr std::pair<std::string_view, int> sizes[] = {{"byte", 1},    {"word", 2},     {"dword", 4},
+                                                            {"qword", 8},   {"xmmword", 16}, {"ymmword", 32},
+                                                            {"zmmword", 64}};
       for (const auto& [name, bytes] : sizes) o.bytes = sized && size.starts_with(name) ? bytes : o.bytes;
       for (int word = 0; sized && word < 2; ++word) take_until(text, " ");
       add_terms(o.memory.emplace(), text.substr(text.find(':') + 1));

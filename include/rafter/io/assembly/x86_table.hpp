@@ -5,12 +5,14 @@
 
 namespace rafter::io::assembly {
 
-#define RAFTER_CONDITION "{o,no,b,c,nae,ae,nb,nc,e,z,ne,nz,be,na,a,nbe,s,ns,p,pe,np,po,l,nge,ge,nl,le,ng,g,nle}"
+#define RAFTER_CONDITION \
+  "{o,no,b,c,nae,ae,nb,nc,e,z,ne,nz,be,na,a,nbe,s,ns,p,pe,np,po,l,nge,ge,nl,le,ng,g,nle}"
 #define RAFTER_PREDICATE "{,eq,lt,le,unord,neq,nlt,nle,ord,ge,gt,nge,ngt,true,false}"
 
 inline constexpr table_row x86_rows[] = {
     // General registers.
-    {"mov movabs movnti movbe movsxd movzx movsx movz{bw,bl,bq,wl,wq} movs{bw,bl,bq,wl,wq,lq}", op::other, overwrites | moves},
+    {"mov movabs movnti movbe movsxd movzx movsx movz{bw,bl,bq,wl,wq} movs{bw,bl,bq,wl,wq,lq}", op::other,
+     overwrites | moves},
     {"push pop", op::other, overwrites | moves},
     {"nop endbr64 endbr32 vzeroupper vzeroall leave emms", op::other, compares | no_memory},
     {"prefetch{t0,t1,t2,nta,w}", op::other, compares | moves | one_element},
@@ -37,14 +39,18 @@ inline constexpr table_row x86_rows[] = {
     {"popcnt lzcnt tzcnt bsf bsr", op::popcount, overwrites | sets_flags},
     {"j" RAFTER_CONDITION " jrcxz jecxz loop", op::branch, compares | uses_flags},
     {"jmp ret ud2 hlt int3", op::branch, compares | jumps},
-    {"call syscall cpuid rdtsc rdtscp pause {l,s,m}fence {ld,st}mxcsr {movs,stos,lods,scas,cmps} xbegin xend xabort xtest", op::branch, compares | leaves},
+    {"call syscall cpuid rdtsc rdtscp pause {l,s,m}fence {ld,st}mxcsr {movs,stos,lods,scas,cmps} xbegin xend "
+     "xabort xtest",
+     op::branch, compares | leaves},
 
     // Vector moves.
-    {"mov{a,u}p{s,d} movdq{a,u}{,8,16,32,64} lddqu movnt{ps,pd,dq,dqa}", op::other, overwrites | moves | packed},
+    {"mov{a,u}p{s,d} movdq{a,u}{,8,16,32,64} lddqu movnt{ps,pd,dq,dqa}", op::other,
+     overwrites | moves | packed},
     {"movs{s,d}", op::shuffle, moves | packed | one_element},
     {"mov{d,q}", op::convert, overwrites | moves | packed | one_element},
     {"broadcasts{s,d} pbroadcast{b,w,d,q}", op::permute, overwrites | moves | packed | one_element},
-    {"broadcast{f,i}{128,32x2,32x4,64x2,32x8,64x4} extract{f,i}{128,32x4,64x2,32x8,64x4}", op::permute, overwrites | moves | packed | half_width},
+    {"broadcast{f,i}{128,32x2,32x4,64x2,32x8,64x4} extract{f,i}{128,32x4,64x2,32x8,64x4}", op::permute,
+     overwrites | moves | packed | half_width},
     {"movddup movs{l,h}dup", op::shuffle, overwrites | moves | packed},
     {"mov{l,h}p{s,d}", op::shuffle, moves | packed | half_width},
     {"{,p}maskmov{ps,pd,d,q}", op::logic, packed},
@@ -52,39 +58,56 @@ inline constexpr table_row x86_rows[] = {
     {"scatter{d,q}p{s,d} pscatter{d,q}{d,q}", op::gather, compares | packed},
 
     // Floating point.
-    {"{add,sub,min,max,addsub,hadd,hsub,range}{ss,sd,ps,pd} cmp" RAFTER_PREDICATE "{,_oq,_uq,_os,_us,_q,_s}{ss,sd,ps,pd}", op::add, packed},
+    {"{add,sub,min,max,addsub,hadd,hsub,range}{ss,sd,ps,pd} cmp" RAFTER_PREDICATE
+     "{,_oq,_uq,_os,_us,_q,_s}{ss,sd,ps,pd}",
+     op::add, packed},
     {"{,u}comis{s,d}", op::add, compares | sets_flags | packed},
     {"{mul,scalef,dp}{ss,sd,ps,pd}", op::mul, packed},
-    {"f{,n}m{add,sub}{132,213,231}{ss,sd,ps,pd} fm{addsub,subadd}{132,213,231}p{s,d}", op::fma, accumulates | packed},
+    {"f{,n}m{add,sub}{132,213,231}{ss,sd,ps,pd} fm{addsub,subadd}{132,213,231}p{s,d}", op::fma,
+     accumulates | packed},
     {"f{,n}m{add,sub}{ss,sd,ps,pd}", op::fma, packed},
     {"div{ss,sd,ps,pd}", op::div, packed},
     {"sqrt{ss,sd,ps,pd}", op::sqrt, overwrites | packed},
     {"{rcp,rsqrt}{,14}{ss,sd,ps,pd}", op::mul, overwrites | packed},
-    {"{round,rndscale,getexp,getmant,reduce}{ss,sd,ps,pd} cvt{,t}{ps,pd}2{,u}{dq,qq} cvt{,u}{dq,qq}2ps cvt{,u}qq2pd cvtpd2ps cvtps2ph cvtne{,2}ps2bf16", op::convert, overwrites | packed},
+    {"{round,rndscale,getexp,getmant,reduce}{ss,sd,ps,pd} cvt{,t}{ps,pd}2{,u}{dq,qq} cvt{,u}{dq,qq}2ps "
+     "cvt{,u}qq2pd cvtpd2ps cvtps2ph cvtne{,2}ps2bf16",
+     op::convert, overwrites | packed},
     {"cvtps2pd cvt{,u}dq2pd cvtph2ps", op::convert, overwrites | packed | half_width},
     {"cvt{,t}s{s,d}2{,u}si", op::convert, overwrites | packed | one_element},
     {"cvt{,u}si2s{s,d} cvtss2sd cvtsd2ss", op::convert, packed | one_element},
-    {"movmskp{s,d} pmovmskb pmov{b,w,d,q}2m pmovm2{b,w,d,q} fpclass{ss,sd,ps,pd}", op::convert, overwrites | packed},
+    {"movmskp{s,d} pmovmskb pmov{b,w,d,q}2m pmovm2{b,w,d,q} fpclass{ss,sd,ps,pd}", op::convert,
+     overwrites | packed},
 
     // Vector integers and bits.
     {"xorp{s,d} pxor{,d,q}", op::logic, packed | zeroes},
-    {"{and,andn,or}p{s,d} p{and,andn,or}{,d,q} blend{,v,m}p{s,d} pblend{w,d,vb} pblendm{b,w,d,q} ptest{,n}m{b,w,d,q}", op::logic, packed},
+    {"{and,andn,or}p{s,d} p{and,andn,or}{,d,q} blend{,v,m}p{s,d} pblend{w,d,vb} pblendm{b,w,d,q} "
+     "ptest{,n}m{b,w,d,q}",
+     op::logic, packed},
     {"pternlog{d,q}", op::logic, accumulates | packed},
     {"ptest testp{s,d}", op::logic, compares | sets_flags | packed},
     {"psub{b,w,d,q} pcmp{eq,gt}{b,w,d,q}", op::add, packed | zeroes},
-    {"padd{b,w,d,q} p{add,sub}{s,us}{b,w} p{min,max}{s,u}{b,w,d,q} pavg{b,w} psign{b,w,d} ph{add,sub}{w,d,sw} pcmp" RAFTER_PREDICATE "{,u}{b,w,d,q}", op::add, packed},
+    {"padd{b,w,d,q} p{add,sub}{s,us}{b,w} p{min,max}{s,u}{b,w,d,q} pavg{b,w} psign{b,w,d} "
+     "ph{add,sub}{w,d,sw} pcmp" RAFTER_PREDICATE "{,u}{b,w,d,q}",
+     op::add, packed},
     {"pabs{b,w,d,q}", op::add, overwrites | packed},
-    {"pmul{lw,ld,lq,hw,huw,hrsw,dq,udq} pmadd{wd,ubsw} psadbw mpsadbw pclmul{,lqlq,hqlq,lqhq,hqhq}{q,}dq aes{enc,dec}{,last} gf2p8{mulb,affineqb} pcmp{i,e}str{i,m} phminposuw", op::mul, packed},
+    {"pmul{lw,ld,lq,hw,huw,hrsw,dq,udq} pmadd{wd,ubsw} psadbw mpsadbw pclmul{,lqlq,hqlq,lqhq,hqhq}{q,}dq "
+     "aes{enc,dec}{,last} gf2p8{mulb,affineqb} pcmp{i,e}str{i,m} phminposuw",
+     op::mul, packed},
     {"pdp{busd,wssd}{,s} pmadd52{l,h}uq", op::fma, accumulates | packed},
     {"ps{ll,rl,ra}{,v}{w,d,q} pro{l,r}{,v}{d,q} psh{l,r}d{,v}{w,d,q} pmultishiftqb", op::shift, packed},
     {"popcnt{b,w,d,q}", op::popcount, overwrites | packed},
     {"plzcnt{d,q}", op::convert, overwrites | packed},
-    {"shufp{s,d} unpck{l,h}p{s,d} punpck{l,h}{bw,wd,dq,qdq} pack{ss,us}{wb,dw} pshufb palignr ps{l,r}ldq mov{hl,lh}ps permilp{s,d}", op::shuffle, packed},
+    {"shufp{s,d} unpck{l,h}p{s,d} punpck{l,h}{bw,wd,dq,qdq} pack{ss,us}{wb,dw} pshufb palignr ps{l,r}ldq "
+     "mov{hl,lh}ps permilp{s,d}",
+     op::shuffle, packed},
     {"pshuf{d,lw,hw}", op::shuffle, overwrites | packed},
     {"pinsr{b,w,d,q} insertps", op::shuffle, packed | one_element},
     {"pextr{b,w,d,q} extractps", op::shuffle, overwrites | packed | one_element},
-    {"pmov{s,z}x{bw,bd,bq,wd,wq,dq} pmov{,s,us}{wb,db,qb,dw,qw,qd}", op::shuffle, overwrites | packed | half_width},
-    {"perm{b,w,d,q,ps,pd,2f128,2i128} shuf{f,i}{32x4,64x2} align{d,q} {compress,expand}p{s,d} p{compress,expand}{b,w,d,q} pconflict{d,q}", op::permute, packed},
+    {"pmov{s,z}x{bw,bd,bq,wd,wq,dq} pmov{,s,us}{wb,db,qb,dw,qw,qd}", op::shuffle,
+     overwrites | packed | half_width},
+    {"perm{b,w,d,q,ps,pd,2f128,2i128} shuf{f,i}{32x4,64x2} align{d,q} {compress,expand}p{s,d} "
+     "p{compress,expand}{b,w,d,q} pconflict{d,q}",
+     op::permute, packed},
     {"perm{i,t}2{b,w,d,q,ps,pd}", op::permute, accumulates | packed},
     {"insert{f,i}{128,32x4,64x2,32x8,64x4}", op::shuffle, packed | half_width},
 
@@ -95,12 +118,15 @@ inline constexpr table_row x86_rows[] = {
     {"k{,or}test{b,w,d,q}", op::logic, compares | sets_flags},
 
     // x87, whose stack counts as one register.
-    {"f{,i}ld{,s,l,t,ll} f{,i}st{,p,tp}{,s,l,t,ll} fld{z,1,pi,l2e,l2t,lg2,ln2} fxch ffree{,p} fnstsw fwait fchs fabs fcmov{,n}{b,e,be,u}", op::other, moves, element::f64},
+    {"f{,i}ld{,s,l,t,ll} f{,i}st{,p,tp}{,s,l,t,ll} fld{z,1,pi,l2e,l2t,lg2,ln2} fxch ffree{,p} fnstsw fwait "
+     "fchs fabs fcmov{,n}{b,e,be,u}",
+     op::other, moves, element::f64},
     {"f{,i}{add,sub,subr}{,p,s,l} f{,u}com{,i,p,ip,pi,pp} fxam ftst frndint", op::add, 0, element::f64},
     {"f{,i}mul{,p,s,l}", op::mul, 0, element::f64},
     {"f{,i}div{,r}{,p,s,l}", op::div, 0, element::f64},
     {"fsqrt", op::sqrt, 0, element::f64},
-    {"f{ld,nst}{cw,env} fnclex fprem{,1} fscale fyl2x{,p1} f2xm1 fpatan fsin fcos fxtract", op::other, compares | leaves},
+    {"f{ld,nst}{cw,env} fnclex fprem{,1} fscale fyl2x{,p1} f2xm1 fpatan fsin fcos fxtract", op::other,
+     compares | leaves},
 };
 
 #undef RAFTER_CONDITION

@@ -22,10 +22,12 @@ inline std::optional<double> read_bytes(const figures& v) {
   if (!small) return std::nullopt;
   if (const auto& all = v.of(field::reads)) return 32 * *small + 64 * (*all - *small);
   const auto& all = v.of(field::reads_mi300);
-  if (const auto& large = v.of(field::bubble); all && large) return 128 * *large + 64 * (*all - *large - *small) + 32 * *small;
+  if (const auto& large = v.of(field::bubble); all && large)
+    return 128 * *large + 64 * (*all - *large - *small) + 32 * *small;
   const auto& medium = v.of(field::reads_64);
   const auto& large = v.of(field::reads_128);
-  if (medium && large) return 32 * *small + 64 * *medium + 96 * v.of(field::reads_96).value_or(0) + 128 * *large;
+  if (medium && large)
+    return 32 * *small + 64 * *medium + 96 * v.of(field::reads_96).value_or(0) + 128 * *large;
   return std::nullopt;
 }
 
@@ -41,8 +43,11 @@ inline counted counters_from(const figures& v) {
   if (const auto bytes = written_bytes(v)) c.dram_write = data_size(std::round(*bytes));
   const auto& rate = v.of(field::dram_rate);
   if (const auto& time = v.of(field::duration); rate && time) c.dram_total = data_size(*rate * *time);
-  for (const auto& [sectors, requests] : {std::pair(v.of(field::load_sectors), v.of(field::load_requests)), std::pair(v.of(field::store_sectors), v.of(field::store_requests))}) {
-    if (sectors && requests && *requests > 0) c.sectors_per_request = std::max(c.sectors_per_request.value_or(0), *sectors / *requests);
+  for (const auto& [sectors, requests] :
+       {std::pair(v.of(field::load_sectors), v.of(field::load_requests)),
+        std::pair(v.of(field::store_sectors), v.of(field::store_requests))}) {
+    if (sectors && requests && *requests > 0)
+      c.sectors_per_request = std::max(c.sectors_per_request.value_or(0), *sectors / *requests);
   }
   c.bank_conflicts = v.of(field::bank_conflicts);
   if (const auto& lanes = v.of(field::active_lanes)) c.lane_use = *lanes / 32;
@@ -57,7 +62,8 @@ inline std::int64_t whole_count(double value) {
 }
 
 /// `stated` if it has axes, else the three fields from `x`, else the one `total`.
-inline std::vector<std::int64_t> axes_from(const figures& v, std::vector<std::int64_t> stated, field x, field total) {
+inline std::vector<std::int64_t> axes_from(const figures& v, std::vector<std::int64_t> stated, field x,
+                                           field total) {
   for (std::size_t axis = 0; axis < 3 && stated.size() == axis; ++axis) {
     if (const auto& extent = v[index_of(x) + axis]) stated.push_back(whole_count(*extent));
   }
@@ -66,8 +72,12 @@ inline std::vector<std::int64_t> axes_from(const figures& v, std::vector<std::in
 }
 
 /// AMD's grid counts threads.
-inline profiled_launch launch_from(const figures& v, bool grid_in_threads, const std::vector<std::int64_t>& grid, const std::vector<std::int64_t>& block) {
-  profiled_launch l{.grid = axes_from(v, grid, field::grid_x, field::grid), .block = axes_from(v, block, field::block_x, field::block), .counters = counters_from(v)};
+inline profiled_launch launch_from(const figures& v, bool grid_in_threads,
+                                   const std::vector<std::int64_t>& grid,
+                                   const std::vector<std::int64_t>& block) {
+  profiled_launch l{.grid = axes_from(v, grid, field::grid_x, field::grid),
+                    .block = axes_from(v, block, field::block_x, field::block),
+                    .counters = counters_from(v)};
   if (grid_in_threads && l.grid.size() != l.block.size()) l.grid.clear();
   for (std::size_t axis = 0; grid_in_threads && axis < l.grid.size(); ++axis) {
     if (l.block[axis] < 1) refuse("a workgroup's size must be 1 or more");

@@ -38,7 +38,9 @@ class json_lines_buffer : public std::streambuf {
 inline profiled_launch benchmark_entry(const json& j) {
   if (!j.contains("name")) refuse("a benchmark has no name");
   profiled_launch l{.kernel = as_name(j["name"]), .timing = timed_as::period};
-  if (!j.contains("real_time") || j["real_time"].is_null() || j.value("aggregate_unit", json()) == "percentage" || j.value("error_occurred", json()) == true) return l;
+  if (!j.contains("real_time") || j["real_time"].is_null() ||
+      j.value("aggregate_unit", json()) == "percentage" || j.value("error_occurred", json()) == true)
+    return l;
   const std::string unit = j.contains("time_unit") ? as_text(j["time_unit"]) : "ns";
   const std::optional<double> seconds = seconds_in(unit);
   if (!seconds) refuse_unknown("time_unit", unit, std::array{"ns", "us", "ms", "s"});
@@ -47,7 +49,8 @@ inline profiled_launch benchmark_entry(const json& j) {
   return l;
 }
 
-inline std::vector<profiled_launch> read_google_benchmark(line_reader& lines, std::string_view first, const options& how) {
+inline std::vector<profiled_launch> read_google_benchmark(line_reader& lines, std::string_view first,
+                                                          const options& how) {
   json_lines_buffer buffer(lines, first);
   std::istream in(&buffer);
   in.exceptions(std::ios::badbit);
@@ -56,13 +59,17 @@ inline std::vector<profiled_launch> read_google_benchmark(line_reader& lines, st
   bool has_list = false;
   std::size_t held = 0;
   const auto on_event = [&](int depth, json::parse_event_t event, const json& value) {
-    if (depth > static_cast<int>(limits::json_depth)) refuse("JSON nests deeper than the limit of ", limits::json_depth);
-    if (event == json::parse_event_t::key && depth == 1) has_list = (in_list = value == "benchmarks") || has_list;
+    if (depth > static_cast<int>(limits::json_depth))
+      refuse("JSON nests deeper than the limit of ", limits::json_depth);
+    if (event == json::parse_event_t::key && depth == 1)
+      has_list = (in_list = value == "benchmarks") || has_list;
     if (event == json::parse_event_t::key && depth == 1) return in_list;
-    if (in_list && ++held > 4 * limits::json_keys) refuse("a benchmark has more than the limit of ", limits::json_keys, " values");
+    if (in_list && ++held > 4 * limits::json_keys)
+      refuse("a benchmark has more than the limit of ", limits::json_keys, " values");
     if (!in_list || depth != 2 || event != json::parse_event_t::object_end) return true;
     held = 0;
-    if (profiled_launch l = benchmark_entry(value); contains(l.kernel, how.kernel)) launches.push_back(std::move(l));
+    if (profiled_launch l = benchmark_entry(value); contains(l.kernel, how.kernel))
+      launches.push_back(std::move(l));
     return false;  // drops it from memory
   };
   within("line " + std::to_string(lines.number()) + " on", [&] {
@@ -88,7 +95,9 @@ inline std::vector<profiled_launch> read_export(std::istream& in, const options&
   for (std::string_view line; lines.next(line);) {
     if (!table.has_header()) {
       const std::string_view text = trim(line);
-      if (text == "{" || (text.starts_with('{') && (contains(text, "\"context\"") || contains(text, "\"benchmarks\"")))) return detail::read_google_benchmark(lines, line, how);
+      if (text == "{" ||
+          (text.starts_with('{') && (contains(text, "\"context\"") || contains(text, "\"benchmarks\""))))
+        return detail::read_google_benchmark(lines, line, how);
       if (!table.try_header(line) && (skipped += text.size() + 1) > longest_preamble) break;
       continue;
     }
@@ -101,7 +110,10 @@ inline std::vector<profiled_launch> read_export(std::istream& in, const options&
     }
   }
   if (skipped == lines.number() && !table.has_header()) refuse("is empty");
-  if (!table.has_header()) refuse("has no table of kernels. rafter reads the CSV of Nsight Compute, Nsight Systems, rocprof, rocprofv3 and rocprofiler-compute, and Google Benchmark's JSON");
+  if (!table.has_header())
+    refuse(
+        "has no table of kernels. rafter reads the CSV of Nsight Compute, Nsight Systems, rocprof, rocprofv3 "
+        "and rocprofiler-compute, and Google Benchmark's JSON");
   if (!open_row.empty()) refuse("line ", lines.number(), ": a quote is never closed; is the file cut short?");
   return table.finish();
 }
@@ -110,7 +122,9 @@ inline std::vector<profiled_launch> read_export(const std::filesystem::path& pat
   return within(path.string(), [&] {
     std::ifstream in = open_input(path);
     std::vector<profiled_launch> launches = read_export(in, how);
-    if (launches.empty()) refuse(how.kernel.empty() ? "has a header but no launch" : "has no launch whose name contains '" + how.kernel + "'");
+    if (launches.empty())
+      refuse(how.kernel.empty() ? "has a header but no launch"
+                                : "has no launch whose name contains '" + how.kernel + "'");
     return launches;
   });
 }

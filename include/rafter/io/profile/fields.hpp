@@ -9,14 +9,49 @@ namespace rafter::io::profile {
 
 enum class field {
   // Text.
-  kernel, id, process, agent, metric_name, metric_unit, metric_value, average_value, grid, block,
+  kernel,
+  id,
+  process,
+  agent,
+  metric_name,
+  metric_unit,
+  metric_value,
+  average_value,
+  grid,
+  block,
   // Numbers.
-  duration, begin, end, calls, registers,
-  grid_x, grid_y, grid_z, block_x, block_y, block_z,
-  read_bytes, write_bytes, dram_rate,
-  load_sectors, load_requests, store_sectors, store_requests, bank_conflicts, active_lanes, lane_percent, occupancy_percent,
+  duration,
+  begin,
+  end,
+  calls,
+  registers,
+  grid_x,
+  grid_y,
+  grid_z,
+  block_x,
+  block_y,
+  block_z,
+  read_bytes,
+  write_bytes,
+  dram_rate,
+  load_sectors,
+  load_requests,
+  store_sectors,
+  store_requests,
+  bank_conflicts,
+  active_lanes,
+  lane_percent,
+  occupancy_percent,
   // AMD's requests from L2 to the fabric.
-  reads, reads_mi300, reads_32, reads_64, reads_96, reads_128, bubble, writes, writes_64,
+  reads,
+  reads_mi300,
+  reads_32,
+  reads_64,
+  reads_96,
+  reads_128,
+  bubble,
+  writes,
+  writes_64,
 };
 inline constexpr std::size_t field_count = index_of(field::writes_64) + 1;
 
@@ -41,7 +76,8 @@ inline constexpr alias aliases[] = {
     {"beginns starttimestamp", field::begin, 1e-9},
     {"endns endtimestamp", field::end, 1e-9},
     {"instances numcalls calls invocations", field::calls},
-    {"reg/trd registersperthread launchregistersperthread archvgpr vgpr vgprcount archvgprcount", field::registers},
+    {"reg/trd registersperthread launchregistersperthread archvgpr vgpr vgprcount archvgprcount",
+     field::registers},
     {"grdx gridsizex launchgriddimx", field::grid_x},
     {"grdy gridsizey launchgriddimy", field::grid_y},
     {"grdz gridsizez launchgriddimz", field::grid_z},
@@ -60,7 +96,8 @@ inline constexpr alias aliases[] = {
     {"l1texdatabankconflictspipelsumemshared.sum ldsbankconflict sqldsbankconflict", field::bank_conflicts},
     {"smspthreadinstexecutedperinstexecuted.ratio avg.activethreadsperwarp", field::active_lanes},
     {"valuutilization", field::lane_percent},
-    {"smwarpsactive.avg.pctofpeaksustainedactive achievedoccupancy occupancypercent", field::occupancy_percent},
+    {"smwarpsactive.avg.pctofpeaksustainedactive achievedoccupancy occupancypercent",
+     field::occupancy_percent},
     {"tcceardreqsum", field::reads},
     {"tccea0rdreqsum", field::reads_mi300},
     {"tcceardreq32bsum tccea0rdreq32bsum gl2ceardreq32bsum", field::reads_32},
@@ -76,7 +113,8 @@ inline constexpr alias aliases[] = {
 inline void normalise(std::string_view name, std::string& out) {
   out.clear();
   for (const char c : name) {
-    if (c != ' ' && c != '_' && c != '-' && static_cast<unsigned char>(c) < 128) out += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    if (c != ' ' && c != '_' && c != '-' && static_cast<unsigned char>(c) < 128)
+      out += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   }
 }
 
@@ -94,9 +132,12 @@ inline const alias* find_alias(const std::string& normalised) {
 
 /// Seconds in a unit of time, such as `ns` or `usecond`.
 inline std::optional<double> seconds_in(std::string_view unit) {
-  constexpr std::pair<std::string_view, double> prefixes[] = {{"n", 1e-9}, {"u", 1e-6}, {"\xC2\xB5", 1e-6}, {"\xCE\xBC", 1e-6}, {"\xB5", 1e-6}, {"m", 1e-3}, {"", 1}};
+  constexpr std::pair<std::string_view, double> prefixes[] = {
+      {"n", 1e-9}, {"u", 1e-6}, {"\xC2\xB5", 1e-6}, {"\xCE\xBC", 1e-6}, {"\xB5", 1e-6}, {"m", 1e-3}, {"", 1}};
   for (const auto& [prefix, scale] : prefixes) {
-    if (unit.starts_with(prefix) && contains(" s sec second seconds ", ' ' + std::string(unit.substr(prefix.size())) + ' ')) return scale;
+    if (unit.starts_with(prefix) &&
+        contains(" s sec second seconds ", ' ' + std::string(unit.substr(prefix.size())) + ' '))
+      return scale;
   }
   return std::nullopt;
 }
@@ -109,7 +150,8 @@ inline std::optional<double> scale_of(field f, std::string_view unit) {
   const std::optional<double> period = f == field::dram_rate ? seconds_in(unit) : 1;
   double scale = 1;
   for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    if (period && (size == prefix + "byte" || size == prefix + "bytes" || size == prefix + "b")) return scale / *period;
+    if (period && (size == prefix + "byte" || size == prefix + "bytes" || size == prefix + "b"))
+      return scale / *period;
     scale *= 1000;
   }
   return std::nullopt;

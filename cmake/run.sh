@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# cmake/run.sh demo|test|build: from a fresh Debian or Ubuntu to a result. Further arguments go to CMake.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source cmake/packages.sh
+
+build() {
+  require_packages g++ cmake ninja-build binutils libfmt-dev libeigen3-dev nlohmann-json3-dev libcli11-dev
+  [[ -f build/CMakeCache.txt ]] || set -- -G Ninja "$@"
+  cmake -S . -B build "$@"
+  cmake --build build --parallel "$(nproc)"
+}
+
+heading() { printf '\n== %s\n\n' "$1"; }
+
+action=${1:-}
+shift || true
+case $action in
+  build)
+    build -DRAFTER_BUILD_TESTS=OFF "$@"
+    echo "Built build/bin/rafter"
+    ;;
+  test)
+    require_packages catch2 git jq pkg-config
+    build -DRAFTER_BUILD_TESTS=ON "$@"
+    ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error
+    ;;
+  demo)
+    build -DRAFTER_BUILD_TESTS=OFF "$@"
+    heading "Calibrating this machine"
+    build/bin/rafter calibrate cpu --out build/host
+    heading "Real kernels, predicted against measured"
+    build/bin/rafter validate --device build/host.json --html build/validation.html
+    for card in h100-sxm mi300x; do
+      heading "A naive transpose on $card"
+      build/bin/rafter predict tests/examples/transpose.json --device $card --html build/$card.html
+    done
+    printf '\nThe same as pages: build/validation.html, build/h100-sxm.html, build/mi300x.html\n'
+    ;;
+  *)
+    echo "usage: cmake/run.sh demo|test|build [CMake arguments]" >&2
+    exit 2
+    ;;
+esac

@@ -1,0 +1,31 @@
+# rafter from a consumer outside the checkout: unpacked from the CPack archive, fetched, and as a subdirectory.
+source "$(dirname "$0")/../scripts/common.sh"
+needs git pkg-config
+cp -r "$root/tests/consumer/package" project
+cuda=()
+if command -v nvcc >/dev/null; then cuda=(-DCMAKE_CUDA_COMPILER="$(command -v nvcc)" -DCMAKE_CUDA_ARCHITECTURES=75); fi
+# The core must need none of the optional libraries.
+bare=(-DCMAKE_DISABLE_FIND_PACKAGE_{fmt,Eigen3,nlohmann_json,Catch2}=ON)
+
+build() {
+  local how=$1
+  shift
+  run 0 cmake -S project -B "$how" -DHOW="$how" "${cuda[@]}" "$@"
+  run 0 cmake --build "$how"
+  run 0 "$how/app"
+}
+
+run 0 cpack --config "$BUILD/CPackConfig.cmake" -B archive
+mkdir prefix && tar xf archive/rafter-*.tar.gz -C prefix --strip-components=1
+run 0 "$CXX" -std=c++20 -fsyntax-only $(PKG_CONFIG_PATH=$PWD/prefix/share/pkgconfig pkg-config --cflags rafter) project/budget.cpp
+if [[ $(uname -m) == x86_64 ]]; then
+  build installed -DCMAKE_PREFIX_PATH="$PWD/prefix" -DSIMD_FLAGS=-mavx2
+  run 0 cmake installed -DSIMD_FLAGS='-mavx2;-fno-tree-vectorize'
+  run fails cmake --build installed
+  says 'BROKEN: uops at most'
+fi
+
+mkdir origin && cp -r "$root"/{CMakeLists.txt,cmake,include} origin
+git -C origin init -q -b main && git -C origin add . && git -C origin -c user.name=test -c user.email=test@localhost commit -qm snapshot
+build fetched -DRAFTER_URL="file://$PWD/origin" "${bare[@]}"
+build added -DRAFTER_URL="$root" "${bare[@]}"

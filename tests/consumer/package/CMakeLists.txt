@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX)
+
+if(HOW STREQUAL "installed")
+  find_package(rafter 0.1 REQUIRED)
+elseif(HOW STREQUAL "fetched")
+  include(FetchContent)
+  FetchContent_Declare(rafter GIT_REPOSITORY ${RAFTER_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(rafter)
+else()
+  add_subdirectory(${RAFTER_URL} rafter)
+endif()
+
+add_executable(app budget.cpp)
+target_link_libraries(app PRIVATE rafter::rafter)
+
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_library(gpu_app OBJECT budget.cu)
+  target_link_libraries(gpu_app PRIVATE rafter::rafter)
+endif()
+
+if(HOW STREQUAL "installed")
+  add_executable(parts parts.cpp)
+  target_link_libraries(parts PRIVATE rafter::report rafter::io rafter::fit rafter::catch2)
+
+  add_library(simd STATIC scale.cpp)
+  target_compile_options(simd PRIVATE -O3 ${SIMD_FLAGS})
+  rafter_check_loop(simd FUNCTION scale DEVICE zen4 MAX_UOPS 12 PER_BYTES 64)
+endif()
