@@ -5,6 +5,10 @@
 namespace rafter::cli {
 
 description load_description(const std::string& path) {
+  for (const char* code : {".ptx", ".cubin", ".cu", ".hip", ".c", ".cc", ".cpp", ".hpp", ".o"}) {
+    if (path.ends_with(code))
+      refuse(path, ": this takes a kernel's description in JSON, or CPU assembly with --function, not code");
+  }
   return io::within(path, [&] {
     const io::json j = io::read_json(path);
     description d;

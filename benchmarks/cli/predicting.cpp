@@ -101,7 +101,9 @@ int check(const options& o) {
     if (o.max_uops) what.budget.push_back(uops_at_most(*o.max_uops * scale));
     if (o.max_cycles) what.budget.push_back(cycles_at_most(cycle_count(*o.max_cycles * scale)));
     if (what.budget.empty() && !o.min_vector_bits)
-      refuse(path, R"(: there is no budget to check; add one, such as "budget": {"max_time_s": 3e-4})");
+      refuse(path, ": there is no budget to check; ",
+             loop ? "give --max-cycles, --max-uops or --min-vector-bits"
+                  : R"(add one, such as "budget": {"max_time_s": 3e-4})");
 
     const explanation e = explain_file(path, what, d);
     io::json result{{"file", path}, {"name", e.kernel}, {"holds", true}, {"verdicts", io::json::array()}};

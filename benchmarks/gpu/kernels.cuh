@@ -65,9 +65,10 @@ RAFTER_KERNEL(spread_links) {
 
 /// Goes on from where the last launch stopped.
 RAFTER_KERNEL(chase) {
-  unsigned at = output<unsigned>(a)[0];
+  unsigned at =
+      output<unsigned>(a)[threadIdx.x];  // AMD would send a uniform address through the scalar cache
   for (int link = 0; link < a.trips; ++link) at = input<unsigned>(a)[at];
-  output<unsigned>(a)[0] = at;
+  output<unsigned>(a)[threadIdx.x] = at;
 }
 
 /// `pipe_chains` independent chains of `step`, each `trips * pipe_unroll` long; their sum is the result.

@@ -46,8 +46,8 @@ class budget_matcher : public Catch::Matchers::
   mutable std::vector<verdict> verdicts_;  ///< of the last match, since Catch2 describes without the value
 };
 
-template <class... More>
-requires(std::is_same_v<More, limit>&&...) budget_matcher keeps(const limit& first, const More&... more) {
+template <exactly<limit>... More>
+budget_matcher keeps(const limit& first, const More&... more) {
   return budget_matcher({first, more...});
 }
 

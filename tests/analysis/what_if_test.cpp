@@ -77,7 +77,7 @@ TEST_CASE("a finding fires where its cause costs time, and only there") {
   CHECK_THAT(on_h100(launch{.block = 128, .registers = 176}), mentions("occupancy_cliff"));
   CHECK_THAT(on_h100(launch{.block = 32}), mentions("small_blocks"));
   CHECK_THAT(on_h100(atomics<float>("sum").broadcast()), mentions("contended_atomics"));
-  CHECK_THAT(on_h100(reads<float>("again").times(32).footprint(1_GiB)), mentions("rereads"));
+  CHECK_THAT(on_h100(reads<float>("again").times(8).random(1_GiB)), mentions("rereads"));
   CHECK_THAT(ids_of(kernel("k", items(1 << 16), reads<float>("a").times(99).batch(1)), h100),
              mentions("dependent_loads"));
   CHECK_THAT(ids_of(saxpy(1000), h100), mentions("launch_overhead"));

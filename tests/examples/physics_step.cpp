@@ -34,7 +34,8 @@ constexpr prediction thread_a_body(std::int64_t n) {
       card);
 }
 
-// Its rows hold 12 entries on average, so that many of a wave's 32 lanes work.
+// Its rows hold 12 entries on average, so that many of a wave's 32 lanes work. This sketch gets the gain at
+// 1,024 bodies, and misses the loss at 65,536: it has none of the index arithmetic of a sparse row.
 constexpr prediction wave_a_body(std::int64_t n) {
   constexpr double busy = 12.0 / 32;
   return predict(

@@ -69,6 +69,9 @@ TEST_CASE("bad JSON names the place and the cure") {
   CHECK_THROWS_WITH(kernel_of(R"({"items": 4, "format": 2})"), mentions("reads format 1"));
   CHECK_THROWS_WITH(kernel_of("{\n\"items\": 4,}"), mentions("line 2"));
   CHECK_THROWS_WITH(kernel_of(std::string(100'000, '[')), mentions("nests deeper"));
+  CHECK_THROWS_WITH(device_of(R"("H100")"), mentions("'h100-sxm'") && mentions("'h100-pcie'"));
+  CHECK_THROWS_WITH(kernel_of(R"({"items": 4, "ops": [{"op": "add", "type": "float"}]})"),
+                    mentions("did you mean 'f32'?"));
   CHECK_THROWS_WITH(device_of(R"("h100sxm")"), mentions("did you mean 'h100-sxm'?"));
   CHECK_THROWS_WITH(device_of(R"({"arch": "sm_86", "units": 84})"), mentions("'clock_mhz' is required"));
   CHECK_THROWS_WITH(device_of(R"({"id": "a40", "dram_gbs": 0})"), mentions("dram_gbs: must be above 0"));

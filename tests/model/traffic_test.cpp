@@ -119,7 +119,7 @@ TEST_CASE("traffic beyond a cache is what an LRU simulation finds, away from its
 
 TEST_CASE("traffic is not footprint") {
   const prediction again =
-      predict(kernel("k", items(1 << 24), reads<float>("a").times(64).footprint(1_GiB)), h100);
+      predict(kernel("k", items(1 << 20), reads<float>("a").times(1024).footprint(1_GiB)), h100);
   CHECK(again.footprint == 1_GiB);
   CHECK(again.dram.read.value == near(0x1p32));
   CHECK(predict(saxpy(1 << 19), h100).dram.total() == 0_B);

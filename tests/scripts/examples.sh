@@ -4,7 +4,7 @@ source "$(dirname "$0")/common.sh"
 run 0 "$BUILD/bin/physics_step"
 says 'step on rx-7900-xtx.*bound by dram' '4\.3 times the footprint' 'factorisation .* 54 KB +3\.6 KB' 'Jacobian pass .* 1\.6 KB' \
   '563 to 838 GB/s, 59 to 87%' 'survives.*cleared by 17%' 'a budget: caches' 'overshoots the counted reads by 3\.2% to 13%' ' 7 to 10 ms' \
-  '86\.2 ms: not worth it' '70\.6 ms: better' 'crossover at bodies [0-9]{4,5}: a wave a body is faster below' '4\.7% occupancy'
+  '86\.2 ms: not worth it' '70\.6 ms: better' '1024 bodies: a thread each 3[0-9]{2} us, a wave each [34][0-9]\.[0-9] us' 'crossover' '4\.7% occupancy'
 
 run 0 "$BUILD/bin/hamming_ledger"
 says 'by the ledger on zen5.*bound by dispatch' '9\.88 cycles, 79 uops' '1\.23 cycles a comparison' 'popcount +#+ +20%' '58 of 79 uops \(73%\)' \

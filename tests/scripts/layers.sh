@@ -6,7 +6,7 @@ rows=(base "kernel device" devices trace model analysis measure fit io report)
 above=""
 for row in "${rows[@]}"; do
   for folder in $row; do
-    wrong=$(grep -rE '#include <rafter/' "$folder" | grep -vE "<rafter/(${above}${folder})/" || true)
+    wrong=$(grep -rE '^#include <rafter/' "$folder" | grep -vE "<rafter/(${above}${folder})/" || true)
     [[ -z $wrong ]] || fail "includes from a later row: $wrong"
   done
   above+="${row// /|}|"

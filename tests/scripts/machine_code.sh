@@ -10,7 +10,7 @@ assemble() {
   fi
 }
 # The instructions of one kernel, without the names that differ between kernels.
-body() { awk -v name="$1" '$0 ~ "entry " name "\\(" || $0 ~ "^" name ":" { on = 1; next } on && /^}|^\.Lfunc_end/ { exit } on' code | grep -E '^\s+[a-z@]' | sed -E "s/$1//g; s/BB[0-9]+_/BB/g"; }
+body() { awk -v name="$1" '$0 ~ "entry " name "\\(" || $0 ~ "^" name ":" { on = 1; next } on && /^}|^\.Lfunc_end/ { exit } on' code | grep -E '^\s+[a-z@]' | sed -E "s/$1//g; s/BB[0-9]+_/BB/g; s/_ZZ[0-9]+/_ZZ/g"; }
 # has KERNEL LEAST PTX_PATTERN AMD_PATTERN
 has() {
   local found

@@ -102,9 +102,8 @@ constexpr double value_of(const prediction& p, const limit& l) {
 }
 
 /// The verdict on the first limit that `p` breaks, or on the last if it keeps all.
-template <class... More>
-requires(std::is_same_v<More, limit>&&...) constexpr verdict
-    hold(const prediction& p, const limit& l, const More&... more) {
+template <exactly<limit>... More>
+constexpr verdict hold(const prediction& p, const limit& l, const More&... more) {
   constexpr double rounding = 1e-9;
   if (!math::within(l.value, 0, math::huge)) refuse("a budget's limit must be 0 or more: ", name_of(l.on));
   if (is_share(l.on) && l.value > 1) refuse("a budget on a share takes 0 to 1, not percent: ", name_of(l.on));

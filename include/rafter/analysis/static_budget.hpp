@@ -103,13 +103,22 @@ constexpr std::uint64_t pack(const verdict& v) {
 }
 static_assert(count_of<metric> <= 16 && count_of<resource> <= 32, "pack has no more bits");
 
+// Not std::conditional_t, which nvcc would print unresolved.
+template <metric What, resource Wanted>
+struct subject {
+  using type = on<What>;
+};
+template <resource Wanted>
+struct subject<metric::bound, Wanted> {
+  using type = wanted_bound<Wanted>;
+};
+
 template <std::uint64_t Packed>
 struct unpack {
   static constexpr auto what = static_cast<metric>(Packed >> 1 & 15);
   using units = in<static_cast<unit>(Packed >> 5 & 15)>;
   using type = budget_broken<
-      std::conditional_t<what == metric::bound, wanted_bound<static_cast<resource>(Packed >> 14 & 31)>,
-                         on<what>>,
+      typename subject<what, static_cast<resource>(Packed >> 14 & 31)>::type,
       typename units::template predicted_is<static_cast<int>(Packed >> 19 & ((1 << number_bits) - 1))>,
       typename units::template limit_is<static_cast<int>(Packed >> (19 + number_bits))>,
       bound_is<static_cast<resource>(Packed >> 9 & 31)>>;

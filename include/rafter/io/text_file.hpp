@@ -43,7 +43,12 @@ class text_decoder {
       append_utf16(piece, out);
       return true;
     }
-    if (piece.find('\0') != std::string_view::npos) refuse("is not text: it has NUL bytes");
+    // Only at the end of a line is NUL no sign of a binary file: `clang -g -S` ends comments with it.
+    for (std::size_t at = 0; (at = piece.find('\0')) != std::string_view::npos; piece.remove_prefix(at + 1)) {
+      if (at + 1 < piece.size() && piece[at + 1] != '\n' && piece[at + 1] != '\r')
+        refuse("is not text: it has NUL bytes");
+      out += piece.substr(0, at);
+    }
     out += piece;
     return true;
   }

@@ -98,7 +98,28 @@ std::string nearest_word(std::string_view word, const Words& known) {
   return nearest;
 }
 
-/// Refuses `word`, naming the nearest of `known`, and all of them if they are few.
+/// What `word` may stand for: its usual name here, every word that it begins, or else the nearest.
+template <class Words>
+std::string suggestions(std::string_view word, const Words& known) {
+  constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
+      {"float", "f32"}, {"double", "f64"},  {"half", "f16"}, {"int", "i32"},
+      {"char", "i8"},   {"fp32", "f32"},    {"fp64", "f64"}, {"fp16", "f16"},
+      {"load", "read"}, {"store", "write"}, {"hbm", "dram"}, {"memory", "dram"}};
+  constexpr int most = 4;
+  const std::string typed = lower(excerpt(word));
+  std::string begun;
+  int count = 0;
+  for (const std::string_view candidate : known) {
+    for (const auto& [elsewhere, here] : synonyms) {
+      if (typed == elsewhere && candidate == here) return std::string(here);
+    }
+    if (typed.size() > 2 && lower(excerpt(candidate)).starts_with(typed) && count++ < most)
+      (begun += begun.empty() ? "" : "' or '") += excerpt(candidate, 200);
+  }
+  return begun.empty() ? nearest_word(word, known) : begun;
+}
+
+/// Refuses `word`, suggesting some of `known`, and naming all of them if they are few.
 template <class Words>
 [[noreturn]] void refuse_unknown(std::string_view what, std::string_view word, const Words& known) {
   constexpr std::size_t few = 240;  // characters
@@ -107,7 +128,7 @@ template <class Words>
     if (all.size() <= few) (all += all.empty() ? "" : ", ") += candidate;
   }
   if (all.empty()) refuse("unknown ", what, " '", excerpt(word), "'; there is none");
-  refuse("unknown ", what, " '", excerpt(word), "'; did you mean '", nearest_word(word, known), "'?",
+  refuse("unknown ", what, " '", excerpt(word), "'; did you mean '", suggestions(word, known), "'?",
          all.size() <= few ? " Known: " + all : "");
 }
 

@@ -12,7 +12,8 @@ struct item_extents {
 
 /// An item is what one GPU thread does for one index, or one iteration of a CPU loop.
 template <whole_number... Axes>
-requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3) constexpr item_extents items(Axes... per_axis) {
+requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3)  // x, y, z
+    constexpr item_extents items(Axes... per_axis) {
   return {extents(per_axis...)};
 }
 
@@ -90,8 +91,8 @@ constexpr auto group(std::string_view label, const Parts&... parts) {
 /// A star stencil on a dense grid whose rows and planes are `pitches` elements apart:
 /// `stencil<float>("u")` has 3 points, `stencil<float>("u", nx, nx * ny)` 7.
 template <storable T, int Lanes = 1, int Radius = 1, whole_number... Pitches>
-requires(sizeof...(Pitches) <= 2 && Radius > 0) constexpr auto stencil(std::string_view buffer,
-                                                                       Pitches... pitches) {
+requires(sizeof...(Pitches) <= 2 && Radius > 0)  // one to three dimensions
+    constexpr auto stencil(std::string_view buffer, Pitches... pitches) {
   term_group<1 + std::size_t{2} * Radius*(1 + sizeof...(Pitches)), 0> star;
   memory_access point = reads<T, Lanes>(buffer).lowered;
   star.accesses.push_back(point);

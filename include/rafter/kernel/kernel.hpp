@@ -12,6 +12,10 @@
 
 namespace rafter {
 
+/// std::same_as, without its header.
+template <class T, class Wanted>
+concept exactly = std::is_same_v<T, Wanted>;
+
 template <class T>
 concept whole_number = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 

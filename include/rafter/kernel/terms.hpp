@@ -66,14 +66,14 @@ struct access_term : detail::term_builder<access_term, memory_access> {
   }
   /// Between neighbouring items, one an axis; axes left out continue row by row.
   template <whole_number... Axes>
-  requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3) [[nodiscard]] constexpr access_term
-      stride(Axes... per_axis) const {
+  requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3)  // x, y, z
+      [[nodiscard]] constexpr access_term stride(Axes... per_axis) const {
     return with(&memory_access::stride, scaled(per_axis...));
   }
   /// Between neighbouring blocks; `stride` then applies within the block's tile.
   template <whole_number... Axes>
-  requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3) [[nodiscard]] constexpr access_term
-      block_stride(Axes... per_axis) const {
+  requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3)  // x, y, z
+      [[nodiscard]] constexpr access_term block_stride(Axes... per_axis) const {
     return with(&memory_access::block_stride, scaled(per_axis...));
   }
   /// Every item uses the same address.

@@ -109,7 +109,8 @@ inline std::vector<timing> time_all(const std::vector<task>& tasks, const schedu
 }
 
 template <class Work>
-requires std::is_invocable_v<Work> timing time_of(Work work, const schedule& plan = {}) {
+requires std::is_invocable_v<Work>  // with no arguments
+    timing time_of(Work work, const schedule& plan = {}) {
   return time_all({{std::move(work)}}, plan).front();
 }
 

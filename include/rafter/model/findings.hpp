@@ -14,7 +14,8 @@ struct finding_text {
   std::string_view fix;
   std::string_view nvidia_counters{};
   std::string_view amd_counters{};
-  bool note = false;  ///< worth knowing, but nothing to fix: `after` is the time to compare with
+  std::string_view after_is{};  ///< how a note names its `after`; empty if that says nothing
+  bool note = false;            ///< worth knowing, but nothing to fix: `after` is the time to compare with
 };
 
 struct finding : finding_text {
@@ -332,6 +333,7 @@ struct above_floor {
       .fix = "it is finished when that instruction binds: trim the work around it",
       .nvidia_counters = "sm__inst_executed_pipe_*.sum",
       .amd_counters = "VALUBusy",
+      .after_is = "at best",
       .note = true};
   template <class S>
   static constexpr observation look(const S& s) {
@@ -348,6 +350,7 @@ struct cache_resident {
       .fix = "if other work runs in between, describe it as cold",
       .nvidia_counters = "lts__t_sector_hit_rate.pct, with --cache-control none",
       .amd_counters = "L2CacheHit",
+      .after_is = "cold:",
       .note = true};
   template <class S>
   static constexpr observation look(const S& s) {
@@ -364,6 +367,7 @@ struct near_cache_edge {
       .fix = "shrink the working set to stay clear of the edge, or measure",
       .nvidia_counters = "lts__t_sector_hit_rate.pct",
       .amd_counters = "L2CacheHit",
+      .after_is = "at best",
       .note = true};
   template <class S>
   static constexpr observation look(const S& s) {
@@ -373,18 +377,36 @@ struct near_cache_edge {
   }
 };
 
+struct overlapping_writes {
+  static constexpr finding_text text{
+      .id = "overlapping_writes",
+      .evidence = "neighbouring threads write {0:.0f} bytes only {1:.0f} apart, over each other",
+      .fix = "check the stride: JSON counts it in bytes, and C++ in elements",
+      .note = true};
+  template <class S>
+  static constexpr observation look(const S& s) {
+    for (const memory_access& a : s.k.accesses) {
+      const auto bytes = static_cast<double>(a.bytes);
+      const double apart = math::abs(static_cast<double>(a.stride.bytes[0]));
+      if (s.p.on_gpu && a.kind == access_kind::write && a.stride.given > 0 && apart > 0 && apart < bytes)
+        return {s.p.time, {bytes, apart}};
+    }
+    return {};
+  }
+};
+
 template <class... Rules>
 struct rule_list {};
 using all_rules =
     rule_list<uncoalesced, divergent, underfilled, dependent_loads, bank_conflicts, occupancy_cliff,
               small_blocks, launch_overhead, invariant_work, rereads, long_chain, mispredictions,
-              contended_atomics, above_floor, cache_resident, near_cache_edge>;
+              contended_atomics, above_floor, cache_resident, near_cache_edge, overlapping_writes>;
 
 /// Said only when no rule has a fix.
 inline constexpr finding_text at_roof{
     .id = "at_roof",
     .evidence = "it reaches {0:.0f}% of the roofline at {1:.3g} FLOP/B",
-    .fix = "nothing to fix: only less work helps, such as fusion with a neighbour",
+    .fix = "no fault found: beyond tuning, only less work helps, such as fusion with a neighbour",
     .nvidia_counters =
         "dram__throughput.avg.pct_of_peak_sustained_elapsed, "
         "sm__throughput.avg.pct_of_peak_sustained_elapsed",

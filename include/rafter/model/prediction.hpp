@@ -21,7 +21,8 @@ struct prediction {
   time_span roofline{};  ///< the classic one: peak arithmetic, and each sweep from the level that holds it
   double error = 0;      ///< nine validation points in ten lay within this share of `time`
   resource bound = resource::launch;
-  enum_map<resource, time_span> busy{};  ///< what each resource would take alone
+  enum_map<resource, time_span> busy =
+      filled<resource>(time_span(0));  ///< what each resource would take alone
 
   traffic requested{};  ///< as the accesses are declared
   traffic l2{};         ///< asked of L2

@@ -36,9 +36,12 @@ inline std::string text(const io::assembly::described_loop& l) {
   table streams("ll");
   for (const io::assembly::loop_stream& s : l.streams) streams.row(s.buffer, text(s));
   if (!l.streams.empty()) out += "\nstreams\n" + streams.text();
+  out += fmt::format(
+      "\nAn item is one trip. The time and FLOP/B are for {:.0f} trips, over the footprint many times.\n",
+      l.kernel.items.total());
   if (l.forks)
     out +=
-        "\nBranches inside the loop are taken half the time, and predicted unless --mispredict says "
+        "Branches inside the loop are taken half the time, and predicted unless --mispredict says "
         "otherwise.\n";
   return out;
 }

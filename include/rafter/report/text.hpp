@@ -38,8 +38,9 @@ inline std::string caveat(const explanation& e) {
 /// The main figures, as pairs of a name and a phrase.
 inline std::vector<std::pair<std::string, std::string>> facts(const prediction& p) {
   std::vector<std::pair<std::string, std::string>> rows;
-  rows.emplace_back("roof", fmt::format("floor {}; {} of the roofline, at {} FLOP/B", p.floor,
-                                        percent(p.roof_share()), digits(p.intensity())));
+  rows.emplace_back("roof", fmt::format("{} of the roofline, at {} FLOP/B", percent(p.roof_share()),
+                                        digits(p.intensity())));
+  rows.emplace_back("floor", fmt::format("{}, a loose limit that no run should beat", p.floor));
   rows.emplace_back("DRAM", fmt::format("{} read, {} written, {}; footprint {}", p.dram.read, p.dram.written,
                                         p.dram.total() / p.time, p.footprint));
   if (p.cycles_per_item > 0) {
@@ -91,9 +92,8 @@ inline std::string title_of(const ledger_row& row) {
 
 /// What a finding's second time means.
 inline std::string outlook(const finding& f) {
-  if (f.id == "at_roof") return "";
   if (!f.note) return fmt::format("saves {}, leaving {}", f.gain, f.after);
-  return fmt::format("{} {}", f.id == "cache_resident" ? "cold:" : "at best", f.after);
+  return f.after_is.empty() ? "" : fmt::format("{} {}", f.after_is, f.after);
 }
 
 namespace detail {

@@ -76,9 +76,9 @@ constexpr void trace_into(traced_kernel& k, recorder& log, int wave, Run run) {
 /// `buffer` or `shared_buffer` stands for a pointer, and any other argument is passed as it is. Lanes are
 /// grouped in waves of `Wave`.
 template <int Wave = 32, class Body, class... Arguments>
-requires(Wave == 32 || Wave == 64) && std::is_class_v<Body> constexpr traced_kernel
-    trace(std::string_view name, const Body& body, item_extents count, const launch& l,
-          const Arguments&... arguments) {
+requires(Wave == 32 || Wave == 64) && std::is_class_v<Body>  // a functor
+    constexpr traced_kernel trace(std::string_view name, const Body& body, item_extents count,
+                                  const launch& l, const Arguments&... arguments) {
   tracing::recorder log;
   traced_kernel k{name, count.value, l};
   const auto trace_with = [&](const auto... stand_ins) {

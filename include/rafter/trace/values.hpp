@@ -78,13 +78,15 @@ struct operand : operators<T> {
   /// A plain number must not widen the operation: `x * 2.0` on floats is double arithmetic on the device.
   template <class Plain>
   requires std::is_arithmetic_v<Plain> &&
-      (std::is_integral_v<Plain> || std::is_same_v<std::common_type_t<T, Plain>, T>)RAFTER_HOST_DEVICE
+      (std::is_integral_v<Plain> || std::is_same_v<std::common_type_t<T, Plain>, T>)  // no wider
+      RAFTER_HOST_DEVICE
       constexpr operand(Plain plain, const char* in = __builtin_FILE(), int at = __builtin_LINE())
       : held(static_cast<T>(plain)), file(in), line(at) {}
 
   template <class Other>
-  requires std::is_same_v<Other, T> || widens_to<Other, T> RAFTER_HOST_DEVICE constexpr operand(
-      const traced<Other>& value, const char* in = __builtin_FILE(), int at = __builtin_LINE())
+  requires std::is_same_v<Other, T> || widens_to<Other, T>  // never narrows
+      RAFTER_HOST_DEVICE constexpr operand(const traced<Other>& value, const char* in = __builtin_FILE(),
+                                           int at = __builtin_LINE())
       : held(static_cast<T>(value.held)), from(value.from), log(value.log), file(in), line(at) {}
 };
 
@@ -108,8 +110,8 @@ struct traced : operators<promoted<T>> {
   RAFTER_HOST_DEVICE constexpr traced(T value, const lineage& origin, recorder* to)
       : held(value), from(origin), log(to) {}
   template <class Other>
-  requires std::is_integral_v<Other> && std::is_integral_v<T> RAFTER_HOST_DEVICE constexpr traced(
-      const traced<Other>& other)
+  requires std::is_integral_v<Other> && std::is_integral_v<T>  // as integers convert
+      RAFTER_HOST_DEVICE constexpr traced(const traced<Other>& other)
       : held(static_cast<T>(other.held)), from(other.from), log(other.log) {}
   constexpr traced(const traced&) = default;
   constexpr ~traced() = default;
@@ -122,8 +124,8 @@ struct traced : operators<promoted<T>> {
     return held != T{};
   }
   template <class Plain>
-  requires std::is_arithmetic_v<Plain> &&(!std::is_same_v<Plain, bool>)RAFTER_HOST_DEVICE constexpr explicit
-  operator Plain() const {
+  requires number<Plain>  // bool is a branch
+      RAFTER_HOST_DEVICE constexpr explicit operator Plain() const {
     static_assert(sizeof(Plain) == 0, "a traced value cannot become a plain number: use t.convert<T>(x)");
     return {};
   }
