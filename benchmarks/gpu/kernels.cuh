@@ -134,14 +134,28 @@ RAFTER_KERNEL(ridge) {
   output<float4>(a)[global_index()] = v;
 }
 
+/// A load of shared memory that no compiler may hoist. On AMD a volatile one would take the slower, flat
+/// path.
+__device__ inline float load_again(const float& word) {
+#ifdef __HIPCC__
+  asm volatile("" ::: "memory");
+  return word;
+#else
+  return static_cast<const volatile float&>(word);
+#endif
+}
+
 RAFTER_KERNEL(bank_conflicts) {
   __shared__ float words[bank_words];
   for (unsigned i = threadIdx.x; i < bank_words; i += blockDim.x) words[i] = a.one;
   __syncthreads();
-  const volatile float* const mine = words + threadIdx.x % 32 * a.stride;
+  const float& mine = words[threadIdx.x % 32 * a.stride];
   float sum = 0;
-#pragma unroll 8
-  for (int trip = 0; trip < a.trips; ++trip) sum += *mine;
+  constexpr int unroll = 8;  // divides the trips
+  for (int trip = 0; trip < a.trips; trip += unroll) {
+#pragma unroll
+    for (int i = 0; i < unroll; ++i) sum += load_again(mine);
+  }
   output<float>(a)[global_index()] = sum;
 }
 

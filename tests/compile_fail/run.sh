@@ -14,7 +14,8 @@ run 0 "$compiler" "${flags[@]}" cases.cu
 while IFS=': ' read -r number pattern; do
   run fails "$compiler" "${flags[@]}" -DBREAK="$number" cases.cu
   cat errors >>output
-  awk '/error:/ && ++errors == 2 { exit } errors' output | tr '\n' ' ' >errors
+  # The reason must be in the first error, or in the one with which g++ explains a failed static_assert.
+  awk '/error:/ && !/non-constant condition/ && ++errors == 2 { exit } errors' output | tr '\n' ' ' >errors
   : >output
   says "$pattern"
 done < <(sed -nE 's|^// ([0-9]+: )|\1|p' cases.cu)

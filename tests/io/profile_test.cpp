@@ -76,6 +76,8 @@ the next line"
 }
 
 TEST_CASE("Nsight Systems, also as a spreadsheet saves it") {
+  CHECK(launches_in("TIME (%),INSTANCES,AVG (NS),NAME\n# a remark\n#DIV/0!,4,2125,k\n") ==
+        "k 2125   -1 - -; ");
   CHECK(launches_in("Time (%),Instances,Avg (us),Name\n100.0,4,2.125,\"a<\"\"b\"\", 2>\"\n") ==
         "a<\"b\", 2> 2125   -1 - -; ");
   CHECK(launches_in("\xEF\xBB\xBFMy run;;;\r\n;;;\r\nTime (%);Instances;Avg "

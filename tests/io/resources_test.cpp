@@ -15,6 +15,13 @@ std::string resources_in(const std::string& log) {
 
 }  // namespace
 
+TEST_CASE("a log copied from a web page") {
+  CHECK(resources_in("ptxas info    : Compiling entry function 'k' for 'sm_90'\n"
+                     "ptxas info    : Function properties for k\n"
+                     "    0 bytes stack frame, 8\u00a0bytes\u00a0spill stores, 0 bytes spill loads\n"
+                     "ptxas info    : Used\u00a032 registers\n") == "k sm_90 32 0 8; ");
+}
+
 TEST_CASE("ptxas in a build log") {
   CHECK(resources_in(R"([1/2] Building CUDA object
 1>ptxas info    : Compiling entry function '_Z4tileILi16EEvPf' for 'sm_90'

@@ -77,7 +77,10 @@ struct access_term : detail::term_builder<access_term, memory_access> {
     return with(&memory_access::block_stride, scaled(per_axis...));
   }
   /// Every item uses the same address.
-  [[nodiscard]] constexpr access_term broadcast() const { return stride(0); }
+  [[nodiscard]] constexpr access_term broadcast() const {
+    return with(&memory_access::stride,
+                distances{{0}, 1});  // stride(0) here would leave `scaled` undefined on Clang 14
+  }
   [[nodiscard]] constexpr access_term offset(std::int64_t elements) const {
     return with(&memory_access::offset, distance(elements));
   }

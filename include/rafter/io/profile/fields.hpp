@@ -131,12 +131,13 @@ inline const alias* find_alias(const std::string& normalised) {
 }
 
 /// Seconds in a unit of time, such as `ns` or `usecond`.
-inline std::optional<double> seconds_in(std::string_view unit) {
+inline std::optional<double> seconds_in(std::string_view written) {
+  const std::string unit = lower(written);
   constexpr std::pair<std::string_view, double> prefixes[] = {
       {"n", 1e-9}, {"u", 1e-6}, {"\xC2\xB5", 1e-6}, {"\xCE\xBC", 1e-6}, {"\xB5", 1e-6}, {"m", 1e-3}, {"", 1}};
   for (const auto& [prefix, scale] : prefixes) {
     if (unit.starts_with(prefix) &&
-        contains(" s sec second seconds ", ' ' + std::string(unit.substr(prefix.size())) + ' '))
+        contains(" s sec second seconds ", ' ' + unit.substr(prefix.size()) + ' '))
       return scale;
   }
   return std::nullopt;

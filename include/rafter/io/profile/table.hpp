@@ -36,7 +36,7 @@ class table_reader {
   /// False if a quoted cell goes on in the next line.
   bool take_row(std::string_view line, std::size_t number) {
     line_ = number;
-    if (line.starts_with("==") || line.starts_with('#')) return true;
+    if (line.starts_with("==") || is_comment(line)) return true;
     if (!split_cells(line, delimiter_, cells_)) return false;
     const auto filled =
         std::count_if(cells_.begin(),
@@ -101,6 +101,15 @@ class table_reader {
     std::vector<reading> readings{};
   };
   static constexpr std::size_t absent = std::string_view::npos;
+
+  /// A spreadsheet's #N/A, #DIV/0! or #### starts a row, not a comment.
+  static bool is_comment(std::string_view line) {
+    const std::string_view first = take_until(line, ",;\t");
+    const bool error_cell =
+        !line.empty() && !contains(first, " ") &&
+        (first == "#N/A" || first.ends_with('!') || first.ends_with('?') || first.ends_with("##"));
+    return first.starts_with('#') && !error_cell;
+  }
 
   bool read_header() {
     std::vector<column> columns;
