@@ -15,6 +15,7 @@ else()
   add_library(rafter_test_main STATIC main.cpp)
   target_link_libraries(rafter_test_main PUBLIC Catch2::Catch2)
   target_compile_options(rafter_test_main PRIVATE -O0)
+  target_compile_features(rafter_test_main PRIVATE cxx_std_20)
 endif()
 
 # Each suite is one translation unit, so that its headers are compiled once.

@@ -14,8 +14,8 @@ using Catch::Approx;
 #include <rafter/devices/catalogue.hpp>
 #include <rafter/rafter.hpp>
 
-using namespace rafter;            // NOLINT(google-global-names-in-headers)
-using namespace rafter::literals;  // NOLINT(google-global-names-in-headers)
+using namespace rafter;
+using namespace rafter::literals;
 
 inline auto mentions(const std::string& text) {
 #if CATCH_VERSION_MAJOR >= 3

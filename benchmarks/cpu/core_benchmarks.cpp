@@ -104,7 +104,7 @@ microbenchmark mispredicted_branches(const core_loop& loop, const arena& scratch
   constexpr std::size_t start = 8192;   // clear of the other loops' memory
   constexpr std::size_t trips = 16384;  // and so many stretches that no predictor learns them
   constexpr std::size_t stretches = 60;
-  std::mt19937 random(trips);  // NOLINT(cert-msc32-c,cert-msc51-cpp): runs must be comparable
+  std::mt19937 random(trips);  // runs must be comparable
   for (std::size_t i = start; i < start + (stretches + 1) * trips; ++i)
     scratch.data()[i] = static_cast<std::byte>(random() & 1U);
   return {"mispredict",

@@ -210,8 +210,9 @@ class memory_suite {
     const std::size_t bytes = footprint / arrays / team / 256 * 256;
     const std::size_t apart = (bytes + 4095) / 4096 * 4096 + 13 * line;  // off each other's offset in a page
 
-    dynamic_kernel k{
-        intern(p.name), bytes * team / static_cast<std::size_t>(p.unroll * width), {.threads = threads}};
+    dynamic_kernel k{intern(p.name),
+                     bytes * team / static_cast<std::size_t>(std::int64_t{p.unroll} * width),
+                     {.threads = threads}};
     for (int array = 0; array < p.reads + p.writes; ++array) {
       memory_access a = reads<char>(intern(fmt::format("array {}", array)))
                             .stride(p.unroll * width)

@@ -134,8 +134,7 @@ RAFTER_KERNEL(ridge) {
   output<float4>(a)[global_index()] = v;
 }
 
-/// A load of shared memory that no compiler may hoist. On AMD a volatile one would take the slower, flat
-/// path.
+/// A load of shared memory that no compiler may hoist. On AMD a volatile one would take the flat path.
 __device__ inline float load_again(const float& word) {
 #ifdef __HIPCC__
   asm volatile("" ::: "memory");

@@ -86,7 +86,7 @@ class case_list {
  private:
   static constexpr std::size_t lanes = V;
   static constexpr std::size_t vector = 4 * lanes;
-  static constexpr int W = V / 2;  ///< 64-bit words in a vector
+  static constexpr int words = V / 2;  ///< 64-bit words in a vector
 
   /// x86 folds a load into the instruction that uses it; SSE2 only if it is known to be aligned.
   [[nodiscard]] access_term folded(access_term load) const {
@@ -294,11 +294,11 @@ class case_list {
 
   void hamming() {
     const std::size_t n = trips(8 * document_words + vector);
-    const check_function distances = outputs<u64>(n * W, [](auto& o, std::size_t i) {
+    const check_function distances = outputs<u64>(n * words, [](auto& o, std::size_t i) {
       int bits = 0;
       for (std::size_t w = 0; w < document_words; ++w) {
-        bits += std::popcount(element_at<u64>(o.a, i / W * document_words + w) ^
-                              element_at<u64>(o.b, i % W * document_words + w));
+        bits += std::popcount(element_at<u64>(o.a, i / words * document_words + w) ^
+                              element_at<u64>(o.b, i % words * document_words + w));
       }
       return bits;
     });
@@ -306,22 +306,22 @@ class case_list {
     const int emulated = 1 - native;
     const auto maths =
         group("maths", reads<double>("documents").stride(document_words).loop(document_words, 1),
-              ops<op::logic, u64, W>(4 + 19 * emulated), ops<op::shift, u64, W>(15 * emulated),
-              ops<op::add, u64, W>(3 + 15 * emulated), writes<u64, W>("out"));
+              ops<op::logic, u64, words>(4 + 19 * emulated), ops<op::shift, u64, words>(15 * emulated),
+              ops<op::add, u64, words>(3 + 15 * emulated), writes<u64, words>("out"));
     const auto add_version = [&](std::string_view name) {
       add(kernel(name, items(n), maths, loop_overhead(2)), data_.integer_out, 8 * document_words * n,
           distances);
-      if (native == 1) append(cases_.back().described, ops<op::popcount, u64, W>(4));
+      if (native == 1) append(cases_.back().described, ops<op::popcount, u64, words>(4));
     };
     add_version("hamming_planar");
     add_version("hamming_gather");
     if (V > 4) {
       append(cases_.back().described,
-             group("queries", ops<op::gather, u64, W>(4).invariant(), ops<op::add, u64>(4).invariant()));
+             group("queries", ops<op::gather, u64, words>(4).invariant(), ops<op::add, u64>(4).invariant()));
     } else {
       append(cases_.back().described,
              group("queries", reads<double>("queries").broadcast().loop(8, 1).invariant(),
-                   ops<op::shuffle, u64, W>(4).invariant()));
+                   ops<op::shuffle, u64, words>(4).invariant()));
     }
   }
 

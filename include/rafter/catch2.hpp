@@ -1,6 +1,5 @@
-// Budgets as Catch2 matchers, for v2 and v3: `CHECK_THAT(predict(k, d),
-// rafter::keeps(time_at_most(300_us)))`. A failure prints the verdict and the explanation; match `explain(k,
-// d)` to get the ledger and findings too.
+// Budgets as matchers for Catch2 2 and 3: `CHECK_THAT(predict(k, d), keeps(time_at_most(300_us)))`.
+// A failure prints the verdict and the explanation; match `explain(k, d)` to get the ledger and findings too.
 #pragma once
 
 #if !defined(CATCH_VERSION_MAJOR) && !defined(TWOBLUECUBES_SINGLE_INCLUDE_CATCH_HPP_INCLUDED) && \

@@ -19,14 +19,14 @@ constexpr auto mapping(std::string_view name, const launch& l, int stride_x, int
 
 constexpr auto alpha = mapping("alpha", striding, 1, 4096, ops<op::fma, float>());
 constexpr auto beta = mapping("beta", striding, 4096, 1, ops<op::fma, float>());
-constexpr auto gamma_ = mapping("gamma", striding, 1, 4096, divergent<op::fma, float>(512, 32, 8));
+constexpr auto gamma_kernel = mapping("gamma", striding, 1, 4096, divergent<op::fma, float>(512, 32, 8));
 constexpr auto delta = mapping("delta", {.block = 64, .grid = 64}, 1, 4096, ops<op::fma, float>());
 
 }  // namespace
 
 int main() {
   for (const gpu& card : {devices::a100_sxm4_80gb, devices::mi210}) {
-    for (const auto& k : {alpha, beta, gamma_, delta}) {
+    for (const auto& k : {alpha, beta, gamma_kernel, delta}) {
       const explanation e = explain(k, card);
       const finding& first = e.findings.at(0);
       fmt::print("{}\n  findings: {}\n  {}\n  {}\n  confirm with: {}\n", report::headline(e),

@@ -9,7 +9,7 @@
 #include <optional>
 #include <utility>
 
-#include "gpu/backend.cu"  // NOLINT(bugprone-suspicious-include): the code under test
+#include "gpu/backend.cu"  // the code under test
 
 namespace emulator {
 namespace {
@@ -128,7 +128,7 @@ float exchange(float value, unsigned mask) {
 using emulator::call;
 using emulator::the;
 
-// NOLINTBEGIN(readability-identifier-naming,readability-non-const-parameter): CUDA's own signatures
+// NOLINTBEGIN(readability-identifier-naming): CUDA's own signatures
 const char* cudaGetErrorString(cudaError_t status) {
   return status == cudaSuccess ? "no error" : "emulated failure";
 }
@@ -215,4 +215,4 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t /*stream*/)
 }
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return emulator::release(graph); }
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { return emulator::release(executable); }
-// NOLINTEND(readability-identifier-naming,readability-non-const-parameter)
+// NOLINTEND(readability-identifier-naming)

@@ -1,6 +1,5 @@
 // Enough of CUDA to run benchmarks/gpu/backend.cu on the host, for its results only. Each thread is a fibre.
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming): CUDA's
-// own names
+// NOLINTBEGIN(readability-identifier-naming): CUDA's own names
 #pragma once
 
 #include <algorithm>
@@ -122,4 +121,4 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)

@@ -31,10 +31,7 @@ some output, with commas
 
 TEST_CASE("Nsight Compute's numbers follow the locale") {
   const std::string expected = "k(float *, int) 41216 64x2x1 256x1x1 -1 - -; ";
-  for (const char* time : {"41216", "41,216", "41.216", "41 216",
-                           "41\xE2\x80\xAF"
-                           "216",
-                           "4.1216E+04"})
+  for (const char* time : {"41216", "41,216", "41.216", "41 216", "41\u202f216", "4.1216E+04"})
     CHECK(launches_in(ncu_long("nsecond", time)) == expected);
   CHECK_THAT(launches_in(ncu_long("us", "41,22")), mentions(" 41220 "));
   CHECK_THAT(launches_in(ncu_long("usecond", "1.041,22")), mentions(" 1041220 "));

@@ -40,12 +40,9 @@ struct counting {
     std::string name;
     T value;
     operator T() const { return value; }
-    void operator=(T /*stored*/) && {
-      --(*seen)[name + " read"], ++(*seen)[name + " write"];
-    }  // NOLINT(misc-unconventional-assign-operator)
-    void operator=(const element& other) && {
-      std::move(*this) = other.value;
-    }  // NOLINT(misc-unconventional-assign-operator)
+    void operator=(T /*stored*/) && { --(*seen)[name + " read"], ++(*seen)[name + " write"]; }
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it only counts
+    void operator=(const element& other) && { std::move(*this) = other.value; }
     void operator+=(T /*added*/) && { ++(*seen)[name + " write"]; }
     void operator++() & { ++value; }
   };

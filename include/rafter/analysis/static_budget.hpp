@@ -89,8 +89,7 @@ constexpr unit unit_for(const verdict& v) {
   return chosen;
 }
 
-/// 0 if the verdict holds. Else, from the low bits: 1, metric (4), unit (4), bound (5), wanted (5), two
-/// numbers.
+/// 0 if it holds. Else, from the low bits: 1, metric (4), unit (4), bound (5), wanted (5), two numbers.
 constexpr std::uint64_t pack(const verdict& v) {
   if (v.holds) return 0;
   const unit u = unit_for(v);
@@ -133,7 +132,7 @@ struct unpack<0> {
 
 /// Fails the build unless the prediction keeps every limit: `RAFTER_BUDGET(p, time_at_most(300_us))`.
 /// It stands wherever a static_assert can.
-#define RAFTER_BUDGET(...)                                                                                 \
-  static_assert(                                                                                           \
-      sizeof(typename ::rafter::shown::unpack<::rafter::shown::pack(::rafter::hold(__VA_ARGS__))>::type) > \
-      0)
+#define RAFTER_BUDGET(...)                                                                                  \
+  static_assert(                                                                                            \
+      sizeof(typename ::rafter::shown::unpack<::rafter::shown::pack(::rafter::hold(__VA_ARGS__))>::type) == \
+      1)

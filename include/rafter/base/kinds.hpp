@@ -37,8 +37,7 @@ struct enum_map {
   constexpr const T& operator[](Enum e) const { return values[static_cast<std::size_t>(e)]; }
 };
 
-/// For a T with a constructor, prefer this to `{}`, whose unwritten entries GCC 12 cannot read from a
-/// constant.
+/// For a T with a constructor: GCC 12 cannot read the entries that `{}` leaves unwritten in a constant.
 template <named_enum Enum, class T>
 constexpr enum_map<Enum, T> filled(T value) {
   enum_map<Enum, T> map;

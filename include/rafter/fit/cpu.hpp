@@ -66,8 +66,7 @@ inline void add_instruction_parameters(cpu& d, const std::vector<point>& points,
   }
 }
 
-/// A load into a vector register cannot feed its own address, and a gather's chain is rare, so neither is
-/// timed.
+/// A vector load cannot feed its own address, and a gather's chain is rare, so neither is timed.
 inline void estimate_untimed_latencies(cpu& d) {
   constexpr double to_vector_unit = 3;
   const double load = d.costs[instruction_class::load][vector_width::scalar].latency;

@@ -55,7 +55,7 @@ class least_squares {
     const Eigen::VectorXd rough = descend(start_);
     scale_ = loss_scale;
     if (const Eigen::VectorXd found = descend(rough); cost(found) < cost(best)) best = found;
-    std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a fit must repeat
+    std::mt19937 random(1);  // a fit must repeat
     for (int attempt = 0; attempt < restarts; ++attempt) {
       Eigen::VectorXd from = attempt % 2 == 0 ? start_ : best;
       for (Eigen::Index i = 0; i < size(); ++i)

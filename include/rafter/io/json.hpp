@@ -87,8 +87,7 @@ inline std::string dump(const json& j, int indent = -1) {
   return j.dump(indent, ' ', false, json::error_handler_t::replace);
 }
 
-/// Twelve digits, so that a file reads cleanly and survives a round trip unchanged; whole numbers without
-/// ".0".
+/// Twelve digits, so that a file reads cleanly and survives a round trip; whole numbers without ".0".
 inline json tidy(double value) {
   char digits[32];
   const char* const end =

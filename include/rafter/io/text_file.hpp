@@ -162,8 +162,7 @@ struct output_file {
   std::string text;
 };
 
-/// Writes all beside their targets first and renames them after, so that a failure leaves the old files
-/// whole.
+/// Writes all beside their targets and then renames them, so that a failure leaves the old files whole.
 inline void replace_files(const std::vector<output_file>& files) {
   namespace fs = std::filesystem;
   const std::string suffix = ".tmp" + std::to_string(std::random_device()());

@@ -104,8 +104,7 @@ class reuse_walk {
     if (out_.lap == 0) out_.lap = distance;
   }
 
-  /// Random addresses differ from run to run, so the part of their range not yet drawn competes for the cache
-  /// too.
+  /// Random addresses differ from run to run, so the range not yet drawn competes for the cache too.
   [[nodiscard]] constexpr double undrawn(double tiles) const {
     if (s_.access->random == randomness::none) return 0;
     return s_.weight * math::max(0.0, s_.width - set_.swept(s_, tiles) * set_.line / set_.sector);

@@ -148,8 +148,7 @@ class canvas {
         (y.from + y.to) / 2, escaped(title));
   }
 
-  /// Legends stand below the plot, in two columns, where they can cover nothing. `key(x, y)` draws the
-  /// sample.
+  /// Legends stand below the plot, in two columns, where they cover nothing. `key(x, y)` draws a sample.
   template <class Key>
   void legend(double below, std::string_view words, Key key) {
     const double x = 12 + static_cast<double>(entries_ % 2) * (width / 2 - 4);

@@ -63,8 +63,7 @@ class lowering {
     k_.ops.push_back(o);
   }
 
-  /// A compiler loads once what two lines read from one address with no store or barrier between, outside
-  /// loops.
+  /// Outside loops, a compiler merges two loads of one address with no store or barrier between.
   [[nodiscard]] constexpr bool repeats_a_load(int index) const {
     const site& s = log_.sites[index];
     for (int i = 0; i < index && s.access == access_kind::read && !s.unknown && seen_.sites[index].most == 1;

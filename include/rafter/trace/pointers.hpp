@@ -93,7 +93,7 @@ class reference : public traced<T> {
   constexpr reference(const reference&) = default;
   constexpr ~reference() = default;
 
-  // NOLINTBEGIN(misc-unconventional-assign-operator,cert-oop54-cpp): assigning to a temporary is the store
+  // NOLINTBEGIN(bugprone-unhandled-self-assignment): assigning to a temporary is the store
   RAFTER_HOST_DEVICE constexpr traced<T> operator=(const traced<T>& stored) && {
     to_.log->withdraw(site_, event_);
     return store(stored);
@@ -103,7 +103,7 @@ class reference : public traced<T> {
   }
   RAFTER_HOST_DEVICE constexpr traced<T>& operator=(const traced<T>& other) & { return value() = other; }
   RAFTER_HOST_DEVICE constexpr traced<T>& operator=(const reference& other) & { return value() = other; }
-  // NOLINTEND(misc-unconventional-assign-operator,cert-oop54-cpp)
+  // NOLINTEND(bugprone-unhandled-self-assignment)
 
   using side = operand<promoted<std::conditional_t<vector_type<T>, int, T>>>;
 #define RAFTER_UPDATING(symbol)                                                \

@@ -16,7 +16,7 @@ class address_list {
 
   /// Owners of arrays of lists call this, because nvcc's constant evaluator skips the elements' destructors.
   constexpr void release() {
-    if (at != nullptr) delete[] at;  // NOLINT(readability-delete-null-pointer): nvcc rejects deleting null
+    if (at != nullptr) delete[] at;  // nvcc rejects deleting null
     at = nullptr;
   }
 

@@ -106,9 +106,9 @@ struct thread {
     return traced<plain_t<A>>(x.held * y.held + z.held, from, tape);
   }
 
+  /// Free: a modifier of the instruction that uses it.
   template <class V>
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto fabs(
-      const V& x) const {  // a modifier of the instruction that uses it
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto fabs(const V& x) const {
     auto v = local(x);
     v.held = v.held < 0 ? -v.held : v.held;
     return v;
@@ -116,10 +116,11 @@ struct thread {
 
   // Single precision takes the special function unit and a few multiply-adds round it; double precision is
   // all multiply-adds. The counts are those of CUDA's maths library on its usual path, rounded.
-#define RAFTER_FUNCTION(name, kind, units, f32_fmas, f64_fmas)                                           \
-  template <class V>                                                                                     \
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto name(const V& x, RAFTER_HERE) const {                  \
-    return expand(local(x), kind, units, sizeof(plain_t<V>) == 8 ? (f64_fmas) : (f32_fmas), file, line); \
+#define RAFTER_FUNCTION(name, kind, units, f32_fmas, f64_fmas)                               \
+  template <class V>                                                                         \
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto name(const V& x, RAFTER_HERE) const {      \
+    constexpr int fmas[] = {f32_fmas, f64_fmas};                                             \
+    return expand(local(x), kind, units, fmas[sizeof(plain_t<V>) == 8 ? 1 : 0], file, line); \
   }
   RAFTER_FUNCTION(sqrt, op::sqrt, 1, 0, 0)
   RAFTER_FUNCTION(rsqrt, op::special, 1, 0, 5)
