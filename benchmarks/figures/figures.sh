@@ -36,7 +36,7 @@ figure_compile() {
   bash "$root/benchmarks/figures/budgets.sh" 20 >budgets.cpp
   printf '#include <fmt/format.h>\nstd::string f(int x) { return fmt::format("{}", x); }\n' >fmt.cpp
   printf '#include <rafter/trace.hpp>\n#include "validation/gpu_bodies.hpp"\nusing namespace rafter;\n' >untraced.cpp
-  { cat untraced.cpp; echo 'static_assert(trace("t", bench::transpose_tiled<bench::tile_layout::padded>{}, items(4096, 4096), launch{.block = {32, 32}}, buffer<float>("in"), buffer<float>("out"), 4096, shared_buffer<float>("tile", 1056)).accesses.size() == 4);'; } >traced.cpp
+  { cat untraced.cpp; echo 'constexpr auto k = trace("t", bench::transpose_tiled<bench::tile_layout::padded>{}, items(4096, 4096), launch{.block = {32, 32}}, buffer<float>("in"), buffer<float>("out"), 4096, shared_buffer<float>("tile", 1056)); static_assert(k.accesses.size() == 4);'; } >traced.cpp
   for compiler in g++ clang++ "nvcc -x cu" "hipcc --offload-arch=gfx90a"; do
     command -v "${compiler%% *}" >/dev/null || continue
     ms() { least_ms 3 $compiler -std=c++20 -O2 -w -DFMT_USE_CONSTEXPR=1 -I"$root/include" -I"$root/benchmarks" -c "$1.cpp"; }
@@ -79,7 +79,9 @@ figure_likwid() {
   show fma "$(jq --argjson c "$wide" '.clock_mhz / 1000 * .["clock_share_" + $c.width] * ($c.width | tonumber) / 16 * ($c.pipes | length) / $c.hold' "$device")" "$(best peakflops_sp_${suffix}_fma 16kB MFlops/s:)"
   show l1 "$(jq '.clock_mhz / 1000 * ([.costs[] | select(.class == "vec_load")] | last | (.width | tonumber) / 8 * (.pipes | length) / .hold)' "$device")" "$(best load_$suffix 16kB MByte/s:)"
   for level in l2:200kB l3:3MB dram:1GB; do
-    show "${level%:*}" "$(jq ".${level%:*} | [.read_gbs, .lone_read_gbs] | min" "$device")" "$(best load_$suffix "${level#*:}" MByte/s:)"
+    theirs=$(best load_$suffix "${level#*:}" MByte/s:)
+    show "${level%:*}" "$(jq ".${level%:*}.read_gbs" "$device")" "$theirs"
+    show " lone" "$(jq ".${level%:*} | [.read_gbs, .lone_read_gbs] | min" "$device")" "$theirs"
   done
 }
 
