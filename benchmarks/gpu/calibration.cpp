@@ -51,11 +51,11 @@ class calibration {
   /// `shape` holds the count, stride and trips.
   template <class Kernel>
   void add(const char* set, const Kernel& k, kernel_arguments shape, expected_output expected,
-           float checked_one = 1) {
+           unsigned lap_blocks = 0, float checked_one = 1) {
     shape.in = session_.buffers().in;
     shape.out = session_.buffers().out;
     points_.push_back(session_.measure({set, to_dynamic(k), std::string(k.name), shape, std::move(expected),
-                                        checked_one, k.launch.barriers > 0}));
+                                        checked_one, k.launch.barriers > 0, lap_blocks}));
   }
 
   /// Read, write and copy, with the blocks going round `footprint` bytes of each buffer until `total` are
@@ -63,20 +63,20 @@ class calibration {
   void sweep(const char* set, const launch& l, std::size_t footprint, std::size_t total,
              bool copy_only = false) {
     const auto block_bytes = static_cast<std::size_t>(8 * l.block.x);
-    const kernel_arguments shape{
-        .count = static_cast<unsigned>(std::max<std::size_t>(1, footprint / block_bytes))};
-    const data_size size = size_of<char>(shape.count * block_bytes);
-    const auto n = items(std::max<std::size_t>(shape.count, total / block_bytes) * block_bytes / 8);
+    const auto blocks = static_cast<unsigned>(std::max<std::size_t>(1, footprint / block_bytes));
+    const data_size size = size_of<char>(blocks * block_bytes);
+    const std::size_t laps = std::max<std::size_t>(1, total / block_bytes / blocks);
+    const auto n = items(laps * blocks * block_bytes / 8);
     const auto floats = static_cast<std::size_t>(size.value) / 4;
     const auto in = reads<pair_of_floats>("in").footprint(size);
     const auto out = writes<pair_of_floats>("out").footprint(size);
-    add(set, kernel("copy_stream", n, l, in, out), shape, {floats, input_value});
+    add(set, kernel("copy_stream", n, l, in, out), {}, {floats, input_value}, blocks);
     if (copy_only) return;
-    add(set, kernel("write_stream", n, l, out), shape,
-        {floats, [](std::size_t i) { return 1 + static_cast<double>(i % 2); }});
+    add(set, kernel("write_stream", n, l, out), {},
+        {floats, [](std::size_t i) { return 1 + static_cast<double>(i % 2); }}, blocks);
     // No other pair of neighbouring inputs has the sum of the first.
-    add(set, kernel("read_stream", n, l, in, ops<op::add, float>(2).dependent()),
-        {.count = shape.count, .one = never}, {1, input_value}, input_value(0) + input_value(1));
+    add(set, kernel("read_stream", n, l, in, ops<op::add, float>(2).dependent()), {.one = never},
+        {1, input_value}, blocks, input_value(0) + input_value(1));
   }
 
   /// An unused share of shared memory holds each unit to two blocks, so that the block's size sets occupancy.
@@ -113,14 +113,14 @@ class calibration {
         return sum;
       };
       add("plateau",
-          kernel("read_deep", items(2 * session_.bytes() / deep_bytes * deep_block),
+          kernel("read_deep", items(2 * session_.bytes() / deep_bytes / chunks * chunks * deep_block),
                  ops<op::add, float>(64).chain(18),
                  reads<float, 4>("in")
                      .stride(1)
                      .block_stride(16 * deep_block)
                      .loop(16, deep_block)
                      .footprint(size_of<char>(chunks * deep_bytes))),
-          {.count = chunks, .one = never}, {deep_block, first_sum}, 0);
+          {.one = never}, {deep_block, first_sum}, chunks, 0);
     }
   }
 
@@ -173,6 +173,7 @@ class calibration {
           {.stride = stride, .trips = trips}, {n, [trips](std::size_t) { return trips; }});
       add("divergence",
           kernel("divergence", items(n), divergent<op::fma, float>(trips, static_cast<int>(stride)),
+                 divergent<op::other, int>(3.0 * trips / 16, static_cast<int>(stride)).chain(0),
                  writes<float>("out")),
           {.stride = stride, .trips = trips},
           {n, [=](std::size_t i) { return i % stride == 0 ? 1 + trips : 1; }});

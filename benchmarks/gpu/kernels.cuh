@@ -18,12 +18,8 @@ __device__ inline T* output(const kernel_arguments& a) {
   return static_cast<T*>(a.out);
 }
 
+/// Each row of the grid goes over the same elements again: a remainder would add a division to every block.
 __device__ inline unsigned global_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
-
-/// The thread's element, when the blocks go round and round the first `count` blocks' worth.
-__device__ inline unsigned wrapped_index(const kernel_arguments& a) {
-  return blockIdx.x % a.count * blockDim.x + threadIdx.x;
-}
 
 RAFTER_KERNEL(fill_input) {
   const unsigned i = global_index();
@@ -33,20 +29,20 @@ RAFTER_KERNEL(fill_input) {
 /// Stores only what equals `one`: the timed runs pass a value that never occurs, the checked run one that
 /// does.
 RAFTER_KERNEL(read_stream) {
-  const float2 v = input<float2>(a)[wrapped_index(a)];
+  const float2 v = input<float2>(a)[global_index()];
   if (v.x + v.y == a.one) output<float>(a)[0] = v.x;
 }
 
-RAFTER_KERNEL(write_stream) { output<float2>(a)[wrapped_index(a)] = float2{a.one, 2 * a.one}; }
+RAFTER_KERNEL(write_stream) { output<float2>(a)[global_index()] = float2{a.one, 2 * a.one}; }
 
 RAFTER_KERNEL(copy_stream) {
-  const unsigned i = wrapped_index(a);
+  const unsigned i = global_index();
   output<float2>(a)[i] = input<float2>(a)[i];
 }
 
 /// Sixteen loads in flight a thread, so that only bandwidth binds.
 RAFTER_KERNEL(read_deep) {
-  const float4* const first = input<float4>(a) + blockIdx.x % a.count * blockDim.x * 16 + threadIdx.x;
+  const float4* const first = input<float4>(a) + blockIdx.x * blockDim.x * 16 + threadIdx.x;
   float sum = 0;
 #pragma unroll
   for (unsigned k = 0; k < 16; ++k) {
@@ -110,10 +106,12 @@ RAFTER_KERNEL(peak_shuffle) {
   saturate(a, a.one, [c = a.one](float x) { return device_thread{}.shuffle_xor(x, 1) + c; });
 }
 
-/// x / 2 + 1 in both halves, which settles on 2.
+/// x / 2 + 1 in both halves, which settles on 2. With literal operands, sm_90 would use one of its two paths.
 RAFTER_KERNEL(peak_f16) {
+  const unsigned halves = a.stride * 0x38003800U;
+  const unsigned ones = a.stride * 0x3c003c00U;
   saturate(
-      a, a.stride * 0x3c003c00U, 0U, [](unsigned x) { return packed_half_fma(x, 0x38003800U, 0x3c003c00U); },
+      a, ones, 0U, [halves, ones](unsigned x) { return packed_half_fma(x, halves, ones); },
       [](unsigned x) { return x == 0x40004000U ? 2 : 0; });
 }
 
@@ -158,10 +156,10 @@ RAFTER_KERNEL(bank_conflicts) {
   output<float>(a)[global_index()] = sum;
 }
 
-/// Only one thread in `stride` runs the loop.
+/// Only one thread in `stride`, a power of two, runs the loop.
 RAFTER_KERNEL(divergence) {
   float x = a.one;
-  if (threadIdx.x % a.stride == 0) {
+  if ((threadIdx.x & (a.stride - 1)) == 0) {
 #pragma unroll 16
     for (int trip = 0; trip < a.trips; ++trip) x = x * a.one + a.one;
   }

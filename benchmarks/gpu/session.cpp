@@ -40,9 +40,10 @@ gpu card_from(const gpu_properties& p) {
 launch_request request_for(const gpu_benchmark& b) {
   const dynamic_kernel& k = b.described;
   const extents block = k.launch.block;
-  const extents grid = k.launch.grid != extents(0)
-                           ? k.launch.grid
-                           : extents(math::ceil_div(k.items.x, block.x), math::ceil_div(k.items.y, block.y));
+  extents grid = k.launch.grid != extents(0)
+                     ? k.launch.grid
+                     : extents(math::ceil_div(k.items.x, block.x), math::ceil_div(k.items.y, block.y));
+  if (b.lap_blocks > 0) grid = {b.lap_blocks, grid.x / b.lap_blocks};
   return {b.kernel,
           {static_cast<unsigned>(grid.x), static_cast<unsigned>(grid.y)},
           {static_cast<unsigned>(block.x), static_cast<unsigned>(block.y)},
@@ -85,7 +86,7 @@ void gpu_session::fill_input() {
   backend_.run({"fill_input", {(floats + 255) / 256, 1}, {256, 1}, 0, {nullptr, in_, floats}}, 1);
 }
 
-frequency gpu_session::measure_clock() {
+std::string gpu_session::clock_note() {
   // Two lengths, so that the cost of launching cancels.
   const auto spin = [this](int cycles) {
     const double seconds = backend_.run({"spin", {1, 1}, {1, 1}, 0, {in_, out_, 0, 1, cycles}}, 1);
@@ -93,10 +94,12 @@ frequency gpu_session::measure_clock() {
     backend_.download(&counted, out_, sizeof counted);
     return std::pair(static_cast<double>(counted), seconds);
   };
+  backend_.registers("spin");  // loads it, which CUDA would otherwise do inside the first timing
   const auto [few, short_time] = spin(100 * settings_.trips);
   const auto [many, long_time] = spin(2000 * settings_.trips);
   const frequency clock((many - few) / (long_time - short_time));
-  return math::within(clock / card_.clock, 0.2, 1.4) ? clock : frequency(card_.clock);
+  return math::within(clock / card_.clock, 0.2, 1.4) ? fmt::format("{:.0f} MHz after it", clock.value / 1e6)
+                                                     : "the clock could not be measured";
 }
 
 void gpu_session::check(const gpu_benchmark& b, launch_request request) {
@@ -134,12 +137,7 @@ point gpu_session::measure(gpu_benchmark b) {
   const double typical = quantile(samples, 0.5);
   if (!(typical > 0)) refuse("the GPU's timer gave no time for ", b.kernel);
   worst_spread_ = std::max(worst_spread_, typical / quantile(samples, 0) - 1);
-  return {b.described,
-          time_span(typical),
-          b.set,
-          std::string(card_.name),
-          fmt::format("{:.0f} MHz after it", measure_clock().value / 1e6),
-          "automatic"};
+  return {b.described, time_span(typical), b.set, std::string(card_.name), clock_note(), "automatic"};
 }
 
 }  // namespace rafter::bench

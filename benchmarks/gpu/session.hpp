@@ -21,6 +21,7 @@ struct gpu_benchmark {
   expected_output expected;
   float checked_one = 1;  ///< `arguments.one` in the checked run
   bool static_shared = false;
+  unsigned lap_blocks = 0;  ///< after which the addresses come round; each lap is a row of the grid
 };
 
 class gpu_session {
@@ -29,9 +30,6 @@ class gpu_session {
 
   /// Runs it once and checks the result, then times it.
   point measure(gpu_benchmark b);
-
-  /// The clock that the cores run at just now; the nominal one where their counter is of no use.
-  frequency measure_clock();
 
   void fill_input();
 
@@ -43,6 +41,8 @@ class gpu_session {
 
  private:
   void check(const gpu_benchmark& b, launch_request request);
+  /// The clock that the cores run at just now.
+  std::string clock_note();
 
   gpu_backend& backend_;
   gpu_settings settings_;
