@@ -36,7 +36,8 @@ int save(const options& o, fit_result<Device> fitted, const std::vector<point>& 
   const error_summary residual = summarise(scored).back();
   if (o.json) {
     print({{"device", stored},
-           {"undecided", fitted.undecided},
+           {"undecided", fitted.unsure.undecided},
+           {"loose", fitted.unsure.loose},
            {"points", points.size()},
            {"median", residual.median},
            {"p90", residual.p90}});
@@ -44,8 +45,10 @@ int save(const options& o, fit_result<Device> fitted, const std::vector<point>& 
   }
   fmt::print("{}\nIt fits its own {} points to {} (median) and {} (90th percentile).\n", report::summary(d),
              points.size(), report::percent(residual.median), report::percent(residual.p90));
-  if (!fitted.undecided.empty())
-    fmt::print("The points could not decide: {}.\n", fmt::join(fitted.undecided, ", "));
+  if (!fitted.unsure.loose.empty())
+    fmt::print("The points moved these, but do not settle them: {}.\n", fmt::join(fitted.unsure.loose, ", "));
+  if (!fitted.unsure.undecided.empty())
+    fmt::print("The points could not decide: {}.\n", fmt::join(fitted.unsure.undecided, ", "));
   for (const io::output_file& file : files) fmt::print("Wrote {}\n", file.path.string());
   fmt::print("In C++ it is rafter::calibrated::{}.\n", io::cpp_identifier(d.id, "device"));
   return success;
@@ -126,6 +129,8 @@ int fit(const options& o) {
   std::vector<point> all;
   std::set<std::string_view> named;
   for (const io::stored_point& p : stored) {
+    if (p.device && p.device->index() != start.index())
+      refuse("the points are of ", id_of(*p.device), ", and ", id_of(start), " is another kind of device");
     if (p.device) named.insert(id_of(*p.device));
     if (!p.device || id_of(*p.device) == id_of(start)) own.push_back(p.measured);
     all.push_back(p.measured);
@@ -134,6 +139,8 @@ int fit(const options& o) {
     refuse("the points are of several devices, and none is ", id_of(start));
   if (!own.empty() && own.size() < all.size())
     show_warnings({fmt::format("{} points of other devices are left out", all.size() - own.size())});
+  if (own.empty())
+    show_warnings({fmt::format("the points are of {}, not of {}", *named.begin(), id_of(start))});
   const std::vector<point>& points = own.empty() ? all : own;
   return std::visit([&](const auto& d) { return save(o, rafter::fit(d, points), points, false); }, start);
 }
@@ -149,10 +156,21 @@ int validate(const options& o) {
     if (!o.out.empty()) io::replace_files({{o.out, io::to_json_lines(measured)}});
     for (const point& p : measured) stored.push_back({p, nullptr});
   }
+  // After a fit, the points still name the device that it started from.
+  std::set<std::string_view> named;
+  for (const io::stored_point& p : stored) {
+    if (p.device) named.insert(id_of(*p.device));
+  }
+  const bool replaces = d && named.size() == 1;
+  if (d && !named.empty() && !(replaces && named.contains(id_of(*d))))
+    show_warnings({replaces
+                       ? fmt::format("the points name {}, and are held against {}", *named.begin(), id_of(*d))
+                       : "the points name several devices, so --device serves only those that name none"});
   std::vector<scored_point> scored;
   for (const io::stored_point& p : stored) {
     io::within(p.measured.kernel.name, [&] {
-      std::visit([&](const auto& on) { scored.push_back(score(p.measured, on)); }, device_for(p, d));
+      std::visit([&](const auto& on) { scored.push_back(score(p.measured, on)); },
+                 replaces ? *d : device_for(p, d));
     });
   }
   write_charts(o, scored);

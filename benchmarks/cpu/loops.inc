@@ -1,6 +1,6 @@
 // What the loops of every instruction set share: their table, and which of them there are.
 // core_loops.hpp reads the table. An instruction set defines `start`, `finish`, `close_loop`, `each_slot`,
-// `dependent`, `restart` and `typical_nop`, and a macro `op_CLASS` for each class.
+// `dependent`, `restart` and `typical_nops`, and a macro `op_CLASS` for each class.
 
 .macro text_pointer text
   .pushsection .rodata
@@ -132,9 +132,7 @@
 .macro nop_loop set, nops
   begin_loop \set, other, scalar, \nops
   loop_top
-  .rept \nops
-    typical_nop
-  .endr
+  typical_nops \nops
   end_loop scalar
 .endm
 

@@ -35,8 +35,10 @@
   b.ne \top
 .endm
 
-.macro typical_nop
-  nop
+.macro typical_nops count
+  .rept \count
+    nop
+  .endr
 .endm
 
 // An op takes its form, slot number, destination and source, and the general pair of those.
@@ -117,6 +119,7 @@ OP(alu); add x\general, x\source, x2; .endm
 OP(shift); lsl x\general, x\source, x2; .endm
 OP(mul); mul x\general, x\source, x2; .endm
 OP(div); orr x\general, x\source, x17; udiv x\general, x\general, x2; .endm
+OP(div_32); orr w\general, w\source, w17; udiv w\general, w\general, w2; .endm
 OP(popcount); fmov d3, x\source; cnt v3.8b, v3.8b; addv b3, v3.8b; fmov x\general, d3; .endm
 OP(branch); b.vs 1b; .endm
 OP(atomic); 3: ldxr x3, [x16]; add x3, x3, #1; stxr w5, x3, [x16]; cbnz w5, 3b; .endm
@@ -137,8 +140,10 @@ OP(load)
 
 BINARY(vec_alu, add)
 BINARY(vec_mul, mul)
+OP(vec_mul_16); mul v\to\().8h, v\from\().8h, v1.8h; .endm
 BINARY(shuffle, zip1)
 BINARY(fp_add, fadd)
+BINARY(fp_minmax, fmax)
 BINARY(fp_mul, fmul)
 BINARY(div_f32, fdiv)
 OP(vec_shift); shl v\to\().4s, v\from\().4s, #1; .endm
@@ -163,15 +168,15 @@ OP(fma)
   .endif
 .endm
 
-#define VECTOR_PIPES vec_alu, vec_shift, vec_mul, vec_popcount, shuffle, permute, convert
-#define FLOATING fp_add, fp_mul, fma
+#define VECTOR_PIPES vec_alu, vec_shift, vec_mul, vec_mul_16, vec_popcount, shuffle, permute, convert
+#define FLOATING fp_add, fp_minmax, fp_mul, fma
 #define DIVIDER div_f32, div_f64, sqrt_f32, sqrt_f64
 
 .text
 table_mark rafter_loops_begin
 
 front_end
-solo scalar, alu, shift, mul, div, popcount, load, atomic
+solo scalar, alu, shift, mul, div, div_32, popcount, load, atomic
 unchained scalar, store, branch
 all_pairs scalar, alu, shift, mul
 tangles scalar, alu, shift, mul

@@ -51,8 +51,17 @@
   jnz \top
 .endm
 
-.macro typical_nop
-  .byte 0x0f, 0x1f, 0x40, 0x00  // four bytes, as an average instruction is
+// Four bytes each, as an average instruction is. One is longer where the closing branch would otherwise
+// cross a 32-byte boundary, which keeps it out of the uop cache on Skylake and Cascade Lake.
+.macro typical_nops count
+  .rept \count - 1
+    .byte 0x0f, 0x1f, 0x40, 0x00
+  .endr
+  .if \count % 8 == 7
+    .byte 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00
+  .else
+    .byte 0x0f, 0x1f, 0x40, 0x00
+  .endif
 .endm
 
 .macro slot a, form_a, count_a, b, form_b, count_b, n, general
@@ -75,7 +84,8 @@
 .endm
 
 // An op takes its form, slot number, destination and source, and the general pair of those.
-// Only those that must accumulate do; the rest write a scratch register that nothing reads.
+// Only those that must accumulate do; the rest write a scratch register that nothing reads. A permute writes
+// its slot, because Golden Cove makes it wait for its destination.
 .macro independent class, form, n, general
   .set .Laccumulates, 0
   .irp own, fma, sse, sse1
@@ -89,7 +99,11 @@
   .if .Laccumulates
     op_\class \form, \n, \n, 0, \general, rdx
   .else
-    op_\class \form, \n, 3, 0, \general, rdx
+    .ifc \class, permute
+      op_\class \form, \n, \n, 0, \general, rdx
+    .else
+      op_\class \form, \n, 3, 0, \general, rdx
+    .endif
   .endif
 .endm
 
@@ -176,7 +190,7 @@ OP(load)
   .endif
 .endm
 
-OP(div)
+.macro divide n, divisor
   .if \n
     mov $0x7654321, %eax
   .else
@@ -184,8 +198,10 @@ OP(div)
   .endif
   mov $7, %ecx
   xor %edx, %edx
-  div %rcx
+  div %\divisor
 .endm
+OP(div); divide \n, rcx; .endm
+OP(div_32); divide \n, ecx; .endm
 
 // Calls `how` with the move, register kind and width of a form.
 .macro move_if wanted, instruction, register, bytes, form, how, n
@@ -217,8 +233,10 @@ OP(split_store); move \form, split_store, \n; .endm
 OP(forwarding); move \form, round_trip, \n; .endm
 
 VECTOR_OP(vec_alu, paddd, none)
+VECTOR_OP(vec_mul_16, pmaddwd, none)
 VECTOR_OP(shuffle, punpckldq, none)
 VECTOR_OP(fp_add, addps, addss)
+VECTOR_OP(fp_minmax, maxps, maxss)
 VECTOR_OP(fp_mul, mulps, mulss)
 VECTOR_OP(div_f32, divps, divss)
 OP(fma); arithmetic \form, fmadd231ps, fmadd231ss, 1, 0, \to; .endm
@@ -277,7 +295,7 @@ OP(permute)
   end_loop \form
 .endm
 
-#define VECTOR_PIPES vec_alu, vec_shift, vec_mul, shuffle, permute, convert, fp_add, fp_mul
+#define VECTOR_PIPES vec_alu, vec_shift, vec_mul, vec_mul_16, shuffle, permute, convert, fp_add, fp_minmax, fp_mul
 #define DIVIDER div_f32, div_f64, sqrt_f32, sqrt_f64
 
 .macro vector_loops form, more:vararg
@@ -315,17 +333,17 @@ OP(permute)
 table_mark rafter_loops_begin
 
 front_end
-solo scalar, alu, shift, mul, div, popcount, load, atomic
+solo scalar, alu, shift, mul, div, div_32, popcount, load, atomic
 unchained scalar, store, branch
 all_pairs scalar, alu, shift, mul, popcount
 tangles scalar, alu, shift, mul
 beside branch, scalar, scalar, alu, mul
 beside load, scalar, scalar, store
 
-scalar_floating_loops sse1, sse, fp_add, fp_mul
+scalar_floating_loops sse1, sse, fp_add, fp_minmax, fp_mul
 vector_loops sse
 
-scalar_floating_loops vex, xmm, fp_add, fp_mul, fma
+scalar_floating_loops vex, xmm, fp_add, fp_minmax, fp_mul, fma
 vector_loops xmm, fma, vec_popcount
 vector_loops ymm, fma, vec_popcount
 across ymm, xmm, VECTOR_PIPES, DIVIDER, fma, vec_popcount, vec_load, vec_store
@@ -351,7 +369,7 @@ table_mark rafter_loops_end
 .section .rodata
 .p2align 6
 floats: .fill 16, 4, 0x3f800003  // just above 1, so that long chains stay finite
-doubles: .rept 8; .quad 0x3ff0000012345679; .endr
+doubles: .rept 8; .quad 0x3fefffffffffffff; .endr  // its own square root; some dividers are faster on 1
 indices_64: .quad 0, 9, 18, 27, 36, 45, 54, 63
 indices_32: .long 0, 9, 18, 27, 36, 45, 54, 63, 64, 73, 82, 91, 100, 109, 118, 127
 

@@ -205,7 +205,7 @@ class memory_suite {
                             int threads) const {
     const pattern& p = patterns[index];
     const int width = p.narrow != 0 ? p.narrow : widest_;
-    const auto arrays = static_cast<std::size_t>(p.reads + p.writes);
+    const auto arrays = static_cast<std::size_t>(p.reads) + static_cast<std::size_t>(p.writes);
     const auto team = static_cast<std::size_t>(threads);
     const std::size_t bytes = footprint / arrays / team / 256 * 256;
     const std::size_t apart = (bytes + 4095) / 4096 * 4096 + 13 * line;  // off each other's offset in a page

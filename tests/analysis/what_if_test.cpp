@@ -157,3 +157,41 @@ TEST_CASE("reconciling tests the claim, and flags a rate above the roof") {
   CHECK(blamed_counters(blamed, {.sectors_per_request = 32}, {.sectors_per_request = 4}).at(0).moved);
   CHECK_FALSE(blamed_counters(blamed, {.sectors_per_request = 32}, {.sectors_per_request = 32}).at(0).moved);
 }
+
+TEST_CASE("a launch of the wrong shape is found") {
+  const auto first = [](item_extents count, const launch& l) {
+    return findings(kernel("k", count, l, reads<float>("in"), writes<float>("out")), h100)[0].id;
+  };
+  CHECK(first(items(8192, 8192), {.block = {1, 256}}) == "block_shape");
+  CHECK(first(items(16, 1 << 22), {}) == "block_shape");
+  CHECK(first(items(1024), {.grid = 1 << 20}) == "idle_blocks");
+  CHECK(ids_of(kernel("k", items(1 << 24), ops<op::fma, float>(999)), h100) == "at_roof");
+  CHECK(ids_of(kernel("k", items(1)), h100) == "launch_overhead");
+}
+
+TEST_CASE("a sequence is held to its worst launch, and slices of a buffer do not share a cache") {
+  const auto slice = [](std::int64_t i) {
+    return kernel("slice", items(1 << 22), reads<float>("a").offset(i << 22));
+  };
+  const auto slices = [&](std::int64_t apart) {
+    return predict(sequence("s", {}, slice(0), slice(apart), slice(2 * apart), slice(3 * apart),
+                            slice(4 * apart), slice(5 * apart), slice(6 * apart)),
+                   h100);
+  };
+  CHECK(slices(0).dram.read < 8_MiB);
+  CHECK(slices(1).dram.read.value == near(7 * 0x1p24, 0.05));
+
+  const auto scattered = kernel("k", items(1 << 20), launch{.registers = 128}, writes<float>("b").stride(32));
+  const prediction both = predict(sequence("s", {}, saxpy(1 << 20), scattered), h100);
+  for (const limit& l :
+       {uops_at_most(3), sectors_at_most(4), occupancy_at_least(0.5), resident_blocks_at_least(3)})
+    CHECK_FALSE(hold(both, l).holds);
+  CHECK_THROWS_WITH(hold(both, waves_at_most(9)), mentions("not a sequence"));
+}
+
+TEST_CASE("reads alone cannot refute a claim that rests on writes too") {
+  const auto copy = kernel("copy", items(1 << 24), reads<float, 4>("in"), writes<float, 4>("out"));
+  const point reads_only{
+      .kernel = to_dynamic(copy), .time = predict(copy, h100).time, .counters = {.dram_read = 256_MiB}};
+  CHECK(reconcile(reads_only, h100).status == claim_status::undecided);
+}

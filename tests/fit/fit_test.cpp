@@ -46,7 +46,7 @@ TEST_CASE("the fit recovers a GPU through noise and outliers, and says what it c
   CHECK(t.dram_latency / truth.timing.dram_latency == near(1, 0.04));
   CHECK(t.l2_capacity / truth.timing.l2_capacity == near(1, 0.1));
   CHECK(t.dram_read.from == origin::fitted);
-  CHECK(std::count(fitted.undecided.begin(), fitted.undecided.end(), "matrix_share") == 1);
+  CHECK(std::count(fitted.unsure.undecided.begin(), fitted.unsure.undecided.end(), "matrix_share") == 1);
   CHECK((t.matrix_share.from == origin::assumed && t.matrix_share.value == near(0.8, 1e-9)));
 }
 
@@ -62,8 +62,29 @@ TEST_CASE("the fit finds an unknown core's pipes from the microbenchmarks' descr
   const cpu fitted = fit(make_cpu({.clock = truth.clock, .l1 = 48_KiB, .l2 = 1_MiB}), points).device;
   CHECK(fitted.dispatch_width == truth.dispatch_width);
   CHECK(fitted.costs[instruction_class::fp_mul][vector_width::v128].latency == 4);
+  for (const instruction_class kind :
+       {instruction_class::div_f64, instruction_class::sqrt_f32, instruction_class::sqrt_f64}) {
+    CHECK(fitted.costs[kind][vector_width::scalar].pipes ==
+          fitted.costs[instruction_class::div_f32][vector_width::v128].pipes);
+  }
   // Three classes together, which no point times.
   const auto unseen = kernel("k", items(1000), ops<op::mul, float, 4>(30), ops<op::shuffle, int, 4>(30),
                              ops<op::add, std::int64_t>(40));
   CHECK(predict(unseen, fitted).time / predict(unseen, truth).time == near(1, 0.04));
+}
+
+TEST_CASE("what the points cannot decide stays as it was") {
+  const auto k = kernel("k", items(1 << 26), reads<double, 2>("a"), ops<op::fma, double>());
+  gpu start = h100;
+  fit_result<gpu> fitted = fit(start, {{to_dynamic(k), 1.3 * predict(k, start).time}});
+  CHECK(fitted.device.timing.dram_read < start.timing.dram_read);
+  const std::vector<fitting::parameter> before = fitting::parameters_of(start);
+  const std::vector<fitting::parameter> after = fitting::parameters_of(fitted.device);
+  const std::vector<std::string>& undecided = fitted.unsure.undecided;
+  CHECK(std::count(undecided.begin(), undecided.end(), "fp64_share") == 1);
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    INFO(before[i].name);
+    const bool kept = *after[i].value == near(*before[i].value, 1e-9) && *after[i].from == *before[i].from;
+    CHECK((kept || std::count(undecided.begin(), undecided.end(), before[i].name) == 0));
+  }
 }

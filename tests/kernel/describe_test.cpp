@@ -22,6 +22,13 @@ TEST_CASE("bad descriptions are refused by field") {
   CHECK_THROWS_WITH(with(reads<float>("a").after("b")), mentions("none is 'b'"));
   CHECK_THROWS_WITH(with(reads<float>("a").after("b"), reads<float>("b").after("a")), mentions("circle"));
   CHECK_THROWS_WITH(with(ops<op::add>(2).chain(3)), mentions("chain must be"));
+  CHECK_THROWS_WITH(reads<float>("a").times(9).loop(4, 1), mentions("cannot join"));
+  CHECK_THROWS_WITH(reads<float>("a").loop(4, 1).times(9), mentions("cannot join"));
+  CHECK_THROWS_WITH(with(reads<float>("a").stride(12).in_bytes()), mentions("must come before"));
+  CHECK_THROWS_WITH(reads<float>("a").active(0), mentions("active must be"));
+  CHECK_THROWS_WITH(with(reads<float>("a").shared().sectors(8)), mentions("belongs to global"));
+  CHECK_THROWS_WITH(with(launch{.grid = 1LL << 40}), mentions("under 2^31"));
+  CHECK_THROWS_WITH(with(launch{.block = {1, 1, 128}}), mentions("along z"));
   CHECK_THROWS_WITH(with(launch{.block = 2048}), mentions("at most 1024"));
   CHECK_THROWS_WITH(with(launch{.shared = 1_MiB}), mentions("launch.shared does not fit"));
   CHECK_THROWS_WITH(with(launch{.block = 1024, .registers = 128}), mentions("launch.registers does not fit"));

@@ -59,3 +59,17 @@ TEST_CASE("a store reads its line first unless it is non-temporal") {
   CHECK(on_zen5(writes<float, 16>("a").times(32)).dram.read.value == near(0x1p31));
   CHECK(on_zen5(writes<float, 16>("a").times(32).non_temporal()).dram.read == 0_B);
 }
+
+TEST_CASE("512-bit integer work takes the clock of 256-bit floating-point work") {
+  cpu d = devices::skylake_sp;
+  d.clock_share_256.value = 0.9;
+  d.clock_share_512.value = 0.7;
+  const auto share = [&d](op_term o) { return model::clock_share(view(kernel("k", items(1), o)), d); };
+  CHECK(share(ops<op::add, int, 8>()) == 1);
+  CHECK(share(ops<op::add, int, 16>()) == 0.9);
+  CHECK(share(ops<op::fma, float, 16>()) == 0.7);
+}
+
+TEST_CASE("waiting for a core is not part of an item's cycles") {
+  CHECK(on_zen5(ops<op::other>(80), launch{.threads = 1000}).cycles_per_item == near(10));
+}

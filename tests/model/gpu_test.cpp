@@ -117,3 +117,19 @@ TEST_CASE("the search leaves a starved launch") {
   tuned.launch = best;
   CHECK(predict(tuned, h100).time < predict(starved, h100).time / 50);
 }
+
+TEST_CASE("atomics contend for addresses, not sectors") {
+  const auto contended = [](int floats) {
+    return predict(kernel("k", items(1 << 20), atomics<float>("a").footprint(size_of<float>(floats))), h100)
+        .busy[resource::atomics];
+  };
+  CHECK(contended(1) / contended(4) == near(4));
+}
+
+TEST_CASE("no fit has slowed a catalogue card's pipe to absorb other errors") {
+  devices::for_each_gpu([](const gpu& d) {
+    INFO(d.id);
+    CHECK(std::min(d.timing.fp64_share.value, d.timing.matrix_share.value) > 0.7);
+    CHECK(d.timing.fp32_share.value > (d.borrowed_from.empty() ? 0.4 : 0.6));  // the L40 throttles
+  });
+}

@@ -128,3 +128,25 @@ TEST_CASE("traffic is not footprint") {
   CHECK(predict(kernel("k", items(1 << 28), reads<float>("a"), reads<float>("table").random(64_KiB)), h100)
             .dram.read.value == near(0x1p30));
 }
+
+TEST_CASE("accesses that differ in more than their offset still share their lines") {
+  const auto fields = kernel("k", items(1 << 24), reads<double>("a").stride(2),
+                             reads<int>("a").stride(4).offset(2), reads<short>("a").stride(8).offset(6));
+  CHECK(predict(fields, h100).dram.read.value == near(0x1p28));
+  CHECK(predict(fields, devices::zen4).dram.read.value == near(0x1p28));
+  const auto far_apart = kernel("k", items(1 << 28), reads<int>("a"), reads<float>("a").offset(1 << 27));
+  CHECK(predict(far_apart, h100).dram.read.value == near(0x1p31));
+}
+
+TEST_CASE("a small random window stays cached beside a stream") {
+  const auto band = kernel("k", items(1 << 23), reads<double>("values").times(32),
+                           reads<float>("x").times(32).random_within(1_KiB));
+  CHECK(predict(band, h100).dram.read.value == near(0x1p31 + 0x1p25, 0.02));
+}
+
+TEST_CASE("a stated number of sectors reaches DRAM, and a merged loop is one aligned load") {
+  const auto rows = kernel("k", items(1 << 24), reads<float, 4>("table").random(64_GiB).sectors(16));
+  CHECK(predict(rows, h100).dram.read.value == near(0x1p28));
+  CHECK(predict(kernel("k", items(1 << 20), reads<float>("a").stride(4).loop(4, 1)), h100)
+            .sectors_per_request == 16);
+}

@@ -16,7 +16,7 @@ says 'step on v100-sxm2: 78 us.*bound by launch' 'idles 8[0-9]% of it' 'curved b
   '6000 by 600: .*bound by dram' 'fused into one launch 26 us'
 
 run 0 "$BUILD/bin/four_verdicts"
-verdicts="at_roof uncoalesced divergent, above_floor underfilled"
+verdicts="at_roof uncoalesced divergent underfilled"
 [[ $(sed -n 's/^  findings: //p' output | xargs) == "$verdicts $verdicts" ]] || fail "$(cat output)"
 says '0\.25 FLOP/B' '1/32 of each line: 32 sectors a request, not 4' '1/16 of each line' '4\.64% of the lanes' '4096 threads' 'gamma on mi210.*bound by fp32' \
   "takes 1\.000 times alpha's time" VALUUtilization MemUnitStalled L2CacheHit MeanOccupancyPerCU 'branch efficiency' 'achieved occupancy' 'the blamed counter moved'

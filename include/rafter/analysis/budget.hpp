@@ -39,6 +39,8 @@ struct limit {
 
 /// Holds if `r` binds, or comes within `tolerance` of the resource that does.
 constexpr limit bound_by(resource r, double tolerance = 0.1) {
+  if (!math::within(tolerance, 0, 1))
+    refuse("a bound's tolerance must be a share from 0 to 1, not ", tolerance);
   return {metric::bound, 1 - tolerance, false, r};
 }
 constexpr limit time_at_most(time_span t) { return {metric::time, t.value}; }
@@ -80,6 +82,7 @@ struct verdict {
 /// The figure of `p` that `l` limits.
 constexpr double value_of(const prediction& p, const limit& l) {
   if (l.on >= metric::occupancy && !p.on_gpu) refuse("this budget needs a GPU: ", name_of(l.on));
+  if (l.on == metric::waves && p.waves == 0) refuse("a budget on waves takes one launch, not a sequence");
   if (l.on == metric::cycles && p.on_gpu) refuse("a budget on cycles needs a CPU; use time_at_most on a GPU");
   switch (l.on) {
     case metric::bound: return p.pressure(l.wanted);

@@ -19,6 +19,8 @@ namespace detail {
 struct buffer_totals {
   double read = 0;
   double written = 0;
+  double atomics = 0;
+  double footprint = 0;
   double sectors = 0;
   double conflicts = 0;
 };
@@ -28,6 +30,10 @@ constexpr double runs_an_item(const term& t, const kernel_view& k) {
          k.items.total();
 }
 
+constexpr double blocks_of(const kernel_view& k) {
+  return model::tile_items(k.items, k.launch.block, k.launch.grid.total()).blocks;
+}
+
 constexpr buffer_totals totals_of(const kernel_view& k, std::string_view buffer, const gpu& d) {
   buffer_totals totals;
   for (memory_access a : k.accesses) {
@@ -35,9 +41,11 @@ constexpr buffer_totals totals_of(const kernel_view& k, std::string_view buffer,
     const double bytes = static_cast<double>(a.bytes) * a.count() * runs_an_item(a, k);
     totals.read += a.reads() ? bytes : 0;
     totals.written += a.writes() ? bytes : 0;
+    totals.atomics += a.kind == access_kind::atomic ? a.count() * runs_an_item(a, k) : 0;
     a.after = {};
     a.footprint = stated_footprint(k, a);
     const prediction alone = predict(kernel_view{k.name, k.items, k.launch, k.cache, {&a, 1}}, d);
+    totals.footprint = math::max(totals.footprint, alone.footprint.value / k.items.total());
     totals.sectors = math::max(totals.sectors, alone.sectors_per_request);
     totals.conflicts = math::max(totals.conflicts, alone.bank_conflicts);
   }
@@ -67,6 +75,8 @@ constexpr difference_list differences(const Declared& declared, const Traced& tr
     if (math::abs(a - b) > tolerance * math::max(a, b)) found.push_back({row, what, a, b});
   };
   compare("launch", "items", declared.items.total(), traced.items.total());
+  compare("launch", "block", declared.launch.block.total(), traced.launch.block.total());
+  compare("launch", "grid", detail::blocks_of(both[0]), detail::blocks_of(both[1]));
   compare("launch", "barriers", declared.launch.barriers, traced.launch.barriers);
   compare("launch", "shared", declared.launch.shared.value, traced.launch.shared.value);
   for (const kernel_view& k : both) {
@@ -78,6 +88,9 @@ constexpr difference_list differences(const Declared& declared, const Traced& tr
       const detail::buffer_totals b = detail::totals_of(both[1], access.buffer, d);
       compare(access.buffer, "bytes read", a.read, b.read);
       compare(access.buffer, "bytes written", a.written, b.written);
+      compare(access.buffer, "atomics", a.atomics, b.atomics);
+      if (a.read + a.written > 0 && b.read + b.written > 0)
+        compare(access.buffer, "distinct bytes", a.footprint, b.footprint);
       compare(access.buffer, "sectors a request", a.sectors, b.sectors);
       compare(access.buffer, "bank conflicts", a.conflicts, b.conflicts);
     }

@@ -83,8 +83,9 @@ reconciliation reconcile(const point& measured, const Device& d, std::optional<r
     r.warnings.emplace_back(
         "Nsight Compute flushes caches, replays and locks clocks by default, so this is the cold prediction; "
         "a timeline may show far less");
-  if (r.counters.dram_read.has_value() != r.counters.dram_write.has_value() && !r.counters.dram_total)
-    r.warnings.emplace_back("only one direction was counted, so the rate is a lower bound");
+  const bool partial =
+      r.counters.dram_read.has_value() != r.counters.dram_write.has_value() && !r.counters.dram_total;
+  if (partial) r.warnings.emplace_back("only one direction was counted, so the rate is a lower bound");
 
   const time_span own = measured.time.value > 0 ? measured.time : r.counters.time.value_or(time_span());
   if (own.value <= 0) {
@@ -111,7 +112,9 @@ reconciliation reconcile(const point& measured, const Device& d, std::optional<r
 
   const time_span busy = r.predicted.busy[r.claim];
   r.claim_share = r.claim == resource::dram ? r.roof_share : range<double>{busy / own, busy / own};
-  if (r.claim_share.high < least_binding_share) r.status = claim_status::fails;
+  const data_size uncounted = r.counters.dram_read ? r.predicted.dram.written : r.predicted.dram.read;
+  const double unseen_share = partial && r.claim == resource::dram ? uncounted / times.low / dram_roof(d) : 0;
+  if (r.claim_share.high + unseen_share < least_binding_share) r.status = claim_status::fails;
   if (r.claim_share.low >= least_binding_share &&
       r.claim_share.low <= 1 + (r.claim == resource::dram ? 0 : r.predicted.error))
     r.status = claim_status::survives;

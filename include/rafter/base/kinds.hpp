@@ -65,7 +65,8 @@ constexpr const auto& every() {
 }
 
 enum class op {
-  add,  ///< also subtract, compare, min and max
+  add,     ///< also subtract, compare, min and max
+  minmax,  ///< those last three, where it matters that a CPU runs them apart from floating-point adds
   mul,
   fma,
   div,
@@ -84,9 +85,9 @@ enum class op {
 };
 template <>
 struct names<op> {
-  static constexpr const char* values[] = {"add",    "mul",    "fma",      "div",     "sqrt",    "special",
-                                           "logic",  "shift",  "popcount", "shuffle", "permute", "convert",
-                                           "gather", "matrix", "branch",   "other"};
+  static constexpr const char* values[] = {"add",     "minmax", "mul",    "fma",      "div",     "sqrt",
+                                           "special", "logic",  "shift",  "popcount", "shuffle", "permute",
+                                           "convert", "gather", "matrix", "branch",   "other"};
 };
 
 enum class element { f64, f32, tf32, f16, bf16, f8, i64, i32, i16, i8 };

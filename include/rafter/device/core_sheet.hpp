@@ -76,14 +76,17 @@ constexpr void borrow_missing_costs(cpu& d, port_names& ports) {
   for (const vector_width w : every<vector_width>()) {
     borrow(sqrt_f32, w, d.costs[div_f32][w], 1.4, 1.4);
     borrow(sqrt_f64, w, d.costs[div_f64][w], 1.5, 1.5);
+    borrow(fp_minmax, w, d.costs[fp_add][w]);
     if (w == scalar) continue;
     borrow(vec_shift, w, d.costs[fp_mul][w], 1, 0.5);
     borrow(vec_mul, w, d.costs[fp_mul][w]);
+    borrow(vec_mul_16, w, d.costs[fp_mul][w]);
     borrow(convert, w, d.costs[fp_add][w]);
   }
   borrow(shift, scalar, d.costs[branch][scalar]);
   borrow(popcount, scalar, d.costs[vec_popcount][vector_width::v128], 2, 4);  // Arm goes through NEON
-  d.costs[div][scalar] = {ports("integer_divider"), 8, 16};
+  if (!d.costs[div][scalar].exists()) d.costs[div][scalar] = {ports("integer_divider"), 8, 16};
+  d.costs[div_32][scalar] = {ports("integer_divider"), 6, 12};
   d.costs[atomic][scalar] = {ports("lock"), 18, 18};
 }
 

@@ -15,6 +15,7 @@ enum class instruction_class {
   shift,
   mul,
   div,
+  div_32,
   popcount,
   branch,
   atomic,
@@ -25,11 +26,13 @@ enum class instruction_class {
   vec_alu,
   vec_shift,
   vec_mul,
+  vec_mul_16,
   vec_popcount,
   shuffle,
   permute,
   convert,
   fp_add,
+  fp_minmax,
   fp_mul,
   fma,
   div_f32,
@@ -42,9 +45,9 @@ enum class instruction_class {
 template <>
 struct names<instruction_class> {
   static constexpr const char* values[] = {
-      "alu",          "shift",   "mul",      "div",       "popcount",  "branch",    "atomic",
-      "load",         "store",   "vec_load", "vec_store", "vec_alu",   "vec_shift", "vec_mul",
-      "vec_popcount", "shuffle", "permute",  "convert",   "fp_add",    "fp_mul",    "fma",
+      "alu",          "shift",   "mul",      "div",       "div_32",    "popcount",  "branch",  "atomic",
+      "load",         "store",   "vec_load", "vec_store", "vec_alu",   "vec_shift", "vec_mul", "vec_mul_16",
+      "vec_popcount", "shuffle", "permute",  "convert",   "fp_add",    "fp_minmax", "fp_mul",  "fma",
       "div_f32",      "div_f64", "sqrt_f32", "sqrt_f64",  "gather_32", "gather_64"};
 };
 

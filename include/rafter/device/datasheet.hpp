@@ -61,6 +61,8 @@ constexpr gpu make_gpu(const datasheet& sheet, const gpu& sibling) {
                                         &t.l2_latency,  &t.l3_latency, &t.atomic_interval};
   for (figure<time_span>* time : on_chip) time->value /= clock;
   t.dram_latency.value += t.l2_latency.value - sibling.timing.l2_latency.value;
+  constexpr double least_unthrottled = 0.65;  // the A40's and the GH200's; less is the sibling's power limit
+  t.fp32_share.value = math::max(t.fp32_share.value, least_unthrottled);
   t.block_rate.value *= clock;
   t.wave_rate.value *= chip;
   t.l2_read.value *= chip;

@@ -101,7 +101,7 @@ inline fit_result<cpu> fit(const cpu& start, const std::vector<point>& points) {
   if (rest.empty()) return result;
   for (cpu_level& level : d.levels.values)
     level.lone_read.value = std::min(level.lone_read.value, 0.8 * level.read.value);  // start where it binds
-  result.undecided = fitting::least_squares(d, parameters, rest).solve(2);
+  result.unsure = fitting::least_squares(d, parameters, rest).solve(2);
 
   const cpu_level& dram = d.levels[cpu_memory::dram];
   if (dram.read.from == origin::fitted && rest.size() < points.size())

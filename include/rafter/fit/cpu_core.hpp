@@ -33,10 +33,12 @@ class core_fit {
   struct use {
     instruction_cost* cost;
     double count;
+    instruction_class kind;
   };
   struct unknown {
     instruction_cost* cost;
     int pipes;
+    bool vector;  ///< works on vector registers
     bool placed = false;
     std::vector<const point*> mixes{};
   };
@@ -46,12 +48,12 @@ class core_fit {
     std::vector<use> uses;
     for (const memory_access& a : p.kernel.accesses) {
       const model::instruction i = model::instruction_for(a, a.bytes);
-      uses.push_back({&d_.costs[i.kind][i.width], a.count()});
+      uses.push_back({&d_.costs[i.kind][i.width], a.count(), i.kind});
     }
     for (const operation& o : p.kernel.ops) {
       if (o.kind == op::other || o.label == "loop") continue;
       const model::instruction i = model::instruction_for(o);
-      uses.push_back({&d_.costs[i.kind][i.width], o.count});
+      uses.push_back({&d_.costs[i.kind][i.width], o.count, i.kind});
     }
     return uses;
   }
@@ -60,10 +62,10 @@ class core_fit {
     return p.time.value * d_.clock.value * model::clock_share(view(p.kernel), d_) / p.kernel.items.total();
   }
 
-  /// Hardware counts in whole cycles and slots, so a reading within 4% of a whole number is that number.
+  /// Hardware counts in whole cycles and slots, so a reading close to a whole number is that number.
   static double snapped(double reading) {
     const double whole = std::round(reading);
-    return std::abs(reading - whole) <= 0.04 * whole ? whole : reading;
+    return std::abs(reading - whole) <= std::clamp(0.04 * whole, 0.08, 0.25) ? whole : reading;
   }
 
   void read_directly(const point& p) {
@@ -91,7 +93,7 @@ class core_fit {
     cost.also = 0;
     cost.from = origin::fitted;
     std::erase_if(unknowns_, [&cost](const unknown& u) { return u.cost == &cost; });
-    unknowns_.push_back({&cost, pipes});
+    unknowns_.push_back({&cost, pipes, uses[0].kind >= instruction_class::vec_load});
   }
 
   /// Each class starts on pipes of its own. Then, most pipes first, it moves to the set that explains best
@@ -111,9 +113,52 @@ class core_fit {
     d_.stray.value = d_.vector_stray.value = 0;
     for (int sweep = 0; sweep < 3; ++sweep) {
       for (unknown& u : unknowns_) place(u);
+      regroup();
     }
     fit_stray(d_.stray);
     fit_stray(d_.vector_stray);
+  }
+
+  /// Classes that share a pipe cannot leave it one by one. So where a mix is slower than predicted, try
+  /// whether two of its pipes are one; and try whether the vector classes have a pipe of their own.
+  void regroup() {
+    constexpr double too_slow = 1.1;
+    double least = mix_error();
+    for (const point& p : points_) {
+      if (p.set != "mix" || cycles_of(p) < too_slow * core_cycles(p)) continue;
+      const std::vector<use> uses = uses_in(p);
+      if (uses.size() == 2 && pipes_in(uses[0].cost->pipes) == 1 && pipes_in(uses[1].cost->pipes) == 1)
+        try_moving(uses[1].cost->pipes, uses[0].cost->pipes, false, least);
+    }
+    pipe_set general = 0;
+    for (const unknown& u : unknowns_) general |= u.vector ? 0 : u.cost->pipes;
+    for (; general != 0; general &= general - 1) {
+      pipe_set taken = 0;
+      for (const unknown& u : unknowns_) taken |= u.cost->pipes;
+      try_moving(general & (0 - general), ~taken & (taken + 1), true, least);
+    }
+  }
+
+  /// Moves every class from one pipe to another, and back unless that lowers the `least` error.
+  void try_moving(pipe_set from, pipe_set to, bool only_vectors, double& least) {
+    std::vector<instruction_cost*> moved;
+    for (const unknown& u : unknowns_) {
+      if ((u.cost->pipes & (from | to)) == from && (u.vector || !only_vectors)) moved.push_back(u.cost);
+    }
+    if (moved.empty() || from == to || to == 0) return;
+    for (instruction_cost* cost : moved) cost->pipes ^= from | to;
+    const double error = mix_error();
+    constexpr double earns_sharing = 0.5;  // about two mixes, each a quarter slower
+    const bool better = error < least + (only_vectors ? earns_sharing : 0);
+    for (instruction_cost* cost : moved) cost->pipes ^= better ? 0 : from | to;
+    if (better) least = error;
+  }
+
+  [[nodiscard]] double mix_error() const {
+    double error = 0;
+    for (const point& p : points_)
+      error += p.set == "mix" ? std::abs(std::log(core_cycles(p) / cycles_of(p))) : 0;
+    return error;
   }
 
   void fit_stray(figure<factor>& stray) {

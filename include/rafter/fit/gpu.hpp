@@ -105,6 +105,23 @@ inline std::vector<parameter> parameters_of(gpu& d) {
   return parameters;
 }
 
+/// A pipe that no point keeps busy must not be fitted: slowed tenfold, it would stand in for other errors.
+inline void pin_idle_pipes(gpu& d, const std::vector<point>& points, std::vector<parameter>& parameters) {
+  constexpr double busy_enough = 0.25;
+  const std::pair<resource, const double*> shares[] = {{resource::fp32, &d.timing.fp32_share.value},
+                                                       {resource::fp64, &d.timing.fp64_share.value},
+                                                       {resource::matrix, &d.timing.matrix_share.value}};
+  for (const auto& share : shares) {
+    const auto loads_it = [&](const point& p) {
+      return predict(p.kernel, d).busy[share.first] >= busy_enough * p.time;
+    };
+    if (std::any_of(points.begin(), points.end(), loads_it)) continue;
+    for (parameter& p : parameters) {
+      if (p.value == share.second) p.low = p.high = *p.value;
+    }
+  }
+}
+
 }  // namespace fitting
 
 /// Refits the timing of `start` to the points.
@@ -116,7 +133,9 @@ inline fit_result<gpu> fit(const gpu& start, const std::vector<point>& points, i
   std::vector<const point*> all;
   all.reserve(points.size());
   for (const point& p : points) all.push_back(&p);
-  result.undecided = fitting::least_squares(d, fitting::parameters_of(d), all).solve(restarts);
+  std::vector<fitting::parameter> parameters = fitting::parameters_of(d);
+  fitting::pin_idle_pipes(d, points, parameters);
+  result.unsure = fitting::least_squares(d, parameters, all).solve(restarts);
   if (d.timing.dram_read.from == origin::fitted && d.timing.dram_latency.from == origin::fitted) {
     d.borrowed_from = {};
     d.error = typical_error::fitted_gpu;
@@ -133,22 +152,25 @@ struct measured_gpu {
 /// architecture whose points decide it.
 inline std::vector<gpu> fit_catalogue(const std::vector<measured_gpu>& measured) {
   constexpr int restarts = 6;
-  std::vector<gpu> first;
+  std::vector<fit_result<gpu>> first;
   for (const measured_gpu& m : measured) {
     gpu start = m.card;
     start.timing = fitting::starting_timing(start);
-    first.push_back(fit(start, m.points, restarts).device);
+    first.push_back(fit(start, m.points, restarts));
   }
+  const auto is_open = [](const fitting::parameter& p, const fitting::doubts& unsure) {
+    return *p.from == origin::assumed || std::count(unsure.loose.begin(), unsure.loose.end(), p.name) > 0;
+  };
   std::vector<gpu> cards;
   for (std::size_t i = 0; i < measured.size(); ++i) {
-    gpu start = first[i];
+    gpu start = first[i].device;
     const std::vector<fitting::parameter> own = fitting::parameters_of(start);
-    for (const gpu& sibling : first) {
+    for (const auto& [sibling, unsure] : first) {
       if (sibling.id == start.id || sibling.arch.name != start.arch.name) continue;
       gpu lent = make_gpu(datasheet_of(start), sibling);
       const std::vector<fitting::parameter> theirs = fitting::parameters_of(lent);
       for (std::size_t k = 0; k < own.size(); ++k) {
-        if (*own[k].from != origin::assumed || *theirs[k].from == origin::assumed) continue;
+        if (!is_open(own[k], first[i].unsure) || is_open(theirs[k], unsure)) continue;
         *own[k].value = *theirs[k].value;
         *own[k].from = origin::borrowed;
       }

@@ -28,6 +28,12 @@ inline constexpr double pull = 0.015;       ///< toward the starting value, for 
 inline constexpr double decided_within =
     0.25;  ///< relative uncertainty up to which the points decide a figure
 
+/// The figures that the points say too little about, by name.
+struct doubts {
+  std::vector<std::string> undecided{};  ///< left as they were
+  std::vector<std::string> loose{};      ///< moved because the points demand it, but not settled by them
+};
+
 /// Levenberg-Marquardt on log time over log figures. The parameters point into `d`, which it changes.
 template <device Device>
 class least_squares {
@@ -48,8 +54,7 @@ class least_squares {
   }
 
   /// Fits from the starting values and from `restarts` seeded points round them, and keeps the best.
-  /// Returns the names of the figures that the points could not decide; those keep their origin.
-  std::vector<std::string> solve(int restarts) {
+  doubts solve(int restarts) {
     Eigen::VectorXd best = descend(start_);
     scale_ = 1;  // from a poor start every point looks like an outlier, so also come in on a plain loss
     const Eigen::VectorXd rough = descend(start_);
@@ -68,22 +73,39 @@ class least_squares {
     const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(size(), size());
     const Eigen::MatrixXd covariance =
         Eigen::MatrixXd(slopes.transpose() * slopes + 1e-6 * identity).ldlt().solve(identity);
-    std::vector<std::string> undecided;
-    for (Eigen::Index i = 0; i < size(); ++i) {
+    doubts unsure;
+    std::multimap<double, Eigen::Index> by_effect;  // of twins, the one that matters most is left free
+    for (Eigen::Index i = 0; i < size(); ++i) by_effect.emplace(slopes.col(i).norm(), i);
+    for (const auto& [effect, i] : by_effect) {
       if (loss_scale / 2 * std::sqrt(covariance(i, i)) <= decided_within) {
         *at(i).from = origin::fitted;
         continue;
       }
-      undecided.push_back(at(i).name);
-      Eigen::VectorXd undone = best;
-      undone[i] = start_[i];
-      if (cost(undone) <= cost(best) * 1.001) best = undone;
+      if (put_back(i, best)) {
+        unsure.undecided.push_back(at(i).name);
+      } else {
+        unsure.loose.push_back(at(i).name);
+        *at(i).from = origin::fitted;
+      }
     }
     apply(best);
-    return undecided;
+    return unsure;
   }
 
  private:
+  /// Pins a figure at its start, unless the others cannot then make up for it: the points may bound a figure
+  /// from one side, or decide it once its twins are pinned.
+  bool put_back(Eigen::Index i, Eigen::VectorXd& best) {
+    const double allowed = 1.01 * misfit(best) + 0.02 * loss_scale * loss_scale;
+    const parameter free = at(i);
+    at(i).low = at(i).high = std::exp(start_[i]);
+    Eigen::VectorXd pinned = clamped(best);
+    if (misfit(pinned) > allowed) pinned = descend(pinned);
+    const bool as_good = misfit(pinned) <= allowed;
+    if (as_good) best = pinned;
+    if (!as_good) at(i) = free;
+    return as_good;
+  }
   [[nodiscard]] Eigen::Index size() const { return static_cast<Eigen::Index>(parameters_.size()); }
   [[nodiscard]] Eigen::Index count() const { return static_cast<Eigen::Index>(points_.size()); }
   parameter& at(Eigen::Index i) { return parameters_[static_cast<std::size_t>(i)]; }
@@ -106,9 +128,11 @@ class least_squares {
     return e;
   }
 
-  double cost(const Eigen::VectorXd& x) {
+  double cost(const Eigen::VectorXd& x) { return misfit(x) + pull * pull * (x - start_).squaredNorm(); }
+
+  double misfit(const Eigen::VectorXd& x) {
     const Eigen::VectorXd e = errors(x);
-    double total = pull * pull * (x - start_).squaredNorm();
+    double total = 0;
     for (Eigen::Index row = 0; row < count(); ++row)
       total += std::pow(weights_[row] * scale_, 2) * std::log1p(std::pow(e[row] / scale_, 2));
     return total;
@@ -116,8 +140,9 @@ class least_squares {
 
   Eigen::MatrixXd jacobian(Eigen::VectorXd x, const Eigen::VectorXd& here) {
     constexpr double step = 2e-3;
-    Eigen::MatrixXd slopes(count(), size());
+    Eigen::MatrixXd slopes = Eigen::MatrixXd::Zero(count(), size());
     for (Eigen::Index i = 0; i < size(); ++i) {
+      if (at(i).low == at(i).high) continue;
       x[i] -= step;
       slopes.col(i) = (here - errors(x)) / step;
       x[i] += step;
@@ -178,7 +203,7 @@ namespace rafter {
 template <device Device>
 struct fit_result {
   Device device;
-  std::vector<std::string> undecided;  ///< the figures that the points say too little about
+  fitting::doubts unsure;
 };
 
 }  // namespace rafter

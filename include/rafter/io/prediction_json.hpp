@@ -44,8 +44,8 @@ inline json to_json(const prediction& p) {
                     {"share", p.occupancy.share},
                     {"limiter", name_of(p.occupancy.limited_by)}};
   if (p.occupancy.compiler_waves > 0) j["occupancy"]["compiler_waves"] = p.occupancy.compiler_waves;
-  j.update({{"waves", p.waves},
-            {"sectors_per_request", tidy(p.sectors_per_request)},
+  if (p.waves > 0) j["waves"] = p.waves;
+  j.update({{"sectors_per_request", tidy(p.sectors_per_request)},
             {"bank_conflicts", tidy(p.bank_conflicts)},
             {"lane_use", p.lane_use}});
   return j;

@@ -102,9 +102,11 @@ std::string nearest_word(std::string_view word, const Words& known) {
 template <class Words>
 std::string suggestions(std::string_view word, const Words& known) {
   constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
-      {"float", "f32"}, {"double", "f64"},  {"half", "f16"}, {"int", "i32"},
-      {"char", "i8"},   {"fp32", "f32"},    {"fp64", "f64"}, {"fp16", "f16"},
-      {"load", "read"}, {"store", "write"}, {"hbm", "dram"}, {"memory", "dram"}};
+      {"float", "f32"}, {"double", "f64"},  {"half", "f16"},       {"int", "i32"},     {"char", "i8"},
+      {"fp32", "f32"},  {"fp64", "f64"},    {"fp16", "f16"},       {"load", "read"},   {"store", "write"},
+      {"hbm", "dram"},  {"memory", "dram"}, {"regs", "registers"}, {"smem", "shared"}, {"lds", "shared"},
+      {"sub", "add"},   {"max", "minmax"},  {"cmp", "add"},        {"and", "logic"},   {"or", "logic"},
+      {"xor", "logic"}, {"exp", "special"}};
   constexpr int most = 4;
   const std::string typed = lower(excerpt(word));
   std::string begun;

@@ -41,6 +41,8 @@ struct compiled_resources {
   int spill_bytes = 0;             ///< a thread; -1 where the report has no count
   int accumulation_registers = 0;  ///< AMD's, where `registers` leaves them out
 
+  int callee_spill_bytes = 0;  ///< of the device functions that it calls without inlining them
+
   /// `l` with the real registers, and with the static shared memory added to its dynamic.
   [[nodiscard]] constexpr launch applied_to(launch l) const {
     const bool separate_files = arch.starts_with("gfx908");

@@ -55,6 +55,8 @@ concept kernel_part = requires {
 template <class Target, kernel_part Part>
 constexpr void append(Target& target, const Part& part) {
   if constexpr (std::is_same_v<Part, access_term>) {
+    if (part.awaits_distance)
+      refuse(part.lowered.buffer, ": in_bytes() must come before the distances that it is for");
     target.accesses.push_back(part.lowered);
   } else if constexpr (std::is_same_v<Part, op_term>) {
     target.ops.push_back(part.lowered);

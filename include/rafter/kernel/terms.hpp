@@ -21,7 +21,10 @@ struct term_builder {
   [[nodiscard]] constexpr Self per_thread() const { return with(&Term::per, once_per::thread); }
   [[nodiscard]] constexpr Self per_block() const { return with(&Term::per, once_per::block); }
   /// Only the first `threads` of each block do it.
-  [[nodiscard]] constexpr Self active(int threads) const { return with(&Term::active, threads); }
+  [[nodiscard]] constexpr Self active(int threads) const {
+    if (threads < 1) refuse("active must be 1 or more threads, not ", threads);
+    return with(&Term::active, threads);
+  }
   [[nodiscard]] constexpr Self lane_use(double share) const { return with(&Term::lane_use, share); }
   /// So many of them lie on the longest dependency chain.
   [[nodiscard]] constexpr Self chain(double links) const { return with(&Term::chain, links); }
@@ -40,18 +43,21 @@ struct term_builder {
 /// Strides, steps and offsets count whole accesses (elements, or vectors), as an index expression does.
 struct access_term : detail::term_builder<access_term, memory_access> {
   bool counts_bytes = false;
+  bool awaits_distance = false;  ///< `in_bytes` has not yet had any effect
 
   /// The distances that follow count bytes, for those that are no whole number of accesses.
   [[nodiscard]] constexpr access_term in_bytes() const {
     access_term changed = *this;
-    changed.counts_bytes = true;
+    changed.counts_bytes = changed.awaits_distance = true;
     return changed;
   }
   /// `count` accesses an item, all distinct and coalesced.
   template <number Count>
   [[nodiscard]] constexpr access_term times(Count count) const {
+    if (lowered.step.given > 0)
+      refuse(lowered.buffer, ": times() cannot join loop(); make it another loop()");
     access_term changed = *this;
-    changed.lowered.counts[0] = static_cast<double>(count);
+    changed.lowered.counts[0] *= static_cast<double>(count);
     return changed;
   }
   /// A loop of `trips` accesses, `step` apart. Each further call adds a loop round it.
@@ -59,22 +65,24 @@ struct access_term : detail::term_builder<access_term, memory_access> {
   [[nodiscard]] constexpr access_term loop(Trips trips, std::int64_t step) const {
     access_term changed = *this;
     memory_access& a = changed.lowered;
+    if (a.step.given == 0 && a.counts[0] != 1)
+      refuse(a.buffer, ": times() cannot join loop(); make it another loop()");
     if (a.step.given == limits::loop_depth) refuse("an access has at most 4 nested loops");
     a.counts[a.step.given] = static_cast<double>(trips);
     a.step.push_back(distance(step));
-    return changed;
+    return changed.spaced();
   }
   /// Between neighbouring items, one an axis; axes left out continue row by row.
   template <whole_number... Axes>
   requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3)  // x, y, z
       [[nodiscard]] constexpr access_term stride(Axes... per_axis) const {
-    return with(&memory_access::stride, scaled(per_axis...));
+    return with(&memory_access::stride, scaled(per_axis...)).spaced();
   }
   /// Between neighbouring blocks; `stride` then applies within the block's tile.
   template <whole_number... Axes>
   requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3)  // x, y, z
       [[nodiscard]] constexpr access_term block_stride(Axes... per_axis) const {
-    return with(&memory_access::block_stride, scaled(per_axis...));
+    return with(&memory_access::block_stride, scaled(per_axis...)).spaced();
   }
   /// Every item uses the same address.
   [[nodiscard]] constexpr access_term broadcast() const {
@@ -82,7 +90,7 @@ struct access_term : detail::term_builder<access_term, memory_access> {
                 distances{{0}, 1});  // stride(0) here would leave `scaled` undefined on Clang 14
   }
   [[nodiscard]] constexpr access_term offset(std::int64_t elements) const {
-    return with(&memory_access::offset, distance(elements));
+    return with(&memory_access::offset, distance(elements)).spaced();
   }
   /// The buffer's size; addresses wrap round it.
   [[nodiscard]] constexpr access_term footprint(data_size size) const {
@@ -126,6 +134,10 @@ struct access_term : detail::term_builder<access_term, memory_access> {
   [[nodiscard]] constexpr access_term warm() const { return with(&memory_access::cache, cache_state::warm); }
 
  private:
+  constexpr access_term spaced() {
+    awaits_distance = false;
+    return *this;
+  }
   [[nodiscard]] constexpr std::int64_t distance(std::int64_t elements) const {
     if (math::abs(static_cast<double>(elements) * static_cast<double>(lowered.bytes)) > limits::extent) {
       refuse("a stride, step or offset must stay under 2^60 bytes");

@@ -15,7 +15,7 @@ constexpr void validate_launch(const launch& l) {
   if (l.grid != extents(0) && !positive(l.grid)) refuse("launch.grid must be at least 1 along each axis");
   if (l.grid.total() > limits::items) refuse("launch.grid overflows: the limit is 2^50 blocks");
   if (l.registers < 0) refuse("launch.registers must be 0 or more, not ", l.registers);
-  if (!math::within(l.shared.value, 0, limits::extent)) refuse("launch.shared must be 0 or more bytes");
+  if (!math::within(l.shared.value, 0, limits::extent)) refuse("launch.shared must be 0 to 2^60 bytes");
   if (l.max_resident < 0) refuse("launch.max_resident must be 1 or more, not ", l.max_resident);
   if (!math::within(l.barriers, 0, limits::count)) refuse("launch.barriers must be 0 to 1e15");
   if (l.threads < 1 || l.threads > limits::threads)
@@ -56,6 +56,8 @@ constexpr void validate_access(const memory_access& a) {
   if (a.batch != 0 && !math::within(a.batch, 1, limits::count)) refuse(a.buffer, ": batch must be 1 or more");
   if (a.conflicts != 0 && !math::within(a.conflicts, 1, 64))
     refuse(a.buffer, ": conflicts must be 1 to 64 ways");
+  if (a.sectors != 0 && a.space == memory_space::shared)
+    refuse(a.buffer, ": sectors belongs to global memory; a shared access has conflicts");
   if (a.sectors != 0 && !math::within(a.sectors, 1, 1024)) refuse(a.buffer, ": sectors must be 1 to 1024");
 }
 

@@ -2,6 +2,7 @@
 // They need no counters and no privileges.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 
@@ -26,23 +27,19 @@ inline constexpr int clock_probe_links = 100 * (120 / cycles_a_link);
 
 inline frequency probe_clock() {
   std::uint64_t value = 3;
-  const auto chain = [&value](int hundreds) {
-    return elapsed([&] {
-      for (int i = 0; i < hundreds; ++i) {
+  const time_span run = elapsed([&] {
+    for (int i = 0; i < clock_probe_links / 100; ++i) {
 #if defined(__x86_64__)
-        asm volatile(".rept 100\n imul %0, %0\n .endr" : "+r"(value));
+      asm volatile(".rept 100\n imul %0, %0\n .endr" : "+r"(value));
 #elif defined(__aarch64__)
-        asm volatile(".rept 100\n add %0, %0, %0\n .endr" : "+r"(value));
+      asm volatile(".rept 100\n add %0, %0, %0\n .endr" : "+r"(value));
 #else
 #error "rafter/measure supports x86-64 and AArch64"
 #endif
-      }
-    });
-  };
-  const time_span overhead = chain(1);  // reading the time
-  const time_span long_run = chain(1 + clock_probe_links / 100);
-  return cycle_count(clock_probe_links * cycles_a_link) /
-         (long_run > 2 * overhead ? long_run - overhead : long_run);
+    }
+  });
+  const time_span reading = std::min(elapsed([] {}), elapsed([] {}));
+  return cycle_count(clock_probe_links * cycles_a_link) / (run > 2 * reading ? run - reading : run);
 }
 
 /// The time of a fixed run of nops. A busy sibling halves the dispatch width, and leaves a chain alone.

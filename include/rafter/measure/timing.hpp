@@ -80,32 +80,59 @@ inline timing summarise(std::vector<sample> samples, double quiet_probe) {
 }  // namespace detail
 
 /// Times every task in turn, round after round, so that a noisy spell hits all alike.
-inline std::vector<timing> time_all(const std::vector<task>& tasks, const schedule& plan = {}) {
-  if (tasks.empty()) return {};
-  std::vector<std::vector<detail::sample>> samples(tasks.size());
-  std::vector<double> fastest(tasks.size(), plan.sample.value);
-  std::vector<double> probes;
-  time_span spent;
-  for (int round = 0; round < plan.least_rounds || spent < plan.budget; ++round) {
-    spent += elapsed([&] {
-      for (std::size_t i = 0; i < tasks.size(); ++i) {
-        const detail::sample s = detail::take_sample(
-            tasks[i], std::lround(std::ceil(plan.sample.value / fastest[i])), plan.settle);
-        fastest[i] = std::clamp(s.seconds, 1e-9, fastest[i]);
-        samples[i].push_back(s);
-        probes.push_back(s.probe_cycles);
-      }
-      if (plan.after_round) plan.after_round();
-    });
-    if (plan.progress) plan.progress(std::min(1.0, spent / plan.budget));
+class sampler {
+ public:
+  sampler(std::vector<task> tasks, schedule plan)
+      : tasks_(std::move(tasks)),
+        plan_(std::move(plan)),
+        samples_(tasks_.size()),
+        fastest_(tasks_.size(), plan_.sample.value) {}
+
+  /// Goes on until `share` of the budget is spent. Other work may come between two calls.
+  void run_until(double share) {
+    while (!tasks_.empty() && (rounds_ < share * plan_.least_rounds || spent_ < share * plan_.budget)) {
+      spent_ += elapsed([this] { run_round(); });
+      if (plan_.progress) plan_.progress(std::min(1.0, spent_ / plan_.budget));
+    }
   }
-  constexpr double quiet_margin = 1.08;
-  const double quiet_probe = quiet_margin * quantile(probes, 0.03);
-  std::vector<timing> timings;
-  timings.reserve(tasks.size());
-  for (std::vector<detail::sample>& own : samples)
-    timings.push_back(detail::summarise(std::move(own), quiet_probe));
-  return timings;
+
+  [[nodiscard]] std::vector<timing> timings() const {
+    constexpr double quiet_margin = 1.08;
+    if (probes_.empty()) return {};
+    const double quiet_probe = quiet_margin * quantile(probes_, 0.02);
+    std::vector<timing> all;
+    all.reserve(tasks_.size());
+    for (const std::vector<detail::sample>& own : samples_)
+      all.push_back(detail::summarise(own, quiet_probe));
+    return all;
+  }
+
+ private:
+  void run_round() {
+    for (std::size_t i = 0; i < tasks_.size(); ++i) {
+      const detail::sample s = detail::take_sample(
+          tasks_[i], std::lround(std::ceil(plan_.sample.value / fastest_[i])), plan_.settle);
+      fastest_[i] = std::clamp(s.seconds, 1e-9, fastest_[i]);
+      samples_[i].push_back(s);
+      probes_.push_back(s.probe_cycles);
+    }
+    if (plan_.after_round) plan_.after_round();
+    ++rounds_;
+  }
+
+  std::vector<task> tasks_;
+  schedule plan_;
+  std::vector<std::vector<detail::sample>> samples_;
+  std::vector<double> fastest_;
+  std::vector<double> probes_;
+  time_span spent_;
+  int rounds_ = 0;
+};
+
+inline std::vector<timing> time_all(const std::vector<task>& tasks, const schedule& plan = {}) {
+  sampler all(tasks, plan);
+  all.run_until(1);
+  return all.timings();
 }
 
 template <class Work>

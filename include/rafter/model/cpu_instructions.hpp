@@ -16,12 +16,12 @@ constexpr vector_width width_for(std::int64_t bytes) {
   return bytes <= 16 ? vector_width::v128 : (bytes <= 32 ? vector_width::v256 : vector_width::v512);
 }
 
-constexpr instruction_class scalar_integer_class(op kind) {
+constexpr instruction_class scalar_integer_class(op kind, element type) {
   using enum instruction_class;
   switch (kind) {
     case op::mul:
     case op::fma: return mul;
-    case op::div: return div;
+    case op::div: return type == element::i64 ? div : div_32;
     case op::shift:
     case op::shuffle: return shift;
     case op::popcount: return popcount;
@@ -33,10 +33,12 @@ constexpr instruction_class vector_class(op kind, element type) {
   using enum instruction_class;
   const bool floating = is_floating(type);
   const bool wide = bytes_in(type) == 8;
+  const instruction_class integer_product = bytes_in(type) <= 2 ? vec_mul_16 : vec_mul;
   switch (kind) {
     case op::add: return floating ? fp_add : vec_alu;
-    case op::mul: return floating ? fp_mul : vec_mul;
-    case op::fma: return floating ? fma : vec_mul;
+    case op::minmax: return floating ? fp_minmax : vec_alu;
+    case op::mul: return floating ? fp_mul : integer_product;
+    case op::fma: return floating ? fma : integer_product;
     case op::div: return wide ? div_f64 : div_f32;
     case op::sqrt: return wide ? sqrt_f64 : sqrt_f32;
     case op::special: return fp_mul;  // the reciprocal estimates
@@ -68,7 +70,7 @@ constexpr instruction instruction_for(const operation& o) {
   }
   const int bytes = bytes_in(o.type) * o.lanes;
   if (bytes > 64) refuse(o.row(), ": lanes must fit 512 bits, not ", bytes * 8);
-  if (!floating && o.lanes == 1 && o.kind != op::gather) return {scalar_integer_class(o.kind)};
+  if (!floating && o.lanes == 1 && o.kind != op::gather) return {scalar_integer_class(o.kind, o.type)};
   const instruction_class kind = vector_class(o.kind, o.type);
   const bool has_scalar_form = kind >= instruction_class::fp_add && kind <= instruction_class::sqrt_f64;
   return {kind, has_scalar_form && o.lanes == 1 ? vector_width::scalar : width_for(math::max(bytes, 16))};
@@ -92,9 +94,18 @@ constexpr vector_width floating_width(const kernel_view& k) {
   return widest;
 }
 
-/// Some cores lower their clock for wide floating-point work.
+/// The width whose clock a kernel runs at. As in Intel's licences, any 512-bit instruction counts as 256-bit
+/// floating-point work does.
+constexpr vector_width clock_width(const kernel_view& k) {
+  bool any_512 = false;
+  for (const operation& o : k.ops) any_512 = any_512 || bytes_in(o.type) * o.lanes > 32;
+  for (const memory_access& a : k.accesses) any_512 = any_512 || a.bytes > 32;
+  return math::max(floating_width(k), any_512 ? vector_width::v256 : vector_width::v128);
+}
+
+/// Some cores lower their clock for wide work.
 constexpr double clock_share(const kernel_view& k, const cpu& d) {
-  const vector_width widest = floating_width(k);
+  const vector_width widest = clock_width(k);
   if (widest < vector_width::v256) return 1;
   return widest == vector_width::v256 ? d.clock_share_256.value
                                       : math::min(d.clock_share_256.value, d.clock_share_512.value);
@@ -117,10 +128,12 @@ constexpr resource pipe_name(instruction_class kind, element type) {
     case vec_alu:
     case vec_shift:
     case vec_mul:
+    case vec_mul_16:
     case convert: return resource::vector;
     case shuffle:
     case permute: return resource::shuffle;
     case fp_add:
+    case fp_minmax:
     case fp_mul:
     case fma: return type == element::f64 ? resource::fp64 : resource::fp32;
     case gather_32:

@@ -14,11 +14,13 @@ struct cpu_pass {
   cpu_core core;
   cpu_memory_demand memory;
 
-  /// Threads beyond the cores take turns, and those that share a core slow each other.
+  /// Threads beyond the cores take turns.
+  [[nodiscard]] constexpr double turns() const { return math::max(1.0, threads / device.cores.value); }
+  /// Those that share a core also slow each other.
   [[nodiscard]] constexpr double crowding() const {
     const double cores = device.cores.value;
     const double filled = cores > 1 ? math::clamp((threads - 1) / (cores - 1), 0, 1) : 0;
-    return math::max(1.0, threads / cores) / (1 + filled * (device.thread_scaling.value - 1));
+    return turns() / (1 + filled * (device.thread_scaling.value - 1));
   }
   [[nodiscard]] constexpr double seconds(double cycles_an_item) const {
     return cycles_an_item * items * crowding() / (device.clock.value * core.clock_share);
@@ -68,8 +70,7 @@ constexpr double window_time(const cpu_pass& pass) {
 }
 
 constexpr double nominal_time(const cpu_pass& pass) {
-  return pass.core.nominal * pass.items * math::max(1.0, pass.threads / pass.device.cores.value) /
-         pass.device.clock.value;
+  return pass.core.nominal * pass.items * pass.turns() / pass.device.clock.value;
 }
 
 constexpr time_span floor_time(const cpu_pass& pass, const compulsory_bytes& bytes) {
@@ -114,7 +115,7 @@ constexpr void time_pass(const cpu_pass& pass, prediction& p) {
   const double core =
       per_cycle * math::max(core_cycles(pass.core, pass.device), 1 / pass.items);  // at least a cycle
 
-  const double turns = math::max(1.0, pass.threads / pass.device.cores.value);
+  const double turns = pass.turns();
   blend shared_path;  // all streams together
   blend lone_stream;
   for (const cpu_memory name : every<cpu_memory>()) {

@@ -97,10 +97,23 @@ struct uncoalesced {
     a.stride.bytes[0] = a.bytes;
   }
 
+  /// Bytes of each record that the accesses like `a` use between them.
+  static constexpr double used_bytes(const kernel_view& k, const memory_access& a) {
+    double used = 0;
+    for (const memory_access& b : k.accesses) {
+      const bool beside = same_buffer(a, b) && a.kind == b.kind && a.stride == b.stride &&
+                          math::abs(static_cast<double>(b.offset) - static_cast<double>(a.offset)) <
+                              math::abs(static_cast<double>(a.stride.bytes[0]));
+      used += beside ? static_cast<double>(b.bytes) : 0;
+    }
+    return math::max(used, static_cast<double>(a.bytes));
+  }
+
   template <class S>
   static constexpr observation look(const S& s) {
     double apart = 0;
     double width = 1;
+    double used = 1;
     const time_span after = s.with([&](memory_access& a) {
       if (a.space != memory_space::global || a.random != randomness::none) return;
       const auto bytes = static_cast<double>(a.bytes);
@@ -110,13 +123,14 @@ struct uncoalesced {
       if (stride / bytes > apart / width) {
         apart = stride;
         width = bytes;
+        used = used_bytes(view(s.k), a);
       }
       if (a.sectors == 0) transpose(a, s.k.items.x, s.k.launch.block.x);
       a.sectors = 0;
     });
     if (apart == 0) return {};
     return {after,
-            {apart, math::min(apart, line_of(s.d)) / width,
+            {apart, math::max(1.0, math::min(apart, line_of(s.d)) / used),
              s.p.on_gpu ? s.p.sectors_per_request : math::min(apart, 32.0), width}};
   }
 };
@@ -137,7 +151,7 @@ struct divergent {
 struct underfilled {
   static constexpr finding_text text{
       "underfilled", "{0:.0f} threads in {1:.0f} blocks fill {2:.2g}% of the device",
-      "launch more threads: a larger grid, or more items a launch",
+      "launch a larger grid, or batch the items of many such launches, which then share the time",
       "sm__warps_active.avg.pct_of_peak_sustained_active (achieved occupancy)", "MeanOccupancyPerCU"};
   template <class S>
   static constexpr observation look(const S& s) {
@@ -152,10 +166,10 @@ struct underfilled {
         launch batched = l;
         batched.grid = 0;
         const double copies = math::floor(1 / s.p.waves);
-        seen.after =
-            s.launched(batched, {s.k.items.x, s.k.items.y, s.k.items.z * static_cast<std::int64_t>(copies)},
-                       s.k.cache) /
-            copies;
+        const extents all{s.k.items.x, s.k.items.y, s.k.items.z * static_cast<std::int64_t>(copies)};
+        const time_span empty =
+            rafter::predict(kernel_view{s.k.name, 1, l}, s.d).time;  // launch_overhead's to save
+        seen.after = math::max(empty, s.launched(batched, all, s.k.cache) / copies);
       }
       return seen;
     }
@@ -233,6 +247,45 @@ struct small_blocks {
       return {s.launched(larger), {s.k.launch.block.total(), larger.block.total()}};
     }
     return {};
+  }
+};
+
+struct block_shape {
+  static constexpr finding_text text{
+      "block_shape",
+      "blocks of {0:.0f} by {1:.0f} leave lanes idle or scatter their addresses; {2:.0f} by {3:.0f} would do "
+      "better",
+      "shape the block so that a wave lies along x and inside the items",
+      "smsp__thread_inst_executed_per_inst_executed.ratio, l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum",
+      "VALUUtilization, MemUnitStalled"};
+  template <class S>
+  static constexpr observation look(const S& s) {
+    if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
+      const extents& block = s.k.launch.block;
+      const bool misshapen = 4 * block.x / 5 > s.k.items.x || (block.x < 8 && block.y * block.z > 1);
+      if (!misshapen || s.k.items.y == 1 || !block_is_free(view(s.k))) return {};
+      launch shaped = s.k.launch;
+      const std::int64_t x = math::min(math::min<std::int64_t>(s.k.items.x, 32), block.x * block.y * block.z);
+      shaped.block = {x, block.x * block.y * block.z / x};
+      return {s.launched(shaped),
+              {static_cast<double>(block.x), static_cast<double>(block.y), static_cast<double>(x),
+               static_cast<double>(shaped.block.y)}};
+    }
+    return {};
+  }
+};
+
+struct idle_blocks {
+  static constexpr finding_text text{"idle_blocks",
+                                     "the grid has {0:.0f} blocks, and {1:.0f} of them have items",
+                                     "size the grid from the items", "launch__grid_size", "SQ_WAVES"};
+  template <class S>
+  static constexpr observation look(const S& s) {
+    launch sized = s.k.launch;
+    const tiling t = tile_items(s.k.items, sized.block, sized.grid.total());
+    if (!s.p.on_gpu || t.blocks <= t.whole_tiles) return {};
+    sized.grid = 0;
+    return {s.launched(sized), {t.blocks, t.whole_tiles}};
   }
 };
 
@@ -338,8 +391,11 @@ struct above_floor {
   template <class S>
   static constexpr observation look(const S& s) {
     const bool computes = is_pipe(s.p.bound) || s.p.bound == resource::dispatch;
-    if (!computes || s.p.arithmetic_floor.value == 0 || s.p.time < 1.1 * s.p.arithmetic_floor) return {};
-    return {s.p.arithmetic_floor, {s.p.time / s.p.arithmetic_floor}};
+    // A GPU's pipe holds one kind of instruction, so when it binds there is nothing around it to trim.
+    const time_span best = s.p.on_gpu && is_pipe(s.p.bound) ? s.p.busy[s.p.bound] : s.p.floor;
+    if (!computes || s.p.arithmetic_floor.value == 0 || s.p.time < 1.1 * best) return {};
+    return {math::max(best, s.p.floor),
+            {s.p.time / (s.p.on_gpu && is_pipe(s.p.bound) ? best : s.p.arithmetic_floor)}};
   }
 };
 
@@ -397,10 +453,10 @@ struct overlapping_writes {
 
 template <class... Rules>
 struct rule_list {};
-using all_rules =
-    rule_list<uncoalesced, divergent, underfilled, dependent_loads, bank_conflicts, occupancy_cliff,
-              small_blocks, launch_overhead, invariant_work, rereads, long_chain, mispredictions,
-              contended_atomics, above_floor, cache_resident, near_cache_edge, overlapping_writes>;
+using all_rules = rule_list<uncoalesced, divergent, underfilled, dependent_loads, bank_conflicts,
+                            occupancy_cliff, small_blocks, block_shape, idle_blocks, launch_overhead,
+                            invariant_work, rereads, long_chain, mispredictions, contended_atomics,
+                            above_floor, cache_resident, near_cache_edge, overlapping_writes>;
 
 /// Said only when no rule has a fix.
 inline constexpr finding_text at_roof{

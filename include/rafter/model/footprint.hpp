@@ -34,7 +34,9 @@ constexpr lattice lattice_of(const stream& s, const box& b, double granule, doub
   for (int i = 0; i < s.rank; ++i) {
     const direction& d = s.directions[i];
     const double n = d.slot != in_loop ? b.extent[d.slot] : (b.loops ? d.extent : 1);
-    const double moves_by = d.slot == in_loop && d.stride == s.width && width > s.width ? width : d.stride;
+    const bool merges = d.slot == in_loop && d.stride == s.width && width > s.width;
+    if (merges && d.extent * d.stride <= width) continue;  // the whole loop is one load
+    const double moves_by = merges ? width : d.stride;
     const auto stride = static_cast<std::int64_t>(moves_by < limits::extent ? moves_by : 0);
     if (n < d.extent)
       shifts |= d.slot < 3 ? (stride & 0xffff) * static_cast<std::int64_t>(n) : stride;  // the box moves
@@ -84,6 +86,13 @@ constexpr double draws(const stream& s, const box& b) {
   return b.threads() * b.tiles() * s.members * (b.loops ? s.count : 1);
 }
 
+/// Those that go to places of their own: lanes that share a stated number of sectors draw together.
+constexpr double separate_draws(const stream& s, const box& b) {
+  const memory_access& a = *s.access;
+  const double alone = 32 * math::ceil(static_cast<double>(a.bytes) / 32);
+  return draws(s, b) * (a.sectors > 0 ? math::min(1.0, a.sectors / alone) : 1);
+}
+
 /// Granules that `n` uniform draws from `available` are expected to hit.
 constexpr double distinct_draws(double n, double available) {
   if (available <= 1) return math::min(n, 1.0);
@@ -111,8 +120,14 @@ constexpr double touched(const stream& s, const box& b, double granule) {
   const memory_access& a = *s.access;
   if (a.random == randomness::none && (s.count >= 1 || !b.loops)) return total;
   const double each = math::ceil(static_cast<double>(a.bytes) / granule) * granule;
-  if (a.random == randomness::uniform) return each * distinct_draws(draws(s, b), total / each);
+  if (a.random == randomness::uniform) return each * distinct_draws(separate_draws(s, b), total / each);
   return math::min(s.density * total, each * draws(s, b));
+}
+
+/// Addresses that a stream uses over a box.
+constexpr double distinct_addresses(const stream& s, const box& b) {
+  const double wrapped = s.footprint > 0 ? math::min(s.footprint, s.reach) : math::huge;
+  return math::max(1.0, math::min(wrapped, touched(s, b, 1)) / static_cast<double>(s.access->bytes));
 }
 
 /// The streams of one kernel.
@@ -166,9 +181,43 @@ constexpr void weigh_overlaps(stream* streams, int size, double sector) {
     // Writes are taken to land on what is read; reads of one range to be distinct while they fit.
     const bool in_place = s.access->kind != streams[s.buffer].access->kind;
     const double room = in_place ? s.unique : math::min(s.reach, s.high - s.low + sector);
-    s.weight = math::clamp((room - already) / s.unique, 0, 1);
+    s.weight = math::clamp((room - already) / s.unique, 0, 1 - s.shadowed);
     if (s.weight < 1e-3) s.weight = 0;
   }
+}
+
+/// Whether two streams of one kind go through one buffer at the same pace, as the fields of a record do.
+constexpr bool in_step(const stream& a, const stream& b) {
+  const memory_access& x = *a.access;
+  const memory_access& y = *b.access;
+  return a.buffer == b.buffer && x.kind == y.kind && x.random == randomness::none &&
+         y.random == randomness::none && x.block_stride == y.block_stride &&
+         x.non_temporal == y.non_temporal && a.thread_stride[0] == b.thread_stride[0] &&
+         a.thread_stride[1] == b.thread_stride[1] && a.thread_stride[2] == b.thread_stride[2] &&
+         a.tiles == b.tiles;
+}
+
+/// Notes how much of `s` the stream `lead` fetches anyway: what their ranges share if it is dense, else
+/// the accesses that fall in its sectors.
+constexpr void note_shadow(stream& s, const stream& lead, double sector) {
+  double gap = math::huge;
+  double beside = 0;
+  for (int m = 0; m < s.members; ++m) {
+    bool same_sector = false;
+    for (int e = 0; e < lead.members; ++e) {
+      gap = math::min(gap, math::abs(s.offsets[m] - lead.offsets[e]));
+      same_sector =
+          same_sector || math::floor(s.offsets[m] / sector) == math::floor(lead.offsets[e] / sector);
+    }
+    beside += same_sector ? 1.0 / s.members : 0;
+  }
+  const double common = math::min(s.high, lead.high) - math::max(s.low, lead.low);
+  const bool dense = lead.unique >= 0.9 * math::min(lead.reach, lead.high - lead.low);
+  const double share =
+      math::min(dense ? math::clamp(common / (s.high - s.low), 0, 1) : beside, lead.unique / s.unique);
+  if (share <= s.shadowed) return;
+  s.shadowed = share;
+  s.lag = gap * lead.tiles / lead.unique;
 }
 
 constexpr stream_set make_streams(const kernel_view& k, const tiling& t, double sector, double line,
@@ -178,6 +227,9 @@ constexpr stream_set make_streams(const kernel_view& k, const tiling& t, double 
     stream& s = streams[i];
     s.unique = math::min(s.reach, set.swept(s, s.tiles));
     if (s.access->space == memory_space::shared) s.weight = 0;
+    for (int e = s.buffer; e < i && s.weight > 0; ++e) {
+      if (in_step(s, streams[e])) note_shadow(s, streams[e], sector);
+    }
   }
   weigh_overlaps(streams, set.size, sector);
   for (const stream& s : set) set.footprint += s.weight * s.unique;

@@ -78,8 +78,9 @@ class gpu_memory_walk {
     double passes = r.passes;
     if (a.kind == access_kind::atomic && a.conflicts == 0) {  // updates of one word cannot share a pass
       const double words =
-          touched(s, wave_box(set_.launch, threads_doing(a, set_.launch), d_.arch.wave), 1) / s.members;
-      passes *= math::max(1.0, r.lanes * a.lane_use * static_cast<double>(a.bytes) / words);
+          distinct_addresses(s, wave_box(set_.launch, threads_doing(a, set_.launch), d_.arch.wave)) /
+          s.members;
+      passes *= math::max(1.0, r.lanes * a.lane_use / words);
     }
     const double issue = d_.arch.vendor == vendor::nvidia ? 1.0 * d_.arch.wave / d_.arch.lanes.load_store : 1;
     out_.shared_cycles += issued * math::max(passes * bank_row_bytes / d_.arch.shared_per_cycle, issue);
@@ -99,7 +100,8 @@ class gpu_memory_walk {
 
     const stream_traffic reuse = traffic_of(set_, s, caches_);
     const double asked = issued * r.bytes;
-    const double to_l2 = a.kind == access_kind::read ? through_l1(s, reuse, asked) : asked;
+    const double to_l2 =
+        a.kind == access_kind::read ? through_l1(s, reuse, asked) * unshadowed(set_, s, l1_) : asked;
     const double to_l3 = math::min(reuse.beyond[0], math::max(to_l2, s.unique));
     const double to_dram = math::min(reuse.beyond[1], to_l3);
     if (a.reads()) {
@@ -115,10 +117,9 @@ class gpu_memory_walk {
       out_.stores = true;
     }
     if (a.kind == access_kind::atomic) {
-      const double addresses = math::min(s.reach, touched(s, first_tiles(set_.launch, s.tile, s.tiles), 1)) /
-                               static_cast<double>(a.bytes);
-      out_.hottest_address = math::max(
-          out_.hottest_address, executions(a, set_.launch) * s.count * s.members / math::max(1.0, addresses));
+      out_.hottest_address = math::max(out_.hottest_address,
+                                       executions(a, set_.launch) * s.count * s.members /
+                                           distinct_addresses(s, first_tiles(set_.launch, s.tile, s.tiles)));
       if (a.batch == 0) return {};  // nothing waits for its result
     }
 

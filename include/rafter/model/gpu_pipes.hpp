@@ -33,6 +33,8 @@ constexpr event_rate matrix_peak(const operation& o, const gpu& d) {
 }
 
 constexpr gpu_cost matrix_cost(const operation& o, const gpu& d) {
+  if (is_floating(o.type) && !is_floating(o.accumulate))
+    refuse(o.row(), ": accumulate must be a floating-point type for ", name_of(o.type));
   const double products = matrix_peak(o, d).value / 2 / (d.units.value * d.clock.value);
   if (products <= 0)
     refuse(d.id, " has no matrix unit for ", name_of(o.type), "; use op fma, or another type");
@@ -47,7 +49,9 @@ constexpr gpu_cost floating_cost(const operation& o, const gpu& d) {
     case element::f64:
       return {resource::fp64, lanes.fp64 * d.timing.fp64_share.value / packed, lanes.fp64 / packed};
     case element::f32: {
-      const double rate = math::min(lanes.fp32 * d.timing.fp32_share.value, lanes.fp32_peak / packed);
+      const double plain = lanes.fp32 * d.timing.fp32_share.value;
+      const double rate =
+          math::min(lanes.fp32_peak > lanes.fp32 ? plain : plain / packed, lanes.fp32_peak / packed);
       return {resource::fp32, rate, lanes.fp32_peak / packed};
     }
     case element::f16:
@@ -84,7 +88,7 @@ constexpr gpu_cost cost_of(const operation& o, const gpu& d) {
   }
   const bool divides = o.kind == op::div || o.kind == op::sqrt;
   if (!is_floating(o.type)) {
-    return on(resource::integer, o.kind == op::add ? lanes.integer : lanes.integer_mul,
+    return on(resource::integer, o.kind <= op::minmax ? lanes.integer : lanes.integer_mul,
               words * (divides ? integer_divide_instructions : 1));
   }
   gpu_cost cost = floating_cost(o, d);

@@ -11,6 +11,9 @@ namespace model {
 constexpr occupancy_report fitting_occupancy(const launch& l, const gpu& d) {
   const occupancy_report r = occupancy(l, d.arch);
   if (l.block.total() > 1024) refuse("launch.block must have at most 1024 threads, not ", l.block.total());
+  if (l.grid.x > INT32_MAX) refuse("launch.grid must have under 2^31 blocks along x, not ", l.grid.x);
+  if (d.arch.vendor == vendor::nvidia && l.block.z > 64)
+    refuse("launch.block must have at most 64 threads along z on ", d.id, ", not ", l.block.z);
   if (l.shared.value > d.arch.shared_per_block)
     refuse("launch.shared does not fit: ", d.id, " gives a block at most ", d.arch.shared_per_block,
            " bytes");
@@ -120,7 +123,7 @@ constexpr prediction predict(const kernel_view& k, const cpu& d, list_view<buffe
     p.footprint.value = set.footprint;
     p.uops = pass.core.uops;
     p.invariant_uops = pass.core.invariant_uops;
-    p.cycles_per_item = p.time.value * d.clock.value * pass.core.clock_share / pass.items;
+    p.cycles_per_item = p.time.value * d.clock.value * pass.core.clock_share / pass.items / pass.turns();
   });
 
   p.bound = busiest(p.busy);

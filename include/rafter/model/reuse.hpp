@@ -30,6 +30,12 @@ constexpr double uniform_miss(double distance, const cache& c) {
   return math::min(miss(distance, c), math::max(0.0, 1 - held));
 }
 
+/// Share of a stream's misses that remain once a stream in step with it has fetched the same lines.
+constexpr double unshadowed(const stream_set& set, const stream& s, const cache& c) {
+  if (s.shadowed == 0) return 1;
+  return 1 - s.shadowed * (1 - miss(s.lag <= 1 ? set.sector : set.held(s.lag), c));
+}
+
 /// Bytes that the rest of a sequence touches between two uses of a buffer.
 struct buffer_gap {
   std::string_view buffer;
@@ -65,6 +71,7 @@ class reuse_walk {
     }
     first_touch();
     for (int level = 0; level < cache_levels; ++level) {
+      out_.beyond[level] *= unshadowed(set_, s_, caches_.levels[level]);
       out_.beyond[level] = math::min(out_.beyond[level], level == 0 ? out_.swept : out_.beyond[level - 1]);
     }
     return out_;
@@ -90,10 +97,11 @@ class reuse_walk {
   /// The first use in a launch hits only what the previous launch left behind.
   constexpr void first_touch() {
     const double bytes = unique_;
-    double others = undrawn(tiles_);
+    double others = 0;
     for (const buffer_gap& gap : caches_.gaps) {
-      if (gap.buffer == s_.access->buffer) others = undrawn(tiles_) + gap.bytes;
+      if (gap.buffer == s_.access->buffer) others = math::max(others, gap.bytes);
     }
+    others += undrawn(tiles_, s_.width);
     double distance = 0;
     if (starts_cold(s_, caches_.state)) {
       for (double& beyond : out_.beyond) beyond += bytes;
@@ -105,20 +113,22 @@ class reuse_walk {
   }
 
   /// Random addresses differ from run to run, so the range not yet drawn competes for the cache too.
-  [[nodiscard]] constexpr double undrawn(double tiles) const {
+  [[nodiscard]] constexpr double undrawn(double tiles, double range) const {
     if (s_.access->random == randomness::none) return 0;
-    return s_.weight * math::max(0.0, s_.width - set_.swept(s_, tiles) * set_.line / set_.sector);
+    return s_.weight * math::max(0.0, range - set_.swept(s_, tiles) * set_.line / set_.sector);
   }
 
   constexpr void walk_random() {
     const double each = math::ceil(static_cast<double>(s_.access->bytes) / set_.sector) * set_.sector;
-    const double per_tile = each * draws(s_, s_.tile);
+    const double per_tile = each * separate_draws(s_, s_.tile);
     out_.per_tile = per_tile;
     out_.swept = per_tile * tiles_;
-    const double lap_tiles = math::max(caches_.together, s_.width / per_tile);
+    // An address comes up again once the tiles that run together have drawn all that they can reach.
+    const double reachable = math::max(s_.width, set_.swept(s_, caches_.together));
+    const double lap_tiles = math::max(1.0, reachable / per_tile);
 
     const double again = math::max(0.0, out_.swept - unique_);
-    out_.lap = reuse(again, math::min(lap_tiles, all_tiles_), undrawn(lap_tiles),
+    out_.lap = reuse(again, math::min(lap_tiles, all_tiles_), undrawn(lap_tiles, reachable),
                      s_.access->random == randomness::uniform);
   }
 

@@ -6,7 +6,8 @@
 
 namespace rafter {
 
-/// Times, pressures and bytes are those of one whole step.
+/// Times, pressures and bytes are those of one whole step. What belongs to an item or a launch is the worst
+/// launch's, and `waves` is 0.
 struct sequence_prediction : prediction {
   time_span host{};  ///< spent issuing it
   double device_idle = 0;
@@ -27,12 +28,47 @@ constexpr prediction predict_copy(data_size bytes, const cpu& d) {
   return {};
 }
 
-template <kernel_description Kernel>
-constexpr bool uses(const Kernel& k, std::string_view buffer) {
-  for (const memory_access& a : k.accesses) {
-    if (a.space == memory_space::global && a.buffer == buffer) return true;
+struct byte_range {
+  double low;
+  double high;
+};
+
+constexpr byte_range range_of(const kernel_view& k, const memory_access& a) {
+  const auto offset = static_cast<double>(a.offset);
+  stream s{.access = &a, .offsets = &offset, .members = 1, .directions = {}, .count = a.count(), .tile = {}};
+  resolve(s, k, tile_items(k.items, k.launch.block, 0), 1);
+  return s.wrap_period != 0 ? byte_range{-math::huge, math::huge} : byte_range{s.low, s.high};
+}
+
+/// Whether `earlier` goes over much of what the access `a` of `k` does, rather than another slice.
+constexpr bool shares(const kernel_view& earlier, const kernel_view& k, const memory_access& a) {
+  for (const memory_access& other : earlier.accesses) {
+    if (other.space != memory_space::global || !same_buffer(other, a)) continue;
+    if (other.offset == a.offset) return true;
+    const byte_range theirs = range_of(earlier, other);
+    const byte_range own = range_of(k, a);
+    if (math::min(theirs.high, own.high) - math::max(theirs.low, own.low) >= own.high / 2 - own.low / 2)
+      return true;
   }
   return false;
+}
+
+/// Takes the figures of `launch` where they are worse.
+constexpr void keep_worst(prediction& all, const prediction& launch) {
+  if (launch.on_gpu && (!all.on_gpu || launch.occupancy.share < all.occupancy.share)) {
+    const int blocks = all.on_gpu ? all.occupancy.blocks_per_unit : launch.occupancy.blocks_per_unit;
+    all.occupancy = launch.occupancy;
+    all.occupancy.blocks_per_unit = blocks;
+  }
+  if (launch.on_gpu)
+    all.occupancy.blocks_per_unit =
+        math::min(all.occupancy.blocks_per_unit, launch.occupancy.blocks_per_unit);
+  all.on_gpu = all.on_gpu || launch.on_gpu;
+  all.lane_use = math::min(all.lane_use, launch.lane_use);
+  all.footprint = math::max(all.footprint, launch.footprint);
+  for (const auto figure : {&prediction::uops, &prediction::cycles_per_item, &prediction::sectors_per_request,
+                            &prediction::bank_conflicts})
+    all.*figure = math::max(all.*figure, launch.*figure);
 }
 
 }  // namespace model
@@ -55,7 +91,7 @@ constexpr prediction predict_step(const basic_sequence<Steps>& s, std::size_t in
         earlier.copied.value > 0 ? earlier.copied.value : predict(earlier.kernel, d).footprint.value;
     for (std::size_t i = 0; i < gaps.size(); ++i) {
       if (reached[i]) continue;
-      reached[i] = model::uses(earlier.kernel, gaps[i].buffer);
+      reached[i] = model::shares(view(earlier.kernel), view(step.kernel), step.kernel.accesses[i]);
       gaps[i].bytes += reached[i] ? math::max(0.0, bytes - own) : bytes;
       if (reached[i]) --open;
     }
@@ -88,9 +124,7 @@ constexpr sequence_prediction predict(const basic_sequence<Steps>& s, const Devi
       (sum.*level).written += (p.*level).written;
     }
     sum.flops += p.flops;
-    sum.footprint = math::max(sum.footprint, p.footprint);
-    sum.sectors_per_request = math::max(sum.sectors_per_request, p.sectors_per_request);
-    sum.bank_conflicts = math::max(sum.bank_conflicts, p.bank_conflicts);
+    model::keep_worst(sum, p);
   }
   const bool host_binds = sum.host > sum.time;
   sum.time = math::max(sum.time, sum.host);

@@ -37,8 +37,10 @@ struct stream {
   std::int64_t wrap_period = 0;  ///< the footprint, if the pattern runs past it
   double low = 0;                ///< first and last byte
   double high = 0;
-  double unique = 0;  ///< bytes that the launch touches, in whole sectors
-  double weight = 1;  ///< share of those that no other stream also touches
+  double unique = 0;    ///< bytes that the launch touches, in whole sectors
+  double weight = 1;    ///< share of those that no other stream also touches
+  double shadowed = 0;  ///< share that an earlier stream fetches, moving in step with this one
+  double lag = 0;       ///< tiles between the two
 };
 
 /// How long a GPU thread waits for a stream's loads.
@@ -129,7 +131,9 @@ constexpr void resolve_directions(stream& s, const extents& items, const tiling&
   bool moved = false;
   for (int loop = 0; loop < limits::loop_depth && s.count != 1; ++loop) {
     const double trips = a.counts[loop];
-    if (trips < 1 && a.stride.given == 0) s.density *= trips;
+    // A CPU's skipped accesses leave gaps within lines; so do idle lanes, but idle waves leave lines out.
+    if (trips < 1 && (a.stride.given == 0 || s.tile.threads() > 1))
+      s.density *= a.stride.given == 0 ? trips : math::min(1.0, trips / a.lane_use);
     if (trips <= 1) continue;
     const double unstated = a.random == randomness::none ? plane : 0;
     const double step = loop < a.step.given ? static_cast<double>(a.step.bytes[loop]) : unstated;

@@ -43,11 +43,11 @@ inline std::vector<std::pair<std::string, std::string>> facts(const prediction& 
   rows.emplace_back("floor", fmt::format("{}, a loose limit that no run should beat", p.floor));
   rows.emplace_back("DRAM", fmt::format("{} read, {} written, {}; footprint {}", p.dram.read, p.dram.written,
                                         p.dram.total() / p.time, p.footprint));
-  if (p.cycles_per_item > 0) {
+  if (p.cycles_per_item > 0 && p.items > 1) {
     rows.emplace_back("an item", fmt::format("{} cycles, {} uops; items pass at {}",
                                              digits(p.cycles_per_item), digits(p.uops), p.item_rate()));
   }
-  if (!p.on_gpu) return rows;
+  if (p.waves == 0) return rows;  // a CPU, or a sequence
   rows.emplace_back("occupancy", fmt::format("{}: {} blocks a unit, limited by {}; {} waves of blocks",
                                              percent(p.occupancy.share), p.occupancy.blocks_per_unit,
                                              name_of(p.occupancy.limited_by), digits(p.waves)));
