@@ -41,12 +41,16 @@ static_assert(predict(kernel("k", items(1), ops<op::matrix, types::f8>()),
                   .time > 0_s);
 
 // 6: a branch on a loaded value
+// 8: mixed types
 struct clip {
   template <class Thread, class Data>
   RAFTER_HOST_DEVICE constexpr void operator()(Thread t, Data data) const {
     const auto x = t.local(data[t.global_x()]);
     if (BREAK == 6 && x < 0.0F) return;
     data[t.global_x()] = t.max(x, 0.0F);
+#if BREAK == 8
+    data[0] = x * 0.5;
+#endif
   }
 };
 static_assert(trace("clip", clip{}, items(64), launch{.block = 32}, buffer<float>("data")).ops.size() == 1);

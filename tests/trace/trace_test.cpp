@@ -67,6 +67,7 @@ struct plain_thread {
   [[nodiscard]] int global_y() const { return at[4] * size[1] + at[1]; }
   [[nodiscard]] int global_z() const { return at[5] * size[2] + at[2]; }
   [[nodiscard]] int global_size_x() const { return size[0] * size[3]; }
+  [[nodiscard]] int global_size_y() const { return size[1] * size[4]; }
   static void sync() {}
   static float local(float x) { return x; }
   static float max(float a, float b) { return std::max(a, b); }
@@ -210,7 +211,7 @@ TEST_CASE("a stale description is caught by row") {
   for (const difference& d :
        differences(stale, trace("beta", bench::beta{}, items(1 << 24), launch{}, input, output, 4096), h100))
     rows += fmt::format("{}: {}; ", d.row, d.what);
-  CHECK(rows == "in: sectors a request; out: bytes written; mul: f32; fma: f32; ");
+  CHECK(rows == "in: sectors a request; out: bytes written; out: distinct bytes; mul: f32; fma: f32; ");
 }
 
 TEST_CASE("counts equal a run of every thread") {
@@ -324,4 +325,77 @@ TEST_CASE("what cannot be seen is refused by name") {
                     mentions("stored nothing"));
   CHECK_THROWS_WITH(trace("k", bench::alpha{}, items(1024), launch{}, buffer<float>("in", 1_KiB), output, 32),
                     mentions("outside a buffer: in["));
+}
+
+TEST_CASE("a launch with a grid is counted whatever kind of loop the body has") {
+  constexpr int n = 1 << 16;
+  const auto pairs = [](auto t, auto in, auto out) {
+    for (int i = 2 * t.global_x(); i < n; i += 2 * t.global_size_x()) out[i] = in[i] + in[i + 1];
+  };
+  const auto chunks = [](auto t, auto in, auto out) {
+    const int each = n / t.global_size_x();
+    for (int i = t.global_x() * each; i < (t.global_x() + 1) * each; ++i) out[i] = in[i];
+  };
+  const auto rows = [](auto t, auto in, auto out) {
+    for (int y = t.global_y(); y < 256; y += t.global_size_y())
+      out[y * 256 + t.global_x()] = in[y * 256 + t.global_x()];
+  };
+  check_against_every_thread(pairs, items(n), {.grid = 8}, input, output);
+  check_against_every_thread(chunks, items(n), {.grid = 8}, input, output);
+  check_against_every_thread(rows, items(256, 256), {.block = {32, 8}, .grid = {8, 2}}, input, output);
+  CHECK(predict(trace("k", chunks, items(n), {.grid = 8}, input, output), h100).sectors_per_request == 32);
+}
+
+TEST_CASE("blocks that differ are sampled evenly, and idle ones move no bytes") {
+  constexpr auto lower = [](auto t, auto in, auto out) {
+    const int i = t.global_y() * 16384 + t.global_x();
+    if (t.global_x() <= t.global_y()) out[i] = in[i];
+  };
+  constexpr traced_kernel compiled =
+      trace("k", lower, items(16384, 16384), {.block = {16, 16}}, input, output);
+  const traced_kernel run =
+      trace("k", lower, items(16384, 16384), {.block = {16, 16}}, buffer<float>(intern("in")), output);
+  CHECK(predict(compiled, h100).requested.read.value == near(0x1p29, 0.1));
+  CHECK(predict(run, h100).requested.read.value == near(0x1p29, 0.03));
+  CHECK(predict(run, h100).dram.read.value == near(0x1p29, 0.05));
+}
+
+TEST_CASE("an element read on several lines of one trip is one load, and in two loops two") {
+  const auto loads = [](auto body) { return described(traced_map(body)).at("in read") / (1 << 20); };
+  CHECK(loads([](auto t, auto in, auto out) {
+          auto sum = t.local(0.0F);
+          for (int j = 0; j < 8; ++j) {
+            sum += in[j];
+            sum *= in[j];
+          }
+          out[t.global_x()] = sum;
+        }) == 8);
+  CHECK(loads([](auto t, auto in, auto out) {
+          auto sum = t.local(0.0F);
+          for (int j = 0; j < 8; ++j) sum += in[j];
+          for (int j = 0; j < 8; ++j) sum *= in[j];
+          out[t.global_x()] = sum;
+        }) == 16);
+}
+
+TEST_CASE("the usual idioms of a kernel") {
+  const auto body = [](auto t, auto in, auto out, auto counts) {
+    const int i = t.global_x();
+    t.atomic_add(&out[i], t.shuffle_up(i % 2 == 0 ? in[i] : 0.0F, 1));
+    counts[i]++;
+    counts[i + 1024] = 0;
+  };
+  CHECK(described(trace("k", body, items(1024), launch{}, input, output, buffer<int>("counts"))) ==
+        tally{{"in read", 512}, {"out atomic", 1024}, {"counts read", 1024}, {"counts write", 2048}});
+}
+
+TEST_CASE("atomics, the launch and the footprint are compared too") {
+  const auto first_row = [](auto... parts) {
+    const difference d = differences(kernel("k", items(1 << 20), parts...),
+                                     kernel("k", items(1 << 20), atomics<float>("a")), h100)[0];
+    return fmt::format("{}: {}", d.row, d.what);
+  };
+  CHECK(first_row(reads<float>("a"), writes<float>("a")) == "a: atomics");
+  CHECK(first_row(atomics<float>("a"), launch{.grid = 8}) == "launch: grid");
+  CHECK(first_row(atomics<float>("a").footprint(4_KiB)) == "a: distinct bytes");
 }

@@ -29,16 +29,14 @@
 namespace rafter {
 
 struct device_thread {
+  // clang-format off
 #define RAFTER_AXIS(a)                                                                      \
   RAFTER_HOST_DEVICE int thread_##a() const RAFTER_INTRINSIC(int, threadIdx.a)              \
-      RAFTER_HOST_DEVICE int block_##a() const RAFTER_INTRINSIC(int, blockIdx.a)            \
-          RAFTER_HOST_DEVICE int block_size_##a() const RAFTER_INTRINSIC(int, blockDim.a)   \
-              RAFTER_HOST_DEVICE int grid_size_##a() const RAFTER_INTRINSIC(int, gridDim.a) \
-                  RAFTER_HOST_DEVICE int global_##a()                                       \
-                      const RAFTER_INTRINSIC(int, blockIdx.a* blockDim.a + threadIdx.a)     \
-                          RAFTER_HOST_DEVICE int global_size_##a()                          \
-                              const RAFTER_INTRINSIC(int, gridDim.a* blockDim.a)
-  // clang-format off
+  RAFTER_HOST_DEVICE int block_##a() const RAFTER_INTRINSIC(int, blockIdx.a)                \
+  RAFTER_HOST_DEVICE int block_size_##a() const RAFTER_INTRINSIC(int, blockDim.a)           \
+  RAFTER_HOST_DEVICE int grid_size_##a() const RAFTER_INTRINSIC(int, gridDim.a)             \
+  RAFTER_HOST_DEVICE int global_##a() const RAFTER_INTRINSIC(int, blockIdx.a * blockDim.a + threadIdx.a) \
+  RAFTER_HOST_DEVICE int global_size_##a() const RAFTER_INTRINSIC(int, gridDim.a * blockDim.a)
   RAFTER_AXIS(x)
   RAFTER_AXIS(y)
   RAFTER_AXIS(z)
@@ -64,6 +62,7 @@ struct device_thread {
   template <class T> RAFTER_HOST_DEVICE int popcount(T x) const RAFTER_INTRINSIC(int, sizeof(T) == 8 ? __popcll(x) : __popc(static_cast<unsigned>(x)))
   template <class T> RAFTER_HOST_DEVICE T shuffle_xor(T x, int mask) const RAFTER_INTRINSIC(T, RAFTER_SHUFFLE(xor, x, mask))
   template <class T> RAFTER_HOST_DEVICE T shuffle_down(T x, int by) const RAFTER_INTRINSIC(T, RAFTER_SHUFFLE(down, x, static_cast<unsigned>(by)))
+  template <class T> RAFTER_HOST_DEVICE T shuffle_up(T x, int by) const RAFTER_INTRINSIC(T, RAFTER_SHUFFLE(up, x, static_cast<unsigned>(by)))
   template <class T, class U> RAFTER_HOST_DEVICE T atomic_add(T* address, U x) const RAFTER_INTRINSIC(T, atomicAdd(address, static_cast<T>(x)))
   template <class T, class U> RAFTER_HOST_DEVICE T atomic_max(T* address, U x) const RAFTER_INTRINSIC(T, atomicMax(address, static_cast<T>(x)))
 

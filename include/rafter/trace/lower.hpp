@@ -63,12 +63,12 @@ class lowering {
     k_.ops.push_back(o);
   }
 
-  /// Outside loops, a compiler merges two loads of one address with no store or barrier between.
+  /// Within one trip of a loop, a compiler merges two loads of one address with no store or barrier between.
   [[nodiscard]] constexpr bool repeats_a_load(int index) const {
     const site& s = log_.sites[index];
-    for (int i = 0; i < index && s.access == access_kind::read && !s.unknown && seen_.sites[index].most == 1;
-         ++i) {
-      const bool same_place = log_.sites[i].key == s.key && log_.sites[i].moment == s.moment;
+    for (int i = 0; i < index && s.access == access_kind::read && !s.unknown; ++i) {
+      const bool same_trip = seen_.sites[index].most == 1 || s.ticks[0] < log_.sites[i].ticks[1];
+      const bool same_place = same_trip && log_.sites[i].key == s.key && log_.sites[i].moment == s.moment;
       if (same_place && seen_.sites[i].hash == seen_.sites[index].hash &&
           seen_.sites[i].events == seen_.sites[index].events)
         return true;

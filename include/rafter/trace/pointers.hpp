@@ -66,6 +66,8 @@ struct pointer {
     return p + i;
   }
   RAFTER_HOST_DEVICE constexpr pointer& operator+=(const subscript& i) { return *this = *this + i; }
+  RAFTER_HOST_DEVICE constexpr pointer& operator++() { return *this += 1; }
+  RAFTER_HOST_DEVICE constexpr pointer operator++(int) { return ++*this - 1; }
   RAFTER_HOST_DEVICE constexpr reference<T> operator[](const subscript& i) const {
     return reference<T>(*this + i);
   }
@@ -80,6 +82,9 @@ struct pointer {
   }
 };
 
+template <class Plain, class T>
+concept plain_value = std::is_convertible_v<Plain, T>;
+
 /// `buffer[i]`. As a temporary it can be stored to; once named, it is a copy of the value, as `auto x` is.
 template <class T>
 class reference : public traced<T> {
@@ -90,13 +95,29 @@ class reference : public traced<T> {
     const bool known = to.data != nullptr && to.from.known && (to.log->written >> to.buffer & 1U) == 0;
     value() = traced<T>(known ? to.data[to.place] : T{}, {0, site_, 0, known}, to.log);
   }
+  /// For the other side of `inside ? buffer[i] : 0.0f`.
+  RAFTER_HOST_DEVICE constexpr reference(const T& plain) : traced<T>(plain) {}
   constexpr reference(const reference&) = default;
   constexpr ~reference() = default;
+
+  /// `&buffer[i]` loads nothing.
+  RAFTER_HOST_DEVICE constexpr pointer<T> operator&() && {
+    to_.log->withdraw(site_, event_);
+    return to_;
+  }
 
   // NOLINTBEGIN(bugprone-unhandled-self-assignment): assigning to a temporary is the store
   RAFTER_HOST_DEVICE constexpr traced<T> operator=(const traced<T>& stored) && {
     to_.log->withdraw(site_, event_);
     return store(stored);
+  }
+  template <plain_value<T> Plain>
+  RAFTER_HOST_DEVICE constexpr traced<T> operator=(const Plain& stored) && {
+    return static_cast<reference&&>(*this) = traced<T>(static_cast<T>(stored));
+  }
+  template <plain_value<T> Plain>
+  RAFTER_HOST_DEVICE constexpr traced<T>& operator=(const Plain& other) & {
+    return value() = traced<T>(static_cast<T>(other));
   }
   RAFTER_HOST_DEVICE constexpr traced<T> operator=(const reference& stored) && {
     return static_cast<reference&&>(*this) = static_cast<const traced<T>&>(stored);
@@ -118,7 +139,21 @@ class reference : public traced<T> {
   RAFTER_UPDATING(&)
   RAFTER_UPDATING(|)
   RAFTER_UPDATING(^)
+  RAFTER_UPDATING(%)
+  RAFTER_UPDATING(<<)
+  RAFTER_UPDATING(>>)
 #undef RAFTER_UPDATING
+
+  RAFTER_HOST_DEVICE constexpr traced<T>& operator++() & { return ++value(); }
+  RAFTER_HOST_DEVICE constexpr traced<T> operator++(int) & { return value()++; }
+  RAFTER_HOST_DEVICE constexpr traced<T> operator++() && {
+    return static_cast<reference&&>(*this) += side(1, to_.file, to_.line);
+  }
+  RAFTER_HOST_DEVICE constexpr traced<T> operator++(int) && {
+    const traced<T> before = value();
+    ++static_cast<reference&&>(*this);
+    return before;
+  }
 
  private:
   RAFTER_HOST_DEVICE constexpr traced<T>& value() { return *this; }
@@ -135,8 +170,8 @@ class reference : public traced<T> {
   }
 
   pointer<T> to_;
-  int site_;
-  std::int64_t event_;
+  int site_ = 0;
+  std::int64_t event_ = 0;
 };
 
 }  // namespace tracing

@@ -10,7 +10,6 @@ struct probe_totals {
   evidence sites[most_sites];
   double items = 0;  ///< that the counted threads stand for
   double barriers = 0;
-  double barriers_outside = 0;  ///< of the grid-stride loop, a thread
   int depth = 0;
 
   constexpr ~probe_totals() {
@@ -47,29 +46,14 @@ class prober {
     const place centre = block_at(1, 2);
     count_block(centre);
     choose_scout(centre);
-    const bool alike = probe_neighbours(centre);
+    const std::uint64_t usual = probe_corners(centre, role::edge);
+    bool alike = probe_neighbours(centre, usual);
     constexpr int distant[][2] = {{1, 7}, {7, 8}, {1, 3}};  // shares of the way along each axis
-    for (const auto& share : distant) probe_corners(block_at(share[0], share[1]), role::distant);
+    for (const auto& share : distant)
+      alike = probe_corners(block_at(share[0], share[1]), role::distant) == usual && alike;
     probe_corners(block_at(0, 1), role::edge);
     probe_corners(block_at(1, 1), role::edge);
     count_more_blocks(centre, alike);
-  }
-
-  /// Runs a thread again with half the grid. What it then does twice as often is inside a grid-stride loop.
-  constexpr void separate_passes() {
-    if (sizes_.at[3] % 2 != 0 && sizes_.at[3] < 3) return;
-    const place first = thread_of({}, scout_);
-    std::int64_t once[most_sites]{};
-    run_alone(first);
-    const int barriers = log_.barriers;
-    for (int i = 0; i < log_.site_count; ++i) once[i] = log_.sites[i].events;
-    sizes_.at[3] = (sizes_.at[3] + 1) / 2;
-    run_alone(first);
-    for (int i = 0; i < log_.site_count; ++i) {
-      const std::int64_t twice = log_.sites[i].events;
-      out_.sites[i].per_thread = once[i] > 0 && twice == once[i];
-    }
-    out_.barriers_outside = math::clamp(2 * barriers - log_.barriers, 0, barriers);
   }
 
   /// The blocks after which a 1-D pattern starts a new row, as `i / n` and `i % n` do; 0 if there is none.
@@ -81,8 +65,7 @@ class prober {
     if (wrapping == log_.site_count) return 0;
     const auto address_in = [&](int block) {
       run_alone(thread_of({{0, 0, 0, block, 0, 0}}, scout_));
-      const site& s = log_.sites[wrapping];
-      return s.events > 0 ? s.addresses.at[0] : 0;
+      return log_.sites[wrapping].first_address();
     };
     const std::int64_t first = address_in(0);
     const std::int64_t step = address_in(1) - first;
@@ -100,6 +83,9 @@ class prober {
 
   /// Events that may be spent on running more than the few waves and blocks that are needed.
   static constexpr double spare_events() { return std::is_constant_evaluated() ? 1200 : 2e7; }
+
+  /// Fibonacci numbers, which spread best.
+  static constexpr int sampled_threads() { return std::is_constant_evaluated() ? 34 : 233; }
 
   /// The block that lies numerator / denominator of the way along each axis, among the whole ones.
   [[nodiscard]] constexpr place block_at(std::int64_t numerator, std::int64_t denominator) const {
@@ -139,12 +125,8 @@ class prober {
     return signature;
   }
 
-  constexpr void forget_addresses() {
-    for (int i = 0; i < log_.site_count; ++i) log_.sites[i].addresses.size = 0;
-  }
-
   constexpr std::uint64_t run_alone(const place& p) {
-    forget_addresses();
+    log_.forget_addresses();
     return run_thread(p);
   }
 
@@ -195,8 +177,7 @@ class prober {
   }
 
   /// Finds the strides between blocks. Returns whether the neighbours do what the centre does.
-  constexpr bool probe_neighbours(const place& centre) {
-    const std::uint64_t usual = probe_corners(centre, role::edge);
+  constexpr bool probe_neighbours(const place& centre, std::uint64_t usual) {
     bool alike = true;
     for (int axis = 0; axis < 3; ++axis) {
       place next = centre;
@@ -205,23 +186,65 @@ class prober {
     return alike;
   }
 
-  /// Small grids are counted whole and large ones sampled, as far as the spare events go. Even without any,
-  /// a centre that differs from its neighbours is not taken for all.
+  /// The n-th of a sequence of threads that spreads evenly over the launch, however soon it is cut off.
+  [[nodiscard]] constexpr place spread(std::int64_t n) const {
+    constexpr double irrational[] = {0.6180339887, 0.4142135624, 0.7320508076, 0.6457513111};
+    const auto within = [&](int axis, int extent) {
+      const double turns = 0.5 + static_cast<double>(n) * irrational[axis];
+      return static_cast<int>((turns - math::floor(turns)) * extent);
+    };
+    return thread_of({{0, 0, 0, within(0, grid_[0]), within(1, grid_[1]), within(2, grid_[2])}},
+                     within(3, threads_));
+  }
+
+  /// Small grids are counted whole, and large ones sampled as far as the spare events go.
   constexpr void count_more_blocks(const place& centre, bool alike) {
+    constexpr double enough = 128;
     const double blocks = 1.0 * grid_[0] * grid_[1] * grid_[2];
-    const double affordable =
-        math::min(math::max(spare_events() / math::max(1.0, block_cost_), alike ? 1 : 4), 512);
-    if (affordable < blocks && alike && std::is_constant_evaluated()) return;
-    const auto total = static_cast<std::int64_t>(blocks);
-    const auto samples = static_cast<std::int64_t>(math::min(blocks, affordable));
-    const std::int64_t apart =
-        samples == total ? 1 : (total / samples - 1) | 1;  // odd, so both parities are seen
-    const std::int64_t middle =
-        centre.at[3] + grid_[0] * (centre.at[4] + std::int64_t{grid_[1]} * centre.at[5]);
-    for (std::int64_t i = 1; i < samples; ++i) {
-      const std::int64_t id = (middle + i * apart) % total;
-      count_block({{0, 0, 0, static_cast<int>(id % grid_[0]), static_cast<int>(id / grid_[0] % grid_[1]),
-                    static_cast<int>(id / grid_[0] / grid_[1])}});
+    const double affordable = math::min(spare_events() / math::max(1.0, block_cost_), 512);
+    if (blocks <= math::max(1.0, affordable)) {
+      const int middle = centre.at[3] + grid_[0] * (centre.at[4] + grid_[1] * centre.at[5]);
+      for (int id = 0; id < blocks; ++id) {
+        if (id != middle)
+          count_block({{0, 0, 0, id % grid_[0], id / grid_[0] % grid_[1], id / grid_[0] / grid_[1]}});
+      }
+      return;
+    }
+    for (int n = 1; n < affordable && !std::is_constant_evaluated(); ++n)
+      count_block(thread_of(spread(n), 0));
+    if (!alike && (affordable < enough || std::is_constant_evaluated())) weigh_by_threads(centre);
+  }
+
+  /// Where blocks differ and few can be counted, single threads tell how often each site runs.
+  constexpr void weigh_by_threads(const place& centre) {
+    double events[most_sites]{};
+    bool varies[most_sites]{};
+    double with_items = 0;
+    int extra_blocks = 0;
+    for (int n = 1; n <= sampled_threads(); ++n) {
+      const place p = spread(n);
+      if (!has_item(p)) continue;
+      ++with_items;
+      std::int64_t usual[most_sites]{};
+      run_alone({{p.at[0], p.at[1], p.at[2], centre.at[3], centre.at[4], centre.at[5]}});
+      for (int i = 0; i < log_.site_count; ++i) usual[i] = log_.sites[i].events;
+      run_alone(p);
+      bool new_work = false;
+      for (int i = 0; i < log_.site_count; ++i) {
+        const std::int64_t here = log_.sites[i].events;
+        events[i] += static_cast<double>(here);
+        varies[i] = varies[i] || here != usual[i];
+        new_work =
+            new_work || (here > 0 && (out_.sites[i].events == 0 || (usual[i] == 0 && extra_blocks == 0)));
+      }
+      if (new_work && extra_blocks++ < 4) count_block(thread_of(p, 0));
+    }
+    for (int i = 0; i < log_.site_count; ++i) {
+      evidence& e = out_.sites[i];
+      if (!varies[i] || e.events == 0 || events[i] == 0) continue;
+      const double scale = events[i] / with_items * out_.items / e.events;
+      e.events *= scale;
+      e.slots *= scale;
     }
   }
 
@@ -252,7 +275,7 @@ class prober {
     int with_items = 0;
     lane_events_.size = 0;
     int sites_of[widest_wave]{};
-    forget_addresses();
+    log_.forget_addresses();
     for (int lane = 0; lane < lanes; ++lane) {
       const place p = thread_of(block, first + lane);
       run_thread(p);

@@ -83,6 +83,11 @@ struct site {
   int last_epoch = -1;
   int epochs = 0;            ///< stretches between barriers in which the running thread came here
   std::uint64_t moment = 0;  ///< a hash of the stores and barriers before each event
+  int ticks[2]{};            ///< accesses that a thread had made before its first and its second event here
+
+  [[nodiscard]] constexpr std::int64_t first_address() const {
+    return addresses.size > 0 ? addresses.at[0] : 0;
+  }
 };
 
 class recorder {
@@ -106,7 +111,7 @@ class recorder {
   }
 
   constexpr void begin_thread() {
-    barriers = depth = 0;
+    barriers = depth = tick_ = 0;
     written = 0;
     stores_ = 0;
     for (int i = 0; i < site_count; ++i) {
@@ -115,12 +120,24 @@ class recorder {
     }
   }
 
+  constexpr void forget_addresses() {
+    for (int i = 0; i < site_count; ++i) sites[i].addresses.size = 0;
+  }
+
+  /// A thread that is part of no wave.
+  constexpr void begin_alone() {
+    forget_addresses();
+    begin_thread();
+  }
+
   constexpr int access(int buffer, access_kind kind, std::int64_t address, const lineage& index,
                        const char* file, int line) {
     const int found = site_for(256 + 4 * buffer + static_cast<int>(kind), file, line);
     site& s = sites[found];
     s.buffer = buffer;
     s.access = kind;
+    if (s.events < 2) s.ticks[s.events] = tick_;
+    tick_ += tick_ < INT32_MAX ? 1 : 0;
     ++s.events;
     s.addresses.push_back(address);
     if (s.last_epoch != barriers) ++s.epochs;
@@ -241,6 +258,7 @@ class recorder {
   int buckets_[bucket_count]{};
   product pending_[remembered];
   int products_ = 0;
+  int tick_ = 0;
   std::uint64_t stores_ = 0;
 };
 

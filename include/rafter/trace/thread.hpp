@@ -141,6 +141,11 @@ struct thread {
     return expand(local(x), op::shuffle, 1, 0, file, line);
   }
 
+  template <class V>
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto shuffle_up(const V& x, int by, RAFTER_HERE) const {
+    return shuffle_down(x, by, file, line);
+  }
+
   template <class T, class V>
   RAFTER_HOST_DEVICE constexpr traced<T> atomic_add(pointer<T> address, const V& x, RAFTER_HERE) const {
     tape->keep(local(x).from);

@@ -3,6 +3,7 @@
 
 #include <rafter/kernel/describe.hpp>
 #include <rafter/kernel/validate.hpp>
+#include <rafter/trace/grid_loop.hpp>
 #include <rafter/trace/lower.hpp>
 
 namespace rafter {
@@ -38,22 +39,16 @@ constexpr void trace_into(traced_kernel& k, recorder& log, int wave, Run run) {
     tiles *= static_cast<double>(math::ceil_div(k.items[axis], block[axis]));
 
   // A grid-stride loop is traced with a grid that covers the items, so that a thread makes one pass.
-  // A body that never asks for the grid's size has no such loop, and its items are its threads.
-  bool strides = k.launch.grid != extents(0) && k.launch.grid.total() != tiles;
-  if (strides) {
-    const place first{};
-    const extents grid = k.launch.grid;
-    place sizes;
-    for (int axis = 0; axis < 3; ++axis) {
-      sizes.at[axis] = static_cast<int>(block[axis]);
-      sizes.at[3 + axis] = static_cast<int>(math::ceil_div(k.items[axis], block[axis]));
-    }
-    run(thread{&log, &first, &sizes});
-    if (!log.asked_grid && grid.total() < tiles)
+  // Any other body runs on the real grid, and its items are its threads.
+  const extents grid = k.launch.grid;
+  grid_loop loop;
+  if (grid != extents(0) && grid.total() != tiles) {
+    loop = find_grid_loop(log, run, k.items, block, grid);
+    if (!loop.found && (grid.total() < tiles || log.asked_grid))
       k.items = {grid.x * block.x, grid.y * block.y, grid.z * block.z};
-    strides = log.asked_grid && grid.total() < tiles;
     check_geometry(k.items, k.launch);
   }
+  const bool strides = loop.found && grid.total() < tiles;
 
   const extents items = k.items;
   for (int fold = 0;;) {
@@ -61,10 +56,10 @@ constexpr void trace_into(traced_kernel& k, recorder& log, int wave, Run run) {
     prober probes(log, seen, run, items, block, wave, fold);
     probes.probe();
     if (fold == 0 && (fold = probes.find_fold()) > 0) continue;
-    if (strides) probes.separate_passes();
+    for (int i = 0; i < log.site_count; ++i) seen.sites[i].per_thread = strides && loop.outside[i];
     if (fold > 0) k.items = {fold * block.x, items.x / (fold * block.x)};
-    const double passes = strides ? tiles / k.launch.grid.total() : 1;
-    k.launch.barriers = seen.barriers / seen.items - seen.barriers_outside * (1 - 1 / passes);
+    const double passes = strides ? tiles / grid.total() : 1;
+    k.launch.barriers = seen.barriers / seen.items - loop.barriers_outside * (1 - 1 / passes);
     lowering(log, seen, k).lower();
     return;
   }

@@ -146,7 +146,8 @@ struct traced : operators<promoted<T>> {
   RAFTER_ASSIGNING(>>)
 #undef RAFTER_ASSIGNING
 
-  /// Negation is a modifier of the instruction that uses it, and a counter's increment is index arithmetic.
+  /// Negation and complement are modifiers of the instruction that uses them, and a counter's increment is
+  /// index arithmetic.
   RAFTER_HOST_DEVICE constexpr traced<wide> operator-() const {
     return {-static_cast<wide>(held), from, log};
   }
@@ -155,7 +156,47 @@ struct traced : operators<promoted<T>> {
     return *this;
   }
   RAFTER_HOST_DEVICE constexpr traced operator++(int) & { return {held++, from, log}; }
+  RAFTER_HOST_DEVICE constexpr traced& operator--() & {
+    --held;
+    return *this;
+  }
+  RAFTER_HOST_DEVICE constexpr traced operator--(int) & { return {held--, from, log}; }
+  RAFTER_HOST_DEVICE constexpr traced<wide> operator~() const {
+    return {~static_cast<wide>(held), from, log};
+  }
 };
+
+/// C++ would convert the loaded value, which costs an instruction.
+template <class Value, class Other>
+concept hides_a_conversion = std::is_arithmetic_v<Value> && std::is_floating_point_v<Other> &&
+    !std::is_same_v<std::common_type_t<Value, Other>, Value>;
+
+template <class Value>
+RAFTER_HOST_DEVICE constexpr traced<Value> mixed_types() {
+  static_assert(sizeof(Value) == 0,
+                "mixed types: write the constant in the value's type (0.5f), or use t.convert<T>(x)");
+  return {};
+}
+
+#define RAFTER_MIXED(symbol)                                                                                 \
+  template <class A, class B>                                                                                \
+  requires hides_a_conversion<A, B> || hides_a_conversion<B, A> RAFTER_HOST_DEVICE constexpr auto            \
+  operator symbol(const traced<A>&, const traced<B>&) {                                                      \
+    return mixed_types<A>();                                                                                 \
+  }                                                                                                          \
+  template <class A, class B>                                                                                \
+  requires hides_a_conversion<A, B> RAFTER_HOST_DEVICE constexpr auto operator symbol(const traced<A>&, B) { \
+    return mixed_types<A>();                                                                                 \
+  }                                                                                                          \
+  template <class A, class B>                                                                                \
+  requires hides_a_conversion<A, B> RAFTER_HOST_DEVICE constexpr auto operator symbol(B, const traced<A>&) { \
+    return mixed_types<A>();                                                                                 \
+  }
+RAFTER_MIXED(+)
+RAFTER_MIXED(-)
+RAFTER_MIXED(*)
+RAFTER_MIXED(/)
+#undef RAFTER_MIXED
 
 /// float2 to float4 and their kin.
 template <class T>
