@@ -32,6 +32,13 @@ if(mode STREQUAL "run")
     message(FATAL_ERROR "rafter_check_resources found no report: the target has no CUDA or HIP source, or the "
                         "generator is neither Make nor Ninja. Give the compiler's logs as REPORTS.")
   endif()
+  foreach(report IN LISTS reports)
+    file(STRINGS "${report}" compiled_with LIMIT_COUNT 1)
+    if(compiled_with MATCHES " (-rdc[= ]true|-dc|--device-c|--relocatable-device-code[= ]true|-fgpu-rdc)( |$)")
+      message(FATAL_ERROR "rafter_check_resources: with separable compilation only the linker knows a kernel's registers "
+                          "and shared memory. Give the output of `cuobjdump -res-usage` or `-Xnvlink -v` as REPORTS.")
+    endif()
+  endforeach()
   cmake_language(EVAL CODE "execute_process(COMMAND ${command} \${reports} RESULT_VARIABLE status)")
 else()
   cmake_language(EVAL CODE "execute_process(COMMAND ${command} RESULT_VARIABLE status ERROR_VARIABLE report)")

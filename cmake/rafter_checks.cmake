@@ -28,7 +28,6 @@ function(rafter_check_resources target)
   file(MAKE_DIRECTORY ${folder})
 
   if(arg_REPORTS)
-    
     set(read ${rafter} resources ${arg_REPORTS})
   else()
     set(languages CUDA HIP)
@@ -114,7 +113,7 @@ function(rafter_check_loop target)
   endwhile()
   set(listing ${CMAKE_CURRENT_BINARY_DIR}/${name}.txt)
   add_custom_target(${name} ALL
-                    COMMAND ${CMAKE_OBJDUMP} -d --no-show-raw-insn $<TARGET_OBJECTS:${target}> > ${listing}
+                    COMMAND ${CMAKE_OBJDUMP} -dr --no-show-raw-insn $<TARGET_OBJECTS:${target}> > ${listing}
                     COMMAND ${rafter} check ${listing} ${arguments}
                     COMMENT "Checking the hot loop of ${arg_FUNCTION}" COMMAND_EXPAND_LISTS VERBATIM)
   add_dependencies(${name} ${target})

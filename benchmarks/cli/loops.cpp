@@ -70,7 +70,7 @@ std::optional<loop_input> load_loop(const options& o, const std::string& path, c
         {{o.emit, o.emit.ends_with(".json") ? io::dump(io::versioned(io::to_json(l.kernel)), 2) + "\n"
                                             : io::kernel_header(view(l.kernel))}});
   }
-  return loop_input{l.kernel, report::text(l), to_json(l), l.advance()};
+  return loop_input{l.kernel, report::text(l), to_json(l), l.advance(), l.choices[l.chosen].widest_bits};
 }
 
 }  // namespace rafter::cli

@@ -10,6 +10,7 @@ struct loop_input {
   std::string listing;
   io::json json;
   double advance = 0;  ///< bytes that the fastest stream moves in a trip
+  int widest_bits = 0;
 };
 
 /// Nothing unless --function is given. Writes the file that --emit names.

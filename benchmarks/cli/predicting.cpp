@@ -35,14 +35,6 @@ explanation explain_file(const std::string& path, const description& what, const
   return io::within(path, [&] { return explain(what, d); });
 }
 
-int widest_bits(const dynamic_kernel& k) {
-  std::int64_t bytes = 0;
-  for (const operation& o : k.ops)
-    bytes = std::max<std::int64_t>(bytes, std::int64_t{bytes_in(o.type)} * o.lanes);
-  for (const memory_access& a : k.accesses) bytes = std::max(bytes, std::min<std::int64_t>(a.bytes, 64));
-  return static_cast<int>(8 * bytes);
-}
-
 void set_parameter(dynamic_kernel& k, const std::string& name, std::int64_t value) {
   const int small = static_cast<int>(std::min<std::int64_t>(value, 1 << 30));
   if (name == "items") {
@@ -117,7 +109,8 @@ int check(const options& o) {
       enter(v.holds, io::to_json(v), report::text(v));
     }
     if (o.min_vector_bits) {
-      const int bits = widest_bits(loop ? loop->kernel : load_kernel(path));
+      if (!loop) refuse("--min-vector-bits needs --function");
+      const int bits = loop->widest_bits;
       const bool holds = bits >= *o.min_vector_bits;
       enter(holds,
             {{"on", "vector_bits"}, {"holds", holds}, {"predicted", bits}, {"at_least", *o.min_vector_bits}},

@@ -63,6 +63,13 @@ std::optional<double> roof_share(const profiled_launch& l, const std::optional<a
   return *bytes / *l.time / std::visit([](const auto& one) { return dram_roof(one); }, *d);
 }
 
+/// 0 where the export gives none.
+std::int64_t total_of(const std::vector<std::int64_t>& axes) {
+  double total = axes.empty() ? 0 : 1;
+  for (const std::int64_t extent : axes) total *= static_cast<double>(extent);
+  return static_cast<std::int64_t>(std::min(total, limits::items));
+}
+
 /// The point, or the launch of median time, that `k` describes.
 point measurement_of(const options& o, const dynamic_kernel& k, const std::string& path) {
   std::vector<point> found;
@@ -76,7 +83,7 @@ point measurement_of(const options& o, const dynamic_kernel& k, const std::strin
     found.push_back(io::within(path, [&] { return io::point_parser()(io::read_json(path)).measured; }));
   } else {
     for (const profiled_launch& l : read_launches(o, path))
-      found.push_back({.kernel = {l.kernel, 1},
+      found.push_back({.kernel = {l.kernel, 1, {.block = total_of(l.block), .grid = total_of(l.grid)}},
                        .time = l.time.value_or(time_span()),
                        .counters = l.counters,
                        .timing = l.timing});
@@ -87,14 +94,28 @@ point measurement_of(const options& o, const dynamic_kernel& k, const std::strin
     return all;
   };
   const std::set<std::string> in_file = names();
-  if (in_file.size() > 1)
-    std::erase_if(found, [&k](const point& p) { return !io::contains(p.kernel.name, k.name); });
+  const auto narrow_to = [&found](const auto& wanted) {
+    if (std::any_of(found.begin(), found.end(), wanted)) std::erase_if(found, std::not_fn(wanted));
+  };
+  narrow_to([&o](const point& p) { return p.kernel.name == o.kernel; });
+  narrow_to([&k](const point& p) { return io::contains(p.kernel.name, k.name); });
+  narrow_to([&k](const point& p) { return p.kernel.name == k.name; });
   if (names().size() != 1)
     refuse(path, ": which launch does '", k.name, "' describe? Choose with --kernel among: ",
            io::excerpt(fmt::format("{}", fmt::join(in_file, "; ")), 1000));
+  const double blocks = model::tile_items(k.items, k.launch.block, k.launch.grid.total()).blocks;
+  narrow_to([blocks](const point& p) { return p.kernel.launch.grid.total() == blocks; });
   std::stable_sort(found.begin(), found.end(),
                    [](const point& a, const point& b) { return a.time < b.time; });
   point chosen = found[found.size() / 2];
+  const double measured_blocks = chosen.kernel.launch.grid.total();
+  const bool same_grid = measured_blocks == 0 || measured_blocks == blocks;
+  if (!same_grid || !io::contains(chosen.kernel.name, k.name)) {
+    fmt::print(
+        stderr, "rafter: warning: '{}' is held against '{}'{}\n", report::printable(k.name),
+        report::printable(io::excerpt(chosen.kernel.name)),
+        same_grid ? "" : fmt::format(", which ran {:.0f} blocks, not {:.0f}", measured_blocks, blocks));
+  }
   chosen.kernel = k;
   return chosen;
 }
@@ -139,7 +160,9 @@ int resources(const options& o) {
   for (const compiled_resources& r : kernels) {
     list.push_back(io::to_json(r));
     t.row(r.arch.empty() ? "?" : r.arch, r.registers, r.shared.value,
-          r.spill_bytes < 0 ? "?" : std::to_string(r.spill_bytes), r.kernel);
+          (r.spill_bytes < 0 ? "?" : std::to_string(r.spill_bytes)) +
+              (r.callee_spill_bytes > 0 ? fmt::format(" + {} in callees", r.callee_spill_bytes) : ""),
+          r.kernel);
   }
   if (!o.quiet) o.json ? print(list) : fmt::print("{}", t.text(""));
 

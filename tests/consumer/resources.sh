@@ -30,6 +30,12 @@ says "filter.* on $arch: registers rose to 1[0-9][0-9] from the baseline's [0-9]
 run 0 cmake --build build --target kernels_update_baseline
 run 0 cmake --build build
 
+if [[ $1 == nvcc ]]; then
+  configure -DSUMS=100 -DCMAKE_CUDA_FLAGS=-rdc=true
+  run fails cmake --build build
+  says 'with separable compilation'
+fi
+
 # The other kinds of report agree with the first.
 defines=(-O2 -DPADDING=0 -DSUMS=8 -DNAME=filter)
 figures='[.[] | [.kernel, .arch, .registers, .shared]] | sort'

@@ -120,3 +120,58 @@ TEST_CASE("nothing unknown counts as zero") {
   CHECK_THROWS_WITH(io::assembly::describe_loop("saxpy:\n ret\n", "saxby", devices::zen5),
                     mentions("did you mean 'saxpy'?"));
 }
+
+TEST_CASE("each trip takes one way through a branch or a jump table") {
+  const described_loop arms = loop_in(
+      "cmpl $0, (%rdi)\n je .L2\n imulq %rax, %rax\n addq $4, %rdi\n jmp .L3\n"
+      ".L2:\n imulq %rsi, %rax\n addq $4, %rdi\n.L3:\n decq %rcx\n jne .L1");
+  CHECK(arms.advance() == 4);
+  CHECK(predict(arms.kernel, devices::zen5).cycles_per_item == near(3));
+  const std::string cases =
+      "movzbl (%rdi), %eax\n jmp *.Ltable(,%rax,8)\n.L2:\n imulq %rdx, %rdx\n jmp .L4\n"
+      ".L3:\n addq %rsi, %rdx\n.L4:\n incq %rdi\n decq %rcx\n jne .L1";
+  CHECK(chain_of(cases) == near((3 + 1) / 2.0));
+}
+
+TEST_CASE("the code before a loop relates its pointers") {
+  const auto loop = io::assembly::describe_loop(
+      "f:\n leaq -8(%rdi), %rsi\n.L1:\n vmulsd (%rsi,%rax), %xmm1, %xmm0\n vmovsd %xmm0, (%rdi,%rax)\n"
+      " addq $8, %rax\n cmpq %rax, %rdx\n jne .L1\n",
+      "f", devices::zen5);
+  CHECK(predict(loop.kernel, devices::zen5).cycles_per_item == near(7 + 3 + 1));
+}
+
+TEST_CASE("addresses that the data steers") {
+  const auto streams = [](const std::string& body) {
+    return loop_in(body + "\n addq $4, %rsi\n decq %rcx\n jne .L1").streams;
+  };
+  const auto filter = streams(
+      "movl (%rsi), %eax\n movl %eax, (%rdi,%rbx,4)\n testl %eax, %eax\n setg %al\n movzbl %al, %eax\n addq "
+      "%rax, %rbx");
+  CHECK((filter.at(1).motion == io::assembly::motion::steady && filter.at(1).stride == 2));
+  CHECK(streams("movzbl (%rsi), %eax\n incl (%rdi,%rax,4)\n movzbl 1(%rsi), %eax\n incl (%rdi,%rax,4)")
+            .size() == 2);
+}
+
+TEST_CASE("globals in an unlinked object are not one variable") {
+  const char* const dump =
+      "0000000000000000 <f>:\n 0:\tvmulss 0x0(%rip),%xmm1,%xmm0  # 8 <f+0x8>\n"
+      " 8:\tvmovss %xmm0,0x0(%rip)  # 10 <f+0x10>\n 10:\tdec %rcx\n 13:\tjne 0 <f>\n";
+  CHECK(predict(io::assembly::describe_loop(dump, "f", devices::zen5).kernel, devices::zen5).cycles_per_item <
+        1.1);
+}
+
+TEST_CASE("instructions that are more, or less, than they seem") {
+  const std::string close = "\n addq $4, %rdi\n decq %rcx\n jne .L1";
+  CHECK(loop_in("cvtsi2ssl (%rdi), %xmm0\n andps .LC0(%rip), %xmm0" + close).choices[0].widest_bits == 64);
+  CHECK(loop_in("vhaddps %ymm0, %ymm1, %ymm2" + close).lines[0].uops == 3);
+  CHECK(chain_of("movq (%rdi), %rdx\n mulx %r9, %r11, %r11" + close) < 1.1);
+  CHECK(chain_of("movzbl %al, %eax\n movl (%rsi,%rax,4), %eax" + close) == near(1 + 4));
+  CHECK(chain_of("divq %rsi" + close, devices::skylake_sp) >
+        2 * chain_of("divl %esi" + close, devices::skylake_sp));
+  CHECK_FALSE(
+      loop_in("vmovdqa %ymm3, %ymm2\n vpgatherdd %ymm2, (%rdi,%ymm1,4), %ymm0" + close).lines[0].invariant);
+  const std::string root = "ucomiss %xmm0, %xmm1\n ja .L2\n sqrtss %xmm0, %xmm2\n.L3:" + close +
+                           "\n ret\n.L2:\n call sqrtf\n jmp .L3";
+  CHECK(loop_in(root).lines[2].uops == 1);  // the call only sets errno
+}

@@ -102,3 +102,30 @@ TEST_CASE("allowances and baselines") {
   CHECK_THROWS_WITH(io::parse_allowance("k: register=3"), mentions("did you mean 'registers'?"));
   CHECK(resources_of(grown, "tile").applied_to({.shared = 16_B}).shared == 16448_B);
 }
+
+TEST_CASE("a callee's spills count against its kernel's allowance") {
+  std::istringstream log(R"(ptxas info : Compiling entry function '__nv_static_6__ab_cu__Z1kv' for 'sm_80'
+ptxas info : Used 64 registers
+ptxas info : Function properties for _Z6helperf
+    0 bytes stack frame, 740 bytes spill stores, 776 bytes spill loads
+)");
+  const std::vector<compiled_resources> kernels = io::resource_reader().read(log);
+  CHECK(
+      (kernels.at(0).kernel == "k()" && kernels[0].spill_bytes == 0 && kernels[0].callee_spill_bytes == 740));
+  CHECK_THAT(io::resource_check({io::parse_allowance("k: spills=16")}, {})(kernels).at(0),
+             mentions("rose to 740"));
+  CHECK(io::baseline_from_json(io::json::parse(io::baseline_text(kernels))).at(0).callee_spill_bytes == 740);
+}
+
+TEST_CASE("AMD's remarks are given a target only where the log settles it") {
+  const auto remark = [](const std::string& name, bool agprs) {
+    return "remark: Function Name: " + name + (agprs ? "\nremark: AGPRs: 0" : "") +
+           "\nremark: LDS Size [bytes/block]: 0\n";
+  };
+  const auto command = [](const std::string& targets) { return "hipcc --offload-arch=" + targets + "\n"; };
+  CHECK(resources_in(command("gfx90a:xnack+,gfx90a:xnack-,gfx1030") + remark("k", false) + remark("m", true) +
+                     remark("k", true) + remark("m", true) + remark("k", true)) ==
+        "k gfx1030 0 0 0; m gfx90a 0 0 0; k gfx90a 0 0 0; ");
+  CHECK(resources_in(command("gfx90a") + command("gfx1030") + remark("k", true)) == "k gfx90a 0 0 0; ");
+  CHECK(resources_in(command("gfx1100") + command("gfx1030") + remark("k", false)) == "k  0 0 0; ");
+}

@@ -40,6 +40,12 @@ gives '.[0] | .kernel == "transpose" and .time_s == 0.0011 and .registers == nul
 run 0 "$rafter" reconcile "$naive" before.csv --device h100-sxm --after after.csv
 says 'survives' 'from 32 to 4: the blamed counter moved'
 
+sed 's/transpose/transpose_mean/' after.csv | tail -n +2 | sed 's/^0/1/' | cat before.csv - >both.csv
+run 0 "$rafter" reconcile "$naive" both.csv --device h100-sxm --json
+gives '.measured_time_s == 0.0011'
+run 0 "$rafter" reconcile "$naive" both.csv --device h100-sxm --kernel mean --json
+gives '.measured_time_s == 0.0003'
+
 # Bad input: status 2, and the cause.
 : >empty.json
 truncate -s 3G huge.json
@@ -80,6 +86,11 @@ cmp box.json kept.json
 # Generated headers hold the same device as the JSON, whatever its name.
 echo '{"device": "a40", "time_s": 0.002, "kernel": {"items": 268435456, "accesses": [{"buffer": "a", "kind": "read", "bytes": 4}]}}' >card.jsonl
 run 0 "$rafter" fit card.jsonl --device a40 --out '2 "odd" cards'
+run 0 "$rafter" validate card.jsonl --device '2 "odd" cards.json' --json
+gives '.sets[-1].median < 0.02'
+says 'the points name a40, and are held against'
+run 2 "$rafter" fit card.jsonl --device zen3 --out other
+says 'another kind of device'
 cp '2 "odd" cards.hpp' card.hpp
 time_on() { "$rafter" predict "$naive" --device "$1" --json | jq .time_s; }
 cat >same.cpp <<END

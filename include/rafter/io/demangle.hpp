@@ -14,6 +14,13 @@ namespace rafter::io {
 /// C++ and Rust's legacy scheme; anything else comes back as it is.
 inline std::string demangle(std::string_view symbol) {
   constexpr std::size_t longest = 4096;  // the demangler's output can grow exponentially
+  constexpr std::string_view nvcc_static =
+      "__nv_static_";  // with -rdc; then a length, and a hash of the path
+  if (symbol.starts_with(nvcc_static)) {
+    std::string_view rest = symbol.substr(nvcc_static.size());
+    const std::size_t length = parse<unsigned>(take_until(rest, "_")).value_or(0);
+    if (length + 1 < rest.size()) symbol = rest.substr(length + 1);
+  }
   if (symbol.starts_with("__Z")) symbol.remove_prefix(1);
   std::string name(symbol);
   if (!symbol.starts_with("_Z") || symbol.size() > longest) return name;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <rafter/io/demangle.hpp>
+#include <rafter/io/remark_targets.hpp>
 #include <rafter/io/text_file.hpp>
 #include <rafter/kernel/compiled.hpp>
 #include <rafter/kernel/dynamic.hpp>
@@ -20,7 +21,8 @@ inline compiled_resources worse_of(const compiled_resources& a, const compiled_r
           std::max(a.registers, b.registers),
           std::max(a.shared, b.shared),
           std::max(a.spill_bytes, b.spill_bytes),
-          std::max(a.accumulation_registers, b.accumulation_registers)};
+          std::max(a.accumulation_registers, b.accumulation_registers),
+          std::max(a.callee_spill_bytes, b.callee_spill_bytes)};
 }
 
 class resource_reader {
@@ -28,6 +30,7 @@ class resource_reader {
   /// `arch` serves reports that name none; several are separated by commas.
   explicit resource_reader(std::string_view arch = {}) {
     for (const std::string_view name : split(arch, ",;")) stated_.emplace(name);
+    targets_.expect(stated_);
   }
 
   std::vector<compiled_resources> read(std::istream& in) {
@@ -104,10 +107,13 @@ class resource_reader {
     // A log may hold one kernel twice: from two files, or from the compiler and then the linker.
     const auto [known, is_new] = index_.try_emplace({kernel_.kernel, kernel_.arch}, found_.size());
     if (is_new || kernel_.arch.empty()) {
+      latest_ = found_.size();
       found_.push_back(kernel_);
     } else {
-      found_[known->second] = worse_of(found_[known->second], kernel_);
+      latest_ = known->second;
+      found_[latest_] = worse_of(found_[latest_], kernel_);
     }
+    if (open_ != source::ptxas) latest_ = std::string_view::npos;
     open_ = source::none;
   }
 
@@ -140,13 +146,13 @@ class resource_reader {
   void note_targets(std::string_view line) {
     if (contains(line, ".amdgcn_target")) target_ = word(after(line, "--"), "\":");
     if (!contains(line, "--offload-arch=") && !contains(line, "--amdgpu-target=")) return;
-    offloads_.clear();
-    repeats_.clear();
+    std::set<std::string> offloads;
     for (const std::string_view argument : split(line, " \t")) {
       if (!argument.starts_with("--offload-arch=") && !argument.starts_with("--amdgpu-target=")) continue;
       for (const std::string_view name : split(after(argument, "="), ","))
-        offloads_.emplace(word(name, ":\"'"));
+        offloads.emplace(word(name, "\"'"));
     }
+    targets_.note_command(offloads);
   }
 
   void ptxas(std::string_view line) {
@@ -157,6 +163,12 @@ class resource_reader {
       own_properties_ = word(name) == symbol_;  // else a device function's, which follow its caller's
     } else if (open_ == source::ptxas && own_properties_ && contains(line, "bytes spill stores")) {
       kernel_.spill_bytes = count_before(line, " bytes spill stores");
+    } else if (contains(line, " bytes gmem")) {
+      latest_ = std::string_view::npos;  // another file or target begins
+    } else if (open_ == source::none && latest_ < found_.size() && contains(line, "bytes spill stores")) {
+      kernel_.callee_spill_bytes =
+          std::min(1 << 28, kernel_.callee_spill_bytes + count_before(line, " bytes spill stores"));
+      found_[latest_] = worse_of(found_[latest_], kernel_);
     } else if (open_ == source::ptxas && contains(line, "Used ") && contains(line, " register")) {
       kernel_.registers = count_before(line, " register");
       kernel_.shared = data_size(count_before(line, " bytes smem"));
@@ -191,23 +203,20 @@ class resource_reader {
     }
   }
 
-  /// Remarks never name the target. Clang compiles the targets in alphabetical order, so a kernel's n-th
-  /// report is for the n-th.
   void remark(std::string_view text) {
     if (const std::string_view name = word(after(text, "Function Name:")); !name.empty()) {
-      const std::set<std::string>& targets = offloads_.empty() ? stated_ : offloads_;
-      const std::size_t turn = repeats_[std::string(name)]++;
-      open(source::remark, name,
-           targets.empty() ? ""
-                           : *std::next(targets.begin(), static_cast<std::ptrdiff_t>(turn % targets.size())));
+      open(source::remark, name, "");
+      counts_agprs_ = false;
     }
     if (open_ != source::remark) return;
     const auto figure = [text](std::string_view key) { return count(word(after(text, key))); };
     if (contains(text, "VGPRs:")) kernel_.registers = figure("VGPRs:");
+    counts_agprs_ = counts_agprs_ || contains(text, "AGPRs:");
     if (contains(text, "AGPRs:")) kernel_.accumulation_registers = figure("AGPRs:");
     if (contains(text, "VGPRs Spill:")) kernel_.spill_bytes = 4 * figure("VGPRs Spill:");
     if (contains(text, "LDS Size")) {  // the last line, which device functions lack
       kernel_.shared = data_size(figure("]:"));
+      kernel_.arch = intern(targets_.of(symbol_, counts_agprs_));
       close();
     }
   }
@@ -263,8 +272,9 @@ class resource_reader {
   bool own_properties_ = false;
   bool in_usage_ = false;
   std::set<std::string> stated_;
-  std::set<std::string> offloads_;  ///< of the latest command line in the log
-  std::map<std::string, std::size_t> repeats_;
+  remark_targets targets_;
+  bool counts_agprs_ = false;
+  std::size_t latest_ = std::string_view::npos;  ///< the kernel whose callees ptxas may list next
   std::vector<compiled_resources> entries_;
   std::size_t indent_ = 0;
 };

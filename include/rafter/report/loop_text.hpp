@@ -41,7 +41,7 @@ inline std::string text(const io::assembly::described_loop& l) {
       l.kernel.items.total());
   if (l.forks)
     out +=
-        "Branches inside the loop are taken half the time, and predicted unless --mispredict says "
+        "Branches inside the loop take each way equally often, and are predicted unless --mispredict says "
         "otherwise.\n";
   return out;
 }

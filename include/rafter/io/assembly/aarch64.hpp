@@ -80,6 +80,7 @@ class decoder {
       registers_.push_back(r);
     } else if (const auto number = parse_immediate(operand)) {
       out_.immediate = *number;
+      first_immediate_ = first_immediate_.value_or(*number);
     } else if (contains(operand, " ")) {
       scale_ = scale_of(operand);
     }
@@ -163,7 +164,9 @@ class decoder {
         out_.reads.push_back(r.id);
     }
     out_.idiom = out_.mnemonic == "movi";
+    out_.in_place = out_.has(accumulates);
     if (out_.widest == 0) {
+      if (out_.kind == op::div && !registers_.empty() && registers_[0].bytes == 4) out_.type = element::i32;
       set_linear();
       return;
     }
@@ -187,6 +190,11 @@ class decoder {
     const int sign = name.starts_with("sub") ? -1 : 1;
     if (name == "mov" || name == "sxtw" || name == "uxtw")
       out_.linear = {source(1), no_register, 1, out_.immediate};
+    if (name == "neg" || name == "mvn")
+      out_.linear = {no_register, source(1), -scale_, name == "mvn" ? -1 : 0};
+    if ((name == "sbfiz" || name == "ubfiz") && first_immediate_)
+      out_.linear = {no_register, source(1), std::int64_t{1} << (*first_immediate_ & 31)};
+    if (name == "cinc") out_.linear = {source(1), no_register, 1, 1};
     if (name == "lsl" && registers_.size() == 2)
       out_.linear = {no_register, source(1), std::int64_t{1} << (out_.immediate & 31)};
     if ((name == "add" || name == "adds" || name == "sub" || name == "subs") && scale_ != 0) {
@@ -197,6 +205,7 @@ class decoder {
 
   instruction out_;
   std::vector<named_register> registers_;
+  std::optional<std::int64_t> first_immediate_;
   std::int64_t scale_ = 1;  ///< of the last operand; 0 if its shift is not to the left
 };
 

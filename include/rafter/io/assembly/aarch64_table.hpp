@@ -16,15 +16,17 @@ inline constexpr table_row aarch64_rows[] = {
     {"movk", op::logic, accumulates},
     {"add sub neg abs {s,u}{add,sub}{l,w}{,2} {s,u}{q,h,rh}{add,sub} {s,u}{min,max}{,p} addp {s,u}addlp "
      "{s,u}abd{,l,l2} {,r}{add,sub}hn{,2} sq{abs,neg}"
-     " cm{eq,ge,gt,hi,hs,le,lt,tst} f{add,sub,abd,abs,neg,addp} f{min,max}{,nm}{,p,v} "
-     "f{,a}cm{eq,ge,gt,le,lt} fac{ge,gt}",
+     " cm{eq,ge,gt,hi,hs,le,lt,tst} f{add,sub,abd,abs,neg,addp}",
      op::add},
+    {"f{min,max}{,nm}{,p,v} f{,a}cm{eq,ge,gt,le,lt} fac{ge,gt}", op::minmax},
     {"{s,u}adalp {s,u}aba{,l,l2} {s,u}sra", op::add, accumulates},
     {"adds subs negs", op::add, sets_flags | fuses},
     {"cmp cmn", op::add, compares | sets_flags | fuses},
     {"fcmp{,e}", op::add, compares | sets_flags},
     {"ccmp ccmn fccmp{,e}", op::add, compares | sets_flags | uses_flags},
-    {"adc sbc ngc cs{el,inc,inv,neg,et,etm} cinc cinv cneg fcsel", op::add, uses_flags},
+    {"adc sbc ngc cs{inc,inv,neg,etm} cinc cinv cneg fcsel", op::add, uses_flags},
+    {"csel", op::add, uses_flags | selects},
+    {"cset", op::add, uses_flags | counts},
     {"adcs sbcs", op::add, sets_flags | uses_flags},
     {"and orr eor bic orn eon mvn not eor3 bcax {s,u}xt{b,h,w} rev{,16,32,64} rbit clz cls", op::logic},
     {"ands bics", op::logic, sets_flags},

@@ -2,7 +2,7 @@
 //
 // The loop is run a few times on random 64-bit numbers. Address arithmetic is done for real and everything
 // else is hashed, so equal numbers mean equal values, and a small difference between two addresses is a true
-// one.
+// one. Each trip takes one path, and inner branches take their ways in turn.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@ namespace rafter::io::assembly {
 
 enum class motion {
   fixed,
-  steady,   ///< by `stride` bytes a trip
+  steady,   ///< by `stride` bytes a trip, on average
   unknown,  ///< steadily, by a register that was set before the loop
   scattered,
 };
@@ -24,6 +24,7 @@ struct member_flow {
   assembly::motion motion = motion::fixed;
   std::int64_t stride = 0;
   std::uint64_t address = 0;  ///< in one trip; near ones are in one buffer
+  std::uint64_t base = 0;     ///< the address without its index and displacement
   // How often a trip each part lies on the loop-carried chain.
   double chained = 0;
   double chained_load = 0;
@@ -43,10 +44,17 @@ class dataflow {
   dataflow(const function& f, const loop& l, const std::vector<member_latency>& latency)
       : f_(f), loop_(l), latency_(latency), flows_(l.body.size()), seen_(l.body.size()) {
     for (std::size_t r = 0; r < registers_.size(); ++r) registers_[r].number = mixed(r, 1);
-    for (trip_ = 0; trip_ < trips_; ++trip_) {
-      for (std::size_t m = 0; m < l.body.size(); ++m) run(m);
-    }
+    for (const std::size_t i : l.prelude) execute(f.code[i], {}, nothing);
+    for (value& v : registers_) v.event = nothing;
+    for (auto& place : stored_) place.second.event = nothing;
+    events_.clear();
+    for (trip_ = 0; trip_ < trips_; ++trip_) run_trip();
     for (std::size_t m = 0; m < l.body.size(); ++m) classify(m);
+    for (std::size_t m = 0; m < l.body.size(); ++m) {
+      const instruction& i = f.code[l.body[m].at];
+      if (flows_[m].invariant && !i.loads && (i.has(moves) || i.kind == op::other) && is_consumed(m))
+        flows_[m].invariant = false;
+    }
     follow_chain();
   }
 
@@ -67,11 +75,14 @@ class dataflow {
     part what;
     int trip;
   };
-  struct history {
-    std::array<std::uint64_t, 3> address{};  ///< of the last three trips
-    std::array<std::uint64_t, 2> result{};
-    std::array<std::uint64_t, 2> loaded{};
+  struct outcome {
+    int trip;
+    std::uint64_t base = 0;
+    std::uint64_t address = 0;
+    std::uint64_t loaded = 0;
+    std::uint64_t result = 0;
   };
+  using history = std::vector<outcome>;
 
   /// Page-aligned, so that only displacements decide whether an access straddles a line.
   static std::uint64_t mixed(std::uint64_t a, std::uint64_t b) {
@@ -98,70 +109,119 @@ class dataflow {
            static_cast<std::uint64_t>(s.constant);
   }
 
-  void run(std::size_t m) {
-    const instruction& i = f_.code[loop_.body[m].at];
-    history& h = seen_[m];
+  void run_trip() {
+    std::size_t m = 0;
+    do {
+      const loop_member& member = loop_.body[m];
+      history& h = seen_[m];
+      h.push_back(execute(f_.code[member.at], latency_[m], m));
+      m = member.next.empty() ? 0 : member.next[h.size() % member.next.size()];
+    } while (m != 0);
+  }
+
+  /// What an instruction that the data steers gives: its choices alternate, trip by trip.
+  std::uint64_t steered(const instruction& i, std::uint64_t hashed) {
+    const auto odd = static_cast<std::size_t>(trip_ % 2);
+    if (i.has(counts)) return odd;
+    return i.has(selects) && i.reads.size() > 2 ? at(i.reads[odd]).number : hashed;
+  }
+
+  outcome execute(const instruction& i, const member_latency& latency, std::size_t m) {
+    outcome seen{trip_};
     value result{mixed(std::hash<std::string>()(i.mnemonic), static_cast<std::uint64_t>(i.immediate))};
     for (const int r : i.reads) result = {mixed(result.number, at(r).number), later_of(result.event, r)};
 
     std::uint64_t place = 0;
     if (const auto& a = i.memory) {
-      place = evaluate({a->base, a->index, a->scale, a->displacement}) +
-              (a->symbol.empty() ? 0 : mixed(std::hash<std::string_view>()(a->symbol), 2));
-      h.address = {h.address[1], h.address[2], place};
+      seen.base =
+          number_of(a->base) + (a->symbol.empty() ? 0 : mixed(std::hash<std::string_view>()(a->symbol), 2));
+      place = seen.base + evaluate({no_register, a->index, a->scale, a->displacement});
+      seen.address = place;
       const std::size_t ready = later_of(later_of(nothing, a->base), a->index);
       value from{place, ready};
-      if (i.loads && i.kind != op::gather) from = load(m, place, ready);
+      if (i.loads && i.kind != op::gather) from = load(m, place, ready, latency.load);
       at(loaded_value) = from;
-      h.loaded = {h.loaded[1], from.number};
+      seen.loaded = from.number;
       if (i.loads || !i.stores)
         result = {i.kind ? mixed(result.number, from.number) : from.number, later(result.event, from.event)};
     }
+    const std::uint64_t hashed = result.number;
     if (i.linear) result.number = evaluate(*i.linear);
     if (i.stores && !i.kind && !i.atomic && !i.reads.empty()) result.number = at(i.reads[0]).number;
     if (i.kind == op::other && i.reads.size() == 1 && !i.linear) result.number = at(i.reads[0]).number;
-    if (i.kind) result.event = happen(result.event, latency_[m].operation, m, part::operation);
-    h.result = {h.result[1], result.number};
+    if (i.kind) result.event = happen(result.event, latency.operation, m, part::operation);
+    seen.result = result.number;
+    const bool changes = m != nothing && !seen_[m].empty() && seen_[m].back().result != seen.result;
+    if (changes) result.number = steered(i, result.number);
 
-    if (i.stores) stored_[place] = {result.number, happen(result.event, latency_[m].store, m, part::store)};
+    if (i.stores) stored_[place] = {result.number, happen(result.event, latency.store, m, part::store)};
     if (i.write_back && i.write_back->a != no_register) at(i.write_back->a).number = evaluate(*i.write_back);
     for (std::size_t w = 0; w < i.writes.size(); ++w)
-      at(i.writes[w]) = {w == 0 ? result.number : mixed(result.number, w), result.event};
+      at(i.writes[w]) = {w == 0 ? result.number : mixed(hashed, w), result.event};
+    return seen;
   }
 
-  value load(std::size_t m, std::uint64_t place, std::size_t address_ready) {
+  value load(std::size_t m, std::uint64_t place, std::size_t address_ready, double cycles) {
     const auto earlier = stored_.find(place);
     if (earlier == stored_.end())
-      return {mixed(place, 3), happen(address_ready, latency_[m].load, m, part::address_to_load)};
+      return {mixed(place, 3), happen(address_ready, cycles, m, part::address_to_load)};
     const std::size_t cause = later(address_ready, earlier->second.event);
     return {earlier->second.number,
-            happen(cause, latency_[m].load, m,
-                   cause == address_ready ? part::address_to_load : part::store_to_load)};
+            happen(cause, cycles, m, cause == address_ready ? part::address_to_load : part::store_to_load)};
   }
 
   void classify(std::size_t m) {
     const instruction& i = f_.code[loop_.body[m].at];
-    const history& h = seen_[m];
+    history& h = seen_[m];
+    h.erase(h.begin(), h.begin() + static_cast<std::ptrdiff_t>(h.size() / 2));  // values need trips to settle
+    if (h.size() < 2) return;
+    const auto constant = [&h](std::uint64_t outcome::*field) {
+      return std::all_of(h.begin(), h.end(), [&](const outcome& o) { return o.*field == h[0].*field; });
+    };
     member_flow& flow = flows_[m];
-    flow.invariant = !i.writes.empty() && !i.stores && !i.idiom && h.result[0] == h.result[1];
-    flow.invariant_load = i.loads && !i.stores && h.loaded[0] == h.loaded[1];
-    flow.address = h.address[2];
-    const std::uint64_t step = h.address[2] - h.address[1];
-    constexpr std::uint64_t farthest = 1U << 30U;
-    if (step != h.address[1] - h.address[0]) {
-      flow.motion = motion::scattered;
-    } else if (step + farthest > 2 * farthest) {
-      flow.motion = motion::unknown;
-    } else if (step != 0) {
-      flow.motion = motion::steady;
-      flow.stride = static_cast<std::int64_t>(step);
-    }
+    flow.invariant = !i.writes.empty() && !i.stores && !i.idiom && constant(&outcome::result);
+    flow.invariant_load = i.loads && !i.stores && constant(&outcome::loaded);
+    flow.address = h.back().address;
+    flow.base = h.back().base;
+    if (!constant(&outcome::address)) classify_motion(h, flow);
   }
 
-  /// Walks back from the last trip's latest event, and counts the links in a stretch of middle trips.
+  void classify_motion(const history& h, member_flow& flow) const {
+    constexpr std::uint64_t farthest = 1U << 30U;
+    bool even = true;
+    bool forward = true;
+    bool backward = true;
+    for (std::size_t k = 1; k < h.size(); ++k) {
+      const std::uint64_t step = h[k].address - h[k - 1].address;
+      even =
+          even && step * static_cast<std::uint64_t>(h[1].trip - h[0].trip) ==
+                      (h[1].address - h[0].address) * static_cast<std::uint64_t>(h[k].trip - h[k - 1].trip);
+      forward = forward && step <= farthest;
+      backward = backward && 0 - step <= farthest;
+    }
+    flow.motion = forward || backward ? motion::steady : (even ? motion::unknown : motion::scattered);
+    if (flow.motion != motion::steady) return;
+    const auto moved = static_cast<double>(static_cast<std::int64_t>(h.back().address - h[0].address));
+    flow.stride =
+        std::llround(std::copysign(std::max(1.0, std::abs(moved) / (h.back().trip - h[0].trip)), moved));
+    flow.address += static_cast<std::uint64_t>(flow.stride * (trips_ - 1 - h.back().trip));
+  }
+
+  /// A copy that the next instruction to use it overwrites, as a gather does its mask, cannot be hoisted.
+  [[nodiscard]] bool is_consumed(std::size_t m) const {
+    const int copy = f_.code[loop_.body[m].at].writes[0];
+    for (std::size_t later = m + 1; later < loop_.body.size(); ++later) {
+      const instruction& user = f_.code[loop_.body[later].at];
+      if (std::find(user.writes.begin(), user.writes.end(), copy) == user.writes.end()) continue;
+      return (user.kind == op::gather || (user.in_place && !flows_[later].invariant));
+    }
+    return false;
+  }
+
+  /// Walks back from the last trips' latest event, and counts the links in a stretch of middle trips.
   void follow_chain() {
     std::size_t last = nothing;
-    for (std::size_t e = events_.size(); e-- > 0 && events_[e].trip == trips_ - 1;) {
+    for (std::size_t e = events_.size(); e-- > 0 && events_[e].trip >= trips_ - trips_ / 4;) {
       if (reaches_back(e)) last = later(last, e);
     }
     const int counted = trips_ / 2;

@@ -70,7 +70,8 @@ class loop_describer {
     for (const loop_member& m : loop_.body) {
       const instruction& i = f_.code[m.at];
       latency.push_back(within(fmt::format("line {}", f_.source.statements[m.at].line), [&] {
-        return member_latency{i.kind ? cost_of(operation_of(i)).latency : 0,
+        const double extra = i.extra.count > 0 ? cost_of(extra_of(i)).latency : 0;
+        return member_latency{i.kind ? cost_of(operation_of(i)).latency + extra : 0,
                               i.loads ? cost_of(access_of(i, access_kind::read)).latency : 0,
                               d_.forwarding.value};
       }));
@@ -108,6 +109,11 @@ class loop_describer {
     return o;
   }
 
+  static operation extra_of(instruction i) {
+    i.kind = i.extra.kind;
+    return operation_of(i);
+  }
+
   static memory_access access_of(const instruction& i, access_kind kind) {
     memory_access a;
     a.kind = kind;
@@ -141,13 +147,14 @@ class loop_describer {
         costed_line{f_.source.statements[member.at].line, std::string(f_.source.statements[member.at].text)});
     std::replace(line.text.begin(), line.text.end(), '\t', ' ');
     line.invariant = flow.invariant;
-    out_.forks = out_.forks || member.forks;
+    out_.forks = out_.forks || member.forks();
 
     const bool gathers = i.kind == op::gather;
     if (i.atomic) add_access(m, access_kind::atomic, line);
     if (i.loads && !i.atomic && !(gathers && (flow.motion == motion::fixed || options_.footprint.value == 0)))
       add_access(m, access_kind::read, line);
     if (i.kind) add_operation(m, line);
+    if (i.kind && i.extra.count > 0) add_extra(m, line);
     if (i.stores && !i.atomic) add_access(m, access_kind::write, line);
   }
 
@@ -168,13 +175,27 @@ class loop_describer {
     o.count = member.weight;
     o.chain = std::min(o.count, flows_[m].chained);
     o.invariant = flows_[m].invariant;
-    o.mispredict = member.forks ? options_.mispredict : 0;
+    o.mispredict = member.forks() ? options_.mispredict : 0;
     o.fused = before_branch && i.has(fuses) && !i.stores && (f_.arm || !i.loads || !i.reads.empty());
-    o.label = o.invariant ? "invariant" : "";
     if (o.fused && (o.chain == 0 || counts_trips(m))) {  // the branch's own uop does it
       line.classes += line.classes.empty() ? "fused with the branch" : " + fused with the branch";
       return;
     }
+    keep(o, line);
+  }
+
+  /// They run side by side, so one of them is on the chain.
+  void add_extra(std::size_t m, costed_line& line) {
+    const instruction& i = f_.code[loop_.body[m].at];
+    operation o = extra_of(i);
+    o.count = loop_.body[m].weight * i.extra.count;
+    o.chain = std::min(o.count, flows_[m].chained);
+    o.invariant = flows_[m].invariant;
+    keep(o, line);
+  }
+
+  void keep(operation o, costed_line& line) {
+    o.label = o.invariant ? "invariant" : "";
     const bool plain = o.kind == op::other || o.kind == op::branch;
     enter(line, o, o.count,
           plain ? std::string(name_of(o.kind))
@@ -194,11 +215,15 @@ class loop_describer {
   /// Accesses that move alike and lie near each other are in one buffer, named after the first one's base.
   std::size_t stream_for(const instruction& i, const member_flow& flow) {
     constexpr std::uint64_t near = 1U << 28U;
+    // Indexed look-ups from one base are in one table, wherever they land.
+    const bool indexed = flow.motion == motion::scattered && i.memory->index != no_register;
+    const std::uint64_t table = indexed ? flow.base : 0;
     for (std::size_t s = 0; s < out_.streams.size(); ++s) {
       if (out_.streams[s].motion == flow.motion && out_.streams[s].stride == flow.stride &&
-          flow.address - origins_[s] + near < 2 * near)
+          (flow.address - origins_[s] + near < 2 * near || (indexed && tables_[s] == table)))
         return s;
     }
+    tables_.push_back(table);
     const char* const role = flow.motion == motion::fixed
                                  ? "fixed"
                                  : (flow.motion == motion::scattered ? "table" : (i.stores ? "out" : "in"));
@@ -215,7 +240,7 @@ class loop_describer {
     memory_access a = access_of(i, kind);
     a.buffer = out_.streams[s].buffer;
     a.counts[0] = loop_.body[m].weight * i.memory_count;
-    a.fused = kind == access_kind::read && i.kind.has_value();
+    a.fused = (kind == access_kind::read && i.kind.has_value()) || i.kind == op::gather;
     a.invariant = kind == access_kind::read && flow.invariant_load;
     a.chain = std::min(a.counts[0], kind == access_kind::write ? flow.chained_store : flow.chained_load);
     if (i.kind == op::gather) {
@@ -283,6 +308,7 @@ class loop_describer {
   const loop_options& options_;
   std::vector<member_flow> flows_;
   std::vector<std::uint64_t> origins_;
+  std::vector<std::uint64_t> tables_;
   described_loop out_;
 };
 
@@ -298,9 +324,7 @@ inline described_loop describe_loop(std::string_view text, std::string_view name
   described.chosen = chosen;
   for (const loop& l : loops) {
     int widest = 8;
-    for (const loop_member& m : l.body)
-      widest =
-          std::max({widest, f.code[m.at].lanes > 1 ? f.code[m.at].widest : 0, f.code[m.at].memory_bytes});
+    for (const loop_member& m : l.body) widest = std::max(widest, f.code[m.at].vector_bytes());
     described.choices.push_back({l.label, f.source.statements[l.body[0].at].line, l.body.size(), 8 * widest});
   }
   return described;

@@ -44,6 +44,14 @@ enum trait : unsigned {
   one_element = 1U << 11U,  ///< its memory operand is a single element
   half_width = 1U << 12U,   ///< or half of the widest register
   no_memory = 1U << 13U,    ///< its address is only a number
+  counts = 1U << 14U,       ///< its result is a flag or a small count
+  selects = 1U << 15U,      ///< its result is one of its first two sources
+};
+
+/// What every core adds to an instruction's own operation.
+struct extra_uops {
+  op kind = op::other;
+  int count = 0;
 };
 
 /// One row of an instruction table. In `names`, spaces separate mnemonics and `{a,b}` gives alternatives.
@@ -52,6 +60,7 @@ struct table_row {
   op kind;
   unsigned traits = 0;
   std::optional<element> type{};  ///< where the mnemonic or the operands do not say
+  extra_uops extra{};
 };
 
 class instruction_table {
@@ -112,6 +121,7 @@ struct instruction {
   unsigned traits = 0;
 
   std::optional<op> kind{};  ///< none for a plain load or store
+  extra_uops extra{};
   element type = element::i64;
   int lanes = 1;
   int widest = 0;  ///< bytes of its widest vector register
@@ -120,7 +130,8 @@ struct instruction {
   std::vector<int> writes{};
   std::optional<linear_step> linear{};  ///< how writes[0] follows from the reads, where that is linear
   std::int64_t immediate = 0;
-  bool idiom = false;  ///< its result depends on nothing
+  bool idiom = false;     ///< its result depends on nothing
+  bool in_place = false;  ///< its encoding makes a source the destination
 
   std::optional<address> memory{};
   int memory_bytes = 0;
@@ -135,6 +146,15 @@ struct instruction {
   std::string_view target{};  ///< of a branch
 
   [[nodiscard]] bool has(trait t) const { return (traits & t) != 0; }
+
+  /// Scalar code also masks, converts and loads constants in whole registers, so those do not count.
+  [[nodiscard]] int vector_bytes() const {
+    const bool computes =
+        lanes > 1 && kind &&
+        (*kind <= op::sqrt || kind == op::shift || kind == op::popcount || kind == op::gather);
+    const bool streams = memory && memory->symbol.empty() && memory->base != no_register;
+    return std::max(computes ? widest : 0, streams ? memory_bytes : 0);
+  }
 };
 
 /// Splits at the commas that are outside brackets.

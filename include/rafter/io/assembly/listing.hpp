@@ -13,8 +13,9 @@ namespace rafter::io::assembly {
 struct statement {
   std::string_view text;  ///< mnemonic and operands
   int line = 0;
-  std::string_view label{};  ///< the last label in front of it, or its address in a dump
-  bool marked = false;       ///< between LLVM-MCA-BEGIN and LLVM-MCA-END
+  std::string_view label{};      ///< the last label in front of it, or its address in a dump
+  bool marked = false;           ///< between LLVM-MCA-BEGIN and LLVM-MCA-END
+  std::string_view refers_to{};  ///< in a dump: its relocation's symbol, or the address in its comment
 };
 
 struct listing {
@@ -66,8 +67,9 @@ inline std::string_view take_label(std::string_view& line) {
 inline std::string_view without_raw_bytes(std::string_view text) {
   for (;;) {
     const std::string_view first = text.substr(0, text.find_first_of(" \t"));
-    if ((first.size() != 2 && first.size() != 8) || !is_hex(first))
-      return text.starts_with("R_") ? std::string_view() : text;
+    const bool arrow = !first.empty() &&
+                       first.find_first_not_of("|/\\->+X,'") == std::string_view::npos;  // --visualize-jumps
+    if (!arrow && ((first.size() != 2 && first.size() != 8) || !is_hex(first))) return text;
     text = trim(text.substr(first.size()));
   }
 }
@@ -152,15 +154,20 @@ inline listing read_function(std::string_view text, const detail::symbol& start)
       if (!first && !dumped_symbol(line).empty()) break;
       label = take_label(line);
       line = is_hex(label) ? without_raw_bytes(line) : std::string_view();
-      if (!line.empty()) found.labels.emplace(label, found.statements.size());
+      if (line.starts_with("R_") && !found.statements.empty())
+        found.statements.back().refers_to = line.substr(line.find_last_of(" \t") + 1);
+      if (line.empty() || line.starts_with("R_")) continue;
+      found.labels.emplace(label, found.statements.size());
     } else {
       if (!found.statements.empty() && ends_function(line)) break;
       for (std::string_view next; !line.starts_with('#') && !(next = take_label(line)).empty();)
         found.labels.emplace(label = next, found.statements.size());
     }
+    const std::string_view comment =
+        start.dumped ? line.substr(without_comment(line).size()) : std::string_view();
     line = trim(without_comment(line));
     if (line.empty() || line[0] == '.' || line.starts_with("/*")) continue;
-    found.statements.push_back({line, number, std::exchange(label, {}), marked});
+    found.statements.push_back({line, number, std::exchange(label, {}), marked, comment});
   }
   return found;
 }

@@ -33,21 +33,29 @@ inline function decode(listing source, const assignments& assigned = {}) {
   const bool arm = is_aarch64(source);
   function f{std::move(source), arm};
   f.code.reserve(f.source.statements.size());
-  for (const statement& s : f.source.statements)
-    f.code.push_back(arm ? aarch64::decode(s.text, assigned) : x86::decode(s.text, assigned));
+  for (const statement& s : f.source.statements) {
+    instruction& i =
+        f.code.emplace_back(arm ? aarch64::decode(s.text, assigned) : x86::decode(s.text, assigned));
+    // In a dump, a global's displacement is 0, or differs at each use.
+    if (i.memory && !s.refers_to.empty() && contains(s.text, "rip"))
+      i.memory = address{.symbol = s.refers_to};
+  }
   return f;
 }
 
 struct loop_member {
-  std::size_t at;      ///< into the function's code
-  double weight = 1;   ///< how often it runs in a trip, taking each inner branch half the time
-  bool forks = false;  ///< a branch with both ways inside the loop
+  std::size_t at;     ///< into the function's code
+  double weight = 1;  ///< how often it runs in a trip, taking each way of an inner branch equally often
+  std::vector<std::size_t> next{};  ///< members that may follow it; 0 begins the next trip
+
+  [[nodiscard]] bool forks() const { return next.size() > 1; }
 };
 
 struct loop {
   std::string label;
-  std::vector<loop_member> body{};  ///< in an order in which they can run
-  int depth = 0;                    ///< of loops round it
+  std::vector<loop_member> body{};     ///< in an order in which they can run
+  std::vector<std::size_t> prelude{};  ///< the straight code that leads into it
+  int depth = 0;                       ///< of loops round it
   double heat = 0;
 };
 
@@ -59,19 +67,23 @@ class loop_finder {
       if (!f.code[i].has(jumps) && i + 1 < f.code.size()) next_[i].push_back(i + 1);
       if (const std::size_t to = target_of(i); to < f.code.size() && !f.code[i].has(leaves))
         next_[i].push_back(to);
+      if (only_sets_errno(i)) next_[i].clear();
       for (const std::size_t to : next_[i]) previous_[to].push_back(i);
     }
-    for (std::size_t root = 0; root < f.code.size(); ++root)
-      search(root);  // a jump table hides the edges to some
+    link_jump_tables();
+    for (std::size_t root = 0; root < f.code.size(); ++root) search(root);
   }
 
   /// In the order of the listing. A region between llvm-mca's markers is the only choice.
   std::vector<loop> innermost() {
     loop marked{"LLVM-MCA"};
     for (std::size_t i = 0; i < f_.code.size(); ++i) {
-      if (f_.source.statements[i].marked) marked.body.push_back({i});
+      if (f_.source.statements[i].marked) marked.body.push_back({i, 1, {marked.body.size() + 1}});
     }
-    if (!marked.body.empty()) return {marked};
+    if (!marked.body.empty()) {
+      marked.body.back().next = {0};
+      return {marked};
+    }
 
     if (latches_.size() * f_.code.size() > 200'000'000)
       refuse("the function has too many loops to search; mark one with LLVM-MCA-BEGIN and LLVM-MCA-END");
@@ -108,6 +120,55 @@ class loop_finder {
       if (backward ? at->second <= from : at->second > from && best == unseen) best = at->second;
     }
     return best;
+  }
+
+  /// Beside a square root instruction, compilers call the library only for a negative number.
+  [[nodiscard]] bool only_sets_errno(std::size_t i) const {
+    if (!f_.code[i].has(leaves)) return false;
+    const statement& s = f_.source.statements[i];
+    return (contains(s.text, "sqrt") || contains(s.refers_to, "sqrt")) && !contains(s.text, "rsqrt") &&
+           std::any_of(f_.code.begin(), f_.code.end(),
+                       [](const instruction& one) { return one.kind == op::sqrt; });
+  }
+
+  /// A jump through a table leads to the code that nothing else leads to.
+  void link_jump_tables() {
+    constexpr std::size_t most_tables = 64;
+    std::vector<std::size_t> cases;
+    std::vector<std::size_t> tables;
+    bool unreached = false;
+    for (std::size_t i = 1; i < f_.code.size(); ++i) {
+      const instruction& one = f_.code[i];
+      unreached = previous_[i].empty() || (unreached && previous_[i].size() == 1 && is_padding(i - 1));
+      if (unreached && !is_padding(i)) cases.push_back(i);
+      const bool indirect =
+          one.mnemonic == "br" || (one.mnemonic.starts_with("jmp") && (one.memory || !one.reads.empty()));
+      if (indirect && tables.size() < most_tables) tables.push_back(i);
+    }
+    for (const std::size_t from : tables) {
+      next_[from] = cases;
+      for (const std::size_t to : cases) previous_[to].push_back(from);
+    }
+  }
+
+  [[nodiscard]] bool is_padding(std::size_t i) const {
+    return f_.code[i].mnemonic.starts_with("nop") ||
+           (f_.code[i].mnemonic == "xchg" && f_.code[i].reads.size() == 2 &&
+            f_.code[i].reads[0] == f_.code[i].reads[1]);
+  }
+
+  [[nodiscard]] std::vector<std::size_t> prelude_of(std::size_t header) const {
+    constexpr std::size_t longest = 200;
+    std::vector<std::size_t> prelude;
+    for (std::size_t at = header; prelude.size() < longest && (at == header || !latches_.contains(at));) {
+      std::vector<std::size_t> ways = previous_[at];
+      std::erase_if(ways, [&](std::size_t from) {
+        return order_[from] <= order_[at] || (is_padding(from) && previous_[from].empty());
+      });
+      if (ways.size() != 1 || f_.code[ways[0]].has(leaves) || !f_.code[ways[0]].known) break;
+      prelude.insert(prelude.begin(), at = ways[0]);
+    }
+    return prelude;
   }
 
   /// Depth first, numbering in post-order. An edge to a node on the path closes a loop.
@@ -153,23 +214,22 @@ class loop_finder {
   [[nodiscard]] loop weighed(const std::vector<std::size_t>& members) const {
     const statement& first = f_.source.statements[members[0]];
     loop l{first.label.empty() ? "line " + std::to_string(first.line) : std::string(first.label)};
-    std::map<std::size_t, double> flow;
-    for (const std::size_t i : members) flow[i] = i == members[0] ? 1 : 0;
-    bool calls = false;
+    l.prelude = prelude_of(members[0]);
+    std::map<std::size_t, std::size_t> place;
     for (const std::size_t i : members) {
-      const auto ways = std::count_if(next_[i].begin(), next_[i].end(),
-                                      [&flow](std::size_t to) { return flow.contains(to); });
-      l.body.push_back({i, flow[i], ways > 1});
-      for (const std::size_t to : next_[i]) {
-        if (to != members[0] && flow.contains(to)) flow[to] += flow[i] / static_cast<double>(ways);
-      }
-      const instruction& one = f_.code[i];
-      l.heat +=
-          flow[i] *
-          std::max(1.0, std::max(one.lanes > 1 ? one.widest : 0, one.memory_bytes * one.memory_count) / 4.0);
-      calls = calls || one.has(leaves);
+      place[i] = l.body.size();
+      l.body.push_back({i, l.body.empty() ? 1.0 : 0.0});
     }
-    if (calls) l.heat /= 100;
+    for (loop_member& m : l.body) {
+      for (const std::size_t to : next_[m.at]) {
+        if (place.contains(to) && (place[to] == 0 || place[to] > place[m.at])) m.next.push_back(place[to]);
+      }
+      for (const std::size_t to : m.next)
+        l.body[to].weight += to == 0 ? 0 : m.weight / static_cast<double>(m.next.size());
+      const instruction& one = f_.code[m.at];
+      const bool slow = one.has(leaves) || one.kind == op::div || one.kind == op::sqrt;
+      l.heat += m.weight * (slow ? 8 : 1) * std::max(1.0, one.vector_bytes() * one.memory_count / 4.0);
+    }
     return l;
   }
 

@@ -22,8 +22,11 @@ class decoder {
     out_.known = true;
     out_.traits = row_->traits | (repeated_ ? leaves : 0U);
     out_.kind = row_->kind;
+    out_.extra = row_->extra;
     if (row_->kind == op::branch) out_.target = branch_target(trim(text));
-    if (row_->kind == op::branch && !contains(text, "*") && !contains(text, "[")) operands_.clear();
+    const bool through_register = !operands_.empty() && operands_[0].reg != no_register;
+    if (row_->kind == op::branch && !through_register && !contains(text, "*") && !contains(text, "["))
+      operands_.clear();
     set_type();
     set_registers();
     set_implicit_registers();
@@ -84,11 +87,15 @@ class decoder {
 
   void set_type() {
     out_.type = row_->type.value_or(element::i64);
+    if (row_->kind == op::div && out_.widest == 0 && !row_->type && !operands_.empty() &&
+        (operands_[0].bytes > 0 ? operands_[0].bytes : suffix_bytes_) % 8 != 0)
+      out_.type = element::i32;
     if (!out_.has(packed) || out_.widest == 0) return;
     out_.type = row_->type.value_or(vector_element());
     scalar_ =
         is_floating(out_.type) && row_->kind <= op::sqrt && (name_.ends_with("ss") || name_.ends_with("sd"));
     out_.lanes = scalar_ ? 1 : out_.widest / bytes_in(out_.type);
+    if (out_.kind == op::permute && out_.widest == 16) out_.kind = op::shuffle;  // it has no lanes to cross
   }
 
   void set_registers() {
@@ -102,10 +109,12 @@ class decoder {
         out_.has(moves) && out_.has(one_element) && operands_.size() == 2 && operands_[1].memory;
     for (std::size_t i = 0; i < operands_.size(); ++i) {
       const operand& o = operands_[i];
-      const bool written = i == 0 && !out_.has(compares) && name_ != "push" && !implicit_result();
+      const bool written = (i == 0 || (i == 1 && name_ == "mulx")) && !out_.has(compares) &&
+                           name_ != "push" && !implicit_result();
       const bool merges = o.mask != no_register && !o.zeroing && is_vector(o.reg);
       const bool read = !written || merges || out_.has(accumulates) ||
                         !(out_.has(overwrites) || three_operands || loads_scalar);
+      if (written && o.reg != no_register) out_.in_place = read;
       if (o.immediate) out_.immediate = *o.immediate;
       if (o.mask != no_register) out_.reads.push_back(o.mask);
       if (o.memory) {
@@ -116,7 +125,7 @@ class decoder {
       }
       if (o.reg == no_register) continue;
       if (read && !out_.idiom) out_.reads.push_back(o.reg);
-      if (written || name_ == "xchg" || (name_ == "mulx" && i == 1)) out_.writes.push_back(o.reg);
+      if (written || name_ == "xchg") out_.writes.push_back(o.reg);
     }
     if (out_.has(uses_flags)) out_.reads.push_back(flags_register);
     if (out_.has(sets_flags)) out_.writes.push_back(flags_register);
@@ -134,6 +143,7 @@ class decoder {
     };
     if (implicit_result()) name_.ends_with("div") ? touch({rax, rdx}, {rax, rdx}) : touch({rax}, {rax, rdx});
     if (name_ == "mulx") touch({rdx}, {});
+    if (row_->kind == op::gather && !operands_.empty()) clear_gather_mask();
     if (operands_.empty() && row_->kind == op::logic)
       touch({rax}, {contains(" cwd cdq cqo cwtd cltd cqto ", ' ' + name_ + ' ') ? rdx : rax});
     if (name_[0] == 'f' && row_->type && !row_->names.empty()) {
@@ -146,6 +156,13 @@ class decoder {
       out_.loads = name_ == "pop";
       out_.stores = name_ == "push";
     }
+  }
+
+  void clear_gather_mask() {
+    const int mask = operands_[0].mask != no_register ? operands_[0].mask : operands_.back().reg;
+    if (mask != no_register) out_.writes.push_back(mask);
+    out_.stores = operands_[0].memory.has_value();  // a scatter
+    out_.loads = out_.loads && !out_.stores;
   }
 
   [[nodiscard]] int memory_bytes() const {
@@ -178,17 +195,22 @@ class decoder {
     out_.non_temporal = out_.stores && name_.starts_with("movnt");
     out_.atomic = out_.stores && (out_.atomic || name_ == "xchg");
     if (out_.has(moves) || out_.atomic) out_.kind.reset();
+    if (out_.has(one_element)) out_.extra = {};  // that was the move between register files
+    if (out_.kind == op::permute && out_.has(half_width) && out_.loads)  // the load crosses the lanes
+      out_.kind = name_.starts_with("insert") ? op::logic : op::shuffle;
   }
 
   void set_linear() {
-    if (out_.writes.empty() || out_.writes[0] >= first_vector || out_.widest > 0) return;
-    const int to = out_.writes[0];
+    if (out_.writes.empty() || (out_.writes[0] >= first_vector && !out_.stores) || out_.widest > 0) return;
+    const int to = out_.stores ? loaded_value : out_.writes[0];  // unoptimised code counts in memory
     const operand from = operands_.size() > 1 ? operands_.back() : operand{};
     const int sign = name_ == "sub" || name_ == "dec" ? -1 : 1;
     if (name_ == "lea" && out_.memory && out_.memory->symbol.empty()) {
       out_.linear = {out_.memory->base, out_.memory->index, out_.memory->scale, out_.memory->displacement};
-    } else if (out_.memory) {
-      if (name_ == "add" && out_.loads) out_.linear = {to, loaded_value};
+    } else if (out_.memory && !(out_.stores && out_.loads && out_.kind == op::add)) {
+      if ((name_ == "add" || name_ == "sub") && out_.loads) out_.linear = {to, loaded_value, sign};
+    } else if (name_ == "neg" || name_ == "not") {
+      out_.linear = {no_register, to, -1, name_ == "not" ? -1 : 0};
     } else if (out_.idiom) {
       out_.linear = linear_step{};
     } else if (out_.has(moves) || name_ == "cltq" || name_ == "cdqe") {
