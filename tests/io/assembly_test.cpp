@@ -175,3 +175,39 @@ TEST_CASE("instructions that are more, or less, than they seem") {
                            "\n ret\n.L2:\n call sqrtf\n jmp .L3";
   CHECK(loop_in(root).lines[2].uops == 1);  // the call only sets errno
 }
+
+TEST_CASE("an index that wraps round is still a stream") {
+  const std::string close = "\n decq %rcx\n jne .L1";
+  const std::string step = "addl (%rdi,%rax,4), %edx\n incq %rax\n cmpq %rsi, %rax\n";
+  CHECK(loop_in(step + "jne .L2\n xorl %eax, %eax\n.L2:" + close).advance() == 4);
+  CHECK(loop_in(step + "movl $0, %r9d\n je .L2\n movq %rax, %r9\n.L2:\n movq %r9, %rax" + close).advance() ==
+        4);
+  CHECK(loop_in("addl (%rdi,%rax,4), %edx\n cmpq %rsi, %rax\n adcq $0, %rax" + close).advance() > 0);
+  CHECK(loop_in(step + "cmoveq %r8, %rax" + close).advance() == 4);
+}
+
+TEST_CASE("what is set up before the loop stays distinct and aligned") {
+  const auto described = [](const std::string& before, const std::string& body, const cpu& d) {
+    return io::assembly::describe_loop("f:\n" + before + "\n.L1:\n" + body + "\n ret\n", "f", d);
+  };
+  const std::string copy = "movl (%rsi,%rax), %edx\n movl %edx, (%rdi,%rax)\n addq $4, %rax\n jne .L1";
+  CHECK(described("movl $a, %esi\n movl $b, %edi", copy, devices::zen5).streams.size() == 2);
+  CHECK(described("adrp x0, a\n adrp x1, b", "ldr w2, [x0], 4\n str w2, [x1], 4\n cbnz w2, .L1",
+                  devices::neoverse_v2)
+            .streams.size() == 2);
+  CHECK(described("subq $8200, %rsp\n xorl %eax, %eax",
+                  "vmovaps (%rsp,%rax), %zmm0\n addq $64, %rax\n jne .L1", devices::zen5)
+            .kernel.accesses[0]
+            .offset == 0);
+}
+
+TEST_CASE("a loop that prints is cold, and one that calls a maths function is not") {
+  const auto beside_a_sum = [](const std::string& callee) {
+    return loop_in("addl (%rdi), %eax\n addq $4, %rdi\n jne .L1\n.L2:\n call " + callee +
+                   "\n decq %rbx\n jne .L2");
+  };
+  CHECK(beside_a_sum("printf@PLT").advance() == 4);
+  CHECK_THROWS_WITH(beside_a_sum("expf@PLT"), mentions("the cost of call"));
+  CHECK_THROWS_WITH(loop_in("sqrtss %xmm0, %xmm0\n call my_sqrt\n decq %rbx\n jne .L1"),
+                    mentions("the cost of call"));
+}

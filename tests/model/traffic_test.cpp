@@ -150,3 +150,18 @@ TEST_CASE("a stated number of sectors reaches DRAM, and a merged loop is one ali
   CHECK(predict(kernel("k", items(1 << 20), reads<float>("a").stride(4).loop(4, 1)), h100)
             .sectors_per_request == 16);
 }
+
+TEST_CASE("sharing lines saves only what a cache can keep between the two uses") {
+  const auto passes = [](std::int64_t row) {
+    const auto pass = reads<float>("a").stride(1).block_stride(row).loop(row / 256, 256);
+    const auto k = kernel("k", items((1LL << 28) / row * 256), pass.labelled("first"), pass.after("first"));
+    return predict(k, h100).dram.read.value;
+  };
+  CHECK(passes(1024) == near(0x1p30));
+  CHECK(passes(1 << 18) == near(0x1p31));
+  const auto arms = kernel("k", items(1 << 28), reads<float>("a").stride(1).times(0.4),
+                           reads<float>("a").stride(1).times(0.6));
+  CHECK(predict(arms, h100).dram.read.value == near(0x1p30));
+  const auto table = kernel("k", items(1 << 24, 64), reads<float>("a").stride(1, 0).times(0.25));
+  CHECK(predict(table, h100).footprint == 64_MiB);
+}

@@ -340,6 +340,25 @@ TEST_CASE("a launch with a grid is counted whatever kind of loop the body has") 
     for (int y = t.global_y(); y < 256; y += t.global_size_y())
       out[y * 256 + t.global_x()] = in[y * 256 + t.global_x()];
   };
+  const auto nested = [](auto t, auto in, auto out) {
+    for (int y = t.global_y(); y < 256; y += t.global_size_y()) {
+      const auto scale = t.local(in[y]);
+      for (int x = t.global_x(); x < 256; x += t.global_size_x()) out[y * 256 + x] = scale;
+    }
+  };
+  const auto long_and_short = [](auto t, auto in, auto out) {
+    for (int i = t.global_x(); i < n; i += t.global_size_x()) out[i] = in[i];
+    for (int i = t.global_x(); i < n / 4; i += t.global_size_x()) out[n + i] = 0.0F;
+  };
+  const auto interior = [](auto t, auto in, auto out) {
+    for (int i = t.global_x(); i < n; i += t.global_size_x()) {
+      if (i >= 512 && i % 512 > 0) out[i] = in[i - 512];
+    }
+  };
+  CHECK(trace("k", interior, items(n), {.grid = 8}, input, output).items == extents(n));
+  check_against_every_thread(interior, items(n), {.grid = 8}, input, output);
+  check_against_every_thread(nested, items(256, 256), {.block = {32, 8}, .grid = {2, 4}}, input, output);
+  check_against_every_thread(long_and_short, items(n), {.grid = 8}, input, output);
   check_against_every_thread(pairs, items(n), {.grid = 8}, input, output);
   check_against_every_thread(chunks, items(n), {.grid = 8}, input, output);
   check_against_every_thread(rows, items(256, 256), {.block = {32, 8}, .grid = {8, 2}}, input, output);

@@ -121,7 +121,9 @@ constexpr double touched(const stream& s, const box& b, double granule) {
   if (a.random == randomness::none && (s.count >= 1 || !b.loops)) return total;
   const double each = math::ceil(static_cast<double>(a.bytes) / granule) * granule;
   if (a.random == randomness::uniform) return each * distinct_draws(separate_draws(s, b), total / each);
-  return math::min(s.density * total, each * draws(s, b));
+  const double by_many =
+      math::min(total, static_cast<double>(a.bytes) * draws(s, b) / s.members);  // items that share addresses
+  return math::min(math::max(s.density * total, by_many), each * draws(s, b));
 }
 
 /// Addresses that a stream uses over a box.
@@ -200,6 +202,7 @@ constexpr bool in_step(const stream& a, const stream& b) {
 /// Notes how much of `s` the stream `lead` fetches anyway: what their ranges share if it is dense, else
 /// the accesses that fall in its sectors.
 constexpr void note_shadow(stream& s, const stream& lead, double sector) {
+  if (lead.count < 0.9) return;  // the two may be the arms of one branch
   double gap = math::huge;
   double beside = 0;
   for (int m = 0; m < s.members; ++m) {
@@ -218,6 +221,8 @@ constexpr void note_shadow(stream& s, const stream& lead, double sector) {
   if (share <= s.shadowed) return;
   s.shadowed = share;
   s.lag = gap * lead.tiles / lead.unique;
+  s.in_turn = s.count > 1 && (s.count != lead.count || s.access->after != lead.access->after ||
+                              s.access->batch != lead.access->batch || s.offsets[0] == lead.offsets[0]);
 }
 
 constexpr stream_set make_streams(const kernel_view& k, const tiling& t, double sector, double line,
@@ -227,8 +232,13 @@ constexpr stream_set make_streams(const kernel_view& k, const tiling& t, double 
     stream& s = streams[i];
     s.unique = math::min(s.reach, set.swept(s, s.tiles));
     if (s.access->space == memory_space::shared) s.weight = 0;
-    for (int e = s.buffer; e < i && s.weight > 0; ++e) {
-      if (in_step(s, streams[e])) note_shadow(s, streams[e], sector);
+  }
+  for (int i = 0; i < set.size; ++i) {
+    stream& s = streams[i];
+    for (int e = s.buffer; e < set.size && s.weight > 0; ++e) {
+      const bool leads =
+          streams[e].unique > (e < i ? 0.99 : 1 / 0.99) * s.unique;  // the larger, else the earlier
+      if (leads && in_step(s, streams[e])) note_shadow(s, streams[e], sector);
     }
   }
   weigh_overlaps(streams, set.size, sector);

@@ -101,7 +101,7 @@ class gpu_memory_walk {
     const stream_traffic reuse = traffic_of(set_, s, caches_);
     const double asked = issued * r.bytes;
     const double to_l2 =
-        a.kind == access_kind::read ? through_l1(s, reuse, asked) * unshadowed(set_, s, l1_) : asked;
+        a.kind == access_kind::read ? unshadowed(through_l1(s, reuse, asked), set_, s, l1_, on_unit_) : asked;
     const double to_l3 = math::min(reuse.beyond[0], math::max(to_l2, s.unique));
     const double to_dram = math::min(reuse.beyond[1], to_l3);
     if (a.reads()) {

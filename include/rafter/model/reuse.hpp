@@ -30,15 +30,19 @@ constexpr double uniform_miss(double distance, const cache& c) {
   return math::min(miss(distance, c), math::max(0.0, 1 - held));
 }
 
-/// Share of a stream's misses that remain once a stream in step with it has fetched the same lines.
-constexpr double unshadowed(const stream_set& set, const stream& s, const cache& c) {
-  if (s.shadowed == 0) return 1;
-  return 1 - s.shadowed * (1 - miss(s.lag <= 1 ? set.sector : set.held(s.lag), c));
+/// What remains of a stream's `missed` bytes once a stream in step with it has fetched the same lines.
+/// `together` tiles use the cache at once.
+constexpr double unshadowed(double missed, const stream_set& set, const stream& s, const cache& c,
+                            double together) {
+  if (s.shadowed == 0) return missed;
+  const double tiles = s.in_turn ? math::max(s.lag, together) : s.lag;
+  const double hits = 1 - miss(tiles < 1 ? set.sector : set.held(tiles), c);
+  return missed - s.shadowed * hits * (s.members == 1 ? missed : math::min(missed, s.unique));
 }
 
-/// Bytes that the rest of a sequence touches between two uses of a buffer.
+/// Bytes that the rest of a sequence touches between an access and the last use of its data.
 struct buffer_gap {
-  std::string_view buffer;
+  const memory_access* access;
   double bytes = 0;
 };
 
@@ -71,7 +75,7 @@ class reuse_walk {
     }
     first_touch();
     for (int level = 0; level < cache_levels; ++level) {
-      out_.beyond[level] *= unshadowed(set_, s_, caches_.levels[level]);
+      out_.beyond[level] = unshadowed(out_.beyond[level], set_, s_, caches_.levels[level], caches_.together);
       out_.beyond[level] = math::min(out_.beyond[level], level == 0 ? out_.swept : out_.beyond[level - 1]);
     }
     return out_;
@@ -99,7 +103,7 @@ class reuse_walk {
     const double bytes = unique_;
     double others = 0;
     for (const buffer_gap& gap : caches_.gaps) {
-      if (gap.buffer == s_.access->buffer) others = math::max(others, gap.bytes);
+      if (gap.access == s_.access) others = gap.bytes;
     }
     others += undrawn(tiles_, s_.width);
     double distance = 0;

@@ -83,7 +83,7 @@ constexpr prediction predict_step(const basic_sequence<Steps>& s, std::size_t in
   // Walk back round the sequence. A buffer's gap grows until a kernel that uses it is reached.
   small_list<model::buffer_gap, limits::accesses> gaps;
   bool reached[limits::accesses]{};
-  for (const memory_access& a : step.kernel.accesses) gaps.push_back({a.buffer});
+  for (const memory_access& a : step.kernel.accesses) gaps.push_back({&a});
   std::size_t open = gaps.size();
   for (std::size_t back = 1; back < s.steps.size() && open > 0; ++back) {
     const auto& earlier = s.steps[(index + s.steps.size() - back) % s.steps.size()];

@@ -37,10 +37,11 @@ struct stream {
   std::int64_t wrap_period = 0;  ///< the footprint, if the pattern runs past it
   double low = 0;                ///< first and last byte
   double high = 0;
-  double unique = 0;    ///< bytes that the launch touches, in whole sectors
-  double weight = 1;    ///< share of those that no other stream also touches
-  double shadowed = 0;  ///< share that an earlier stream fetches, moving in step with this one
-  double lag = 0;       ///< tiles between the two
+  double unique = 0;     ///< bytes that the launch touches, in whole sectors
+  double weight = 1;     ///< share of those that no other stream also touches
+  double shadowed = 0;   ///< share of those that another stream fetches, moving in step with this one
+  double lag = 0;        ///< tiles between the two
+  bool in_turn = false;  ///< one's loop ends before the other's begins
 };
 
 /// How long a GPU thread waits for a stream's loads.

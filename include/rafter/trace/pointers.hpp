@@ -66,8 +66,6 @@ struct pointer {
     return p + i;
   }
   RAFTER_HOST_DEVICE constexpr pointer& operator+=(const subscript& i) { return *this = *this + i; }
-  RAFTER_HOST_DEVICE constexpr pointer& operator++() { return *this += 1; }
-  RAFTER_HOST_DEVICE constexpr pointer operator++(int) { return ++*this - 1; }
   RAFTER_HOST_DEVICE constexpr reference<T> operator[](const subscript& i) const {
     return reference<T>(*this + i);
   }

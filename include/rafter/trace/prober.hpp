@@ -241,8 +241,8 @@ class prober {
     }
     for (int i = 0; i < log_.site_count; ++i) {
       evidence& e = out_.sites[i];
-      if (!varies[i] || e.events == 0 || events[i] == 0) continue;
-      const double scale = events[i] / with_items * out_.items / e.events;
+      if (!varies[i] || e.events == 0) continue;
+      const double scale = math::max(0.5, events[i]) / with_items * out_.items / e.events;
       e.events *= scale;
       e.slots *= scale;
     }

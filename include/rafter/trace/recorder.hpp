@@ -124,12 +124,6 @@ class recorder {
     for (int i = 0; i < site_count; ++i) sites[i].addresses.size = 0;
   }
 
-  /// A thread that is part of no wave.
-  constexpr void begin_alone() {
-    forget_addresses();
-    begin_thread();
-  }
-
   constexpr int access(int buffer, access_kind kind, std::int64_t address, const lineage& index,
                        const char* file, int line) {
     const int found = site_for(256 + 4 * buffer + static_cast<int>(kind), file, line);

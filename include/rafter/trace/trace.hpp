@@ -43,7 +43,7 @@ constexpr void trace_into(traced_kernel& k, recorder& log, int wave, Run run) {
   const extents grid = k.launch.grid;
   grid_loop loop;
   if (grid != extents(0) && grid.total() != tiles) {
-    loop = find_grid_loop(log, run, k.items, block, grid);
+    loop = grid_loop_finder(log, run, k.items, block).find(grid);
     if (!loop.found && (grid.total() < tiles || log.asked_grid))
       k.items = {grid.x * block.x, grid.y * block.y, grid.z * block.z};
     check_geometry(k.items, k.launch);

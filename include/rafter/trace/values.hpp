@@ -151,18 +151,18 @@ struct traced : operators<promoted<T>> {
   RAFTER_HOST_DEVICE constexpr traced<wide> operator-() const {
     return {-static_cast<wide>(held), from, log};
   }
-  RAFTER_HOST_DEVICE constexpr traced& operator++() & {
-    ++held;
-    return *this;
-  }
-  RAFTER_HOST_DEVICE constexpr traced operator++(int) & { return {held++, from, log}; }
-  RAFTER_HOST_DEVICE constexpr traced& operator--() & {
-    --held;
-    return *this;
-  }
-  RAFTER_HOST_DEVICE constexpr traced operator--(int) & { return {held--, from, log}; }
+  RAFTER_HOST_DEVICE constexpr traced& operator++() & { return *this = counted(1); }
+  RAFTER_HOST_DEVICE constexpr traced operator++(int) & { return (++*this).counted(-1); }
+  RAFTER_HOST_DEVICE constexpr traced& operator--() & { return *this = counted(-1); }
+  RAFTER_HOST_DEVICE constexpr traced operator--(int) & { return (--*this).counted(1); }
   RAFTER_HOST_DEVICE constexpr traced<wide> operator~() const {
     return {~static_cast<wide>(held), from, log};
+  }
+
+ private:
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr traced counted(int by) const {
+    static_assert(std::is_integral_v<T>, "++ and -- are for counters; on a float write += 1");
+    return {static_cast<T>(held + static_cast<T>(by)), from, log};
   }
 };
 

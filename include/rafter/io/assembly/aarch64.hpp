@@ -60,6 +60,8 @@ class decoder {
     if (row->kind == op::branch && !operands.empty()) out_.target = branch_target(operands.back());
     const bool has_target = row->kind == op::branch || out_.mnemonic.starts_with("adr");
     for (std::size_t i = 0; i + (has_target ? 1 : 0) < operands.size(); ++i) take(operands[i]);
+    if (has_target && row->kind != op::branch && !operands.empty())
+      out_.immediate = address_of(operands.back());
     out_.has(moves) ? transfer() : compute(row->type);
     if (out_.has(uses_flags)) out_.reads.push_back(flags_register);
     if (out_.has(sets_flags)) out_.writes.push_back(flags_register);
@@ -194,7 +196,7 @@ class decoder {
       out_.linear = {no_register, source(1), -scale_, name == "mvn" ? -1 : 0};
     if ((name == "sbfiz" || name == "ubfiz") && first_immediate_)
       out_.linear = {no_register, source(1), std::int64_t{1} << (*first_immediate_ & 31)};
-    if (name == "cinc") out_.linear = {source(1), no_register, 1, 1};
+    if (name == "cinc") out_.linear = {source(1)};
     if (name == "lsl" && registers_.size() == 2)
       out_.linear = {no_register, source(1), std::int64_t{1} << (out_.immediate & 31)};
     if ((name == "add" || name == "adds" || name == "sub" || name == "subs") && scale_ != 0) {

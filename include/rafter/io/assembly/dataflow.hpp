@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 
 #include <rafter/io/assembly/loops.hpp>
 
@@ -23,6 +24,7 @@ struct member_flow {
   bool invariant_load = false;
   assembly::motion motion = motion::fixed;
   std::int64_t stride = 0;
+  bool uneven = false;        ///< the data decides each step
   std::uint64_t address = 0;  ///< in one trip; near ones are in one buffer
   std::uint64_t base = 0;     ///< the address without its index and displacement
   // How often a trip each part lies on the loop-carried chain.
@@ -43,11 +45,10 @@ class dataflow {
  public:
   dataflow(const function& f, const loop& l, const std::vector<member_latency>& latency)
       : f_(f), loop_(l), latency_(latency), flows_(l.body.size()), seen_(l.body.size()) {
-    for (std::size_t r = 0; r < registers_.size(); ++r) registers_[r].number = mixed(r, 1);
-    for (const std::size_t i : l.prelude) execute(f.code[i], {}, nothing);
-    for (value& v : registers_) v.event = nothing;
-    for (auto& place : stored_) place.second.event = nothing;
-    events_.clear();
+    const int stack = f.arm ? aarch64::stack_pointer : x86::rsp;
+    run_prelude(stack, 0);
+    run_prelude(stack, 0 - at(stack).number % 64);  // so that the frame ends up aligned
+    for (std::size_t m = 0; m < l.body.size(); ++m) resets_.push_back(only_resets(m));
     for (trip_ = 0; trip_ < trips_; ++trip_) run_trip();
     for (std::size_t m = 0; m < l.body.size(); ++m) classify(m);
     for (std::size_t m = 0; m < l.body.size(); ++m) {
@@ -81,6 +82,7 @@ class dataflow {
     std::uint64_t address = 0;
     std::uint64_t loaded = 0;
     std::uint64_t result = 0;
+    std::array<std::uint64_t, 2> choices{};
   };
   using history = std::vector<outcome>;
 
@@ -109,21 +111,86 @@ class dataflow {
            static_cast<std::uint64_t>(s.constant);
   }
 
+  void run_prelude(int stack, std::uint64_t stack_shift) {
+    stored_.clear();
+    for (std::size_t r = 0; r < registers_.size(); ++r) registers_[r] = {mixed(r, 1)};
+    at(stack).number += stack_shift;
+    for (const std::size_t i : loop_.prelude) execute(f_.code[i], {}, nothing);
+    for (value& v : registers_) v.event = nothing;
+    for (auto& place : stored_) place.second.event = nothing;
+    events_.clear();
+  }
+
+  [[nodiscard]] bool is_written(int r) const {
+    return std::any_of(loop_.body.begin(), loop_.body.end(),
+                       [&](const loop_member& m) { return lists(f_.code[m.at].writes, r); });
+  }
+  static bool lists(const std::vector<int>& registers, int r) {
+    return std::find(registers.begin(), registers.end(), r) != registers.end();
+  }
+
+  /// Whether a branch's arm puts a fixed value in a register for later, as when an index wraps round.
+  /// That is rare in truth, so the value is left as it was.
+  [[nodiscard]] bool only_resets(std::size_t m) const {
+    const instruction& i = f_.code[loop_.body[m].at];
+    const double weight = loop_.body[m].weight;
+    if (weight >= 1 || !i.linear || i.memory || i.writes.empty() || i.linear->b != no_register ||
+        is_written(i.linear->a))
+      return false;
+    for (std::size_t later = m; loop_.body[later].next.size() == 1;) {
+      later = loop_.body[later].next[0];
+      if (later == 0 || loop_.body[later].weight > weight) return true;
+      const instruction& user = f_.code[loop_.body[later].at];
+      if (lists(user.reads, i.writes[0]) ||
+          (user.memory && (user.memory->base == i.writes[0] || user.memory->index == i.writes[0])))
+        return false;
+    }
+    return true;
+  }
+
+  /// The same turned round: the fixed value comes first, and an arm copies the usual one over it.
+  [[nodiscard]] bool overrides_a_reset(std::size_t m) const {
+    constexpr std::size_t nearby = 6;
+    const instruction& copy = f_.code[loop_.body[m].at];
+    if (m == 0 || !copy.has(moves) || !copy.linear || copy.writes.empty() || copy.memory ||
+        !is_written(copy.linear->a))
+      return false;
+    for (std::size_t earlier = m; earlier-- > m - std::min(m, nearby);) {
+      const instruction& i = f_.code[loop_.body[earlier].at];
+      if (lists(i.writes, copy.writes[0]))
+        return loop_.body[earlier].weight > loop_.body[m].weight && i.linear && i.reads.empty() && !i.memory;
+    }
+    return false;
+  }
+
+  /// The n-th of a sequence that takes each of `ways` equally often, and at times one twice running.
+  static std::size_t turn(std::size_t n, std::size_t ways) {
+    return (n + static_cast<std::size_t>(std::popcount(n / ways))) % ways;
+  }
+
   void run_trip() {
     std::size_t m = 0;
     do {
       const loop_member& member = loop_.body[m];
       history& h = seen_[m];
-      h.push_back(execute(f_.code[member.at], latency_[m], m));
-      m = member.next.empty() ? 0 : member.next[h.size() % member.next.size()];
+      h.push_back(resets_[m] ? outcome{.trip = trip_, .result = h.size()}
+                             : execute(f_.code[member.at], latency_[m], m));
+      m = member.next.empty() ? 0 : member.next[turn(h.size() - 1, member.next.size())];
+      for (const std::size_t skipped : member.next) {
+        if (skipped != m && overrides_a_reset(skipped)) execute(f_.code[loop_.body[skipped].at], {}, skipped);
+      }
     } while (m != 0);
   }
 
-  /// What an instruction that the data steers gives: its choices alternate, trip by trip.
-  std::uint64_t steered(const instruction& i, std::uint64_t hashed) {
-    const auto odd = static_cast<std::size_t>(trip_ % 2);
-    if (i.has(counts)) return odd;
-    return i.has(selects) && i.reads.size() > 2 ? at(i.reads[odd]).number : hashed;
+  /// What an instruction that the data steers gives. A choice between a fixed value and a changing one is a
+  /// reset or a limit, and goes to the changing one.
+  static std::uint64_t steered(const instruction& i, const outcome& now, const history& earlier) {
+    constexpr std::uint64_t most_bits = 16;
+    const std::size_t side = turn(earlier.size(), 2);
+    if (i.has(yields_flag)) return (i.linear ? now.choices[0] : 0) + side;
+    if (i.has(counts_bits)) return (now.result >> 12U) % (most_bits + 1);
+    if (!i.has(selects) || i.reads.size() < 3) return now.result;
+    return now.choices[now.choices[side] == earlier.back().choices[side] ? 1 - side : side];
   }
 
   outcome execute(const instruction& i, const member_latency& latency, std::size_t m) {
@@ -150,9 +217,12 @@ class dataflow {
     if (i.stores && !i.kind && !i.atomic && !i.reads.empty()) result.number = at(i.reads[0]).number;
     if (i.kind == op::other && i.reads.size() == 1 && !i.linear) result.number = at(i.reads[0]).number;
     if (i.kind) result.event = happen(result.event, latency.operation, m, part::operation);
-    seen.result = result.number;
+    seen.result = i.has(yields_flag) ? hashed : result.number;
+    if (i.has(yields_flag)) seen.choices[0] = result.number;
+    if (i.has(selects) && i.reads.size() > 2) seen.choices = {at(i.reads[0]).number, at(i.reads[1]).number};
     const bool changes = m != nothing && !seen_[m].empty() && seen_[m].back().result != seen.result;
-    if (changes) result.number = steered(i, result.number);
+    if (changes) result.number = steered(i, seen, seen_[m]);
+    if (!changes && i.has(yields_flag) && i.linear) ++result.number;  // a counter must not stick
 
     if (i.stores) stored_[place] = {result.number, happen(result.event, latency.store, m, part::store)};
     if (i.write_back && i.write_back->a != no_register) at(i.write_back->a).number = evaluate(*i.write_back);
@@ -183,7 +253,18 @@ class dataflow {
     flow.invariant_load = i.loads && !i.stores && constant(&outcome::loaded);
     flow.address = h.back().address;
     flow.base = h.back().base;
-    if (!constant(&outcome::address)) classify_motion(h, flow);
+    if (!constant(&outcome::address) && !reads_jump_table(m)) classify_motion(h, flow);
+  }
+
+  [[nodiscard]] bool reads_jump_table(std::size_t m) const {
+    const instruction& i = f_.code[loop_.body[m].at];
+    for (std::size_t later = m; later < std::min(m + 4, loop_.body.size()) && i.memory->index != no_register;
+         ++later) {
+      const instruction& next = f_.code[loop_.body[later].at];
+      if (next.jumps_indirectly()) return true;
+      if (later > m && (next.loads || next.kind == op::branch)) break;
+    }
+    return false;
   }
 
   void classify_motion(const history& h, member_flow& flow) const {
@@ -191,15 +272,20 @@ class dataflow {
     bool even = true;
     bool forward = true;
     bool backward = true;
+    bool close = true;  // as in a table that a count of bits indexes
     for (std::size_t k = 1; k < h.size(); ++k) {
       const std::uint64_t step = h[k].address - h[k - 1].address;
       even =
           even && step * static_cast<std::uint64_t>(h[1].trip - h[0].trip) ==
                       (h[1].address - h[0].address) * static_cast<std::uint64_t>(h[k].trip - h[k - 1].trip);
+      close = close && h[k].address - h[0].address + 512 < 1024;
       forward = forward && step <= farthest;
       backward = backward && 0 - step <= farthest;
     }
-    flow.motion = forward || backward ? motion::steady : (even ? motion::unknown : motion::scattered);
+    flow.motion = forward || backward
+                      ? motion::steady
+                      : (even ? motion::unknown : (close ? motion::fixed : motion::scattered));
+    flow.uneven = !even;
     if (flow.motion != motion::steady) return;
     const auto moved = static_cast<double>(static_cast<std::int64_t>(h.back().address - h[0].address));
     flow.stride =
@@ -212,7 +298,7 @@ class dataflow {
     const int copy = f_.code[loop_.body[m].at].writes[0];
     for (std::size_t later = m + 1; later < loop_.body.size(); ++later) {
       const instruction& user = f_.code[loop_.body[later].at];
-      if (std::find(user.writes.begin(), user.writes.end(), copy) == user.writes.end()) continue;
+      if (!lists(user.writes, copy)) continue;
       return (user.kind == op::gather || (user.in_place && !flows_[later].invariant));
     }
     return false;
@@ -256,6 +342,7 @@ class dataflow {
   std::vector<int> first_trip_;
   std::vector<member_flow> flows_;
   std::vector<history> seen_;
+  std::vector<bool> resets_;
 };
 
 }  // namespace rafter::io::assembly

@@ -1,6 +1,7 @@
 // A loop in assembly as an ordinary kernel: one trip is one item.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include <fmt/format.h>
@@ -91,6 +92,12 @@ class loop_describer {
       const instruction& i = f_.code[m.at];
       if (!i.known || i.has(leaves)) (i.known ? hidden : unknown).insert(excerpt(i.mnemonic, 40));
     }
+    const auto jumps = [this](const loop_member& m) { return f_.code[m.at].jumps_indirectly(); };
+    if (std::any_of(loop_.body.begin(), loop_.body.end(), jumps) &&
+        std::count_if(f_.code.begin(), f_.code.end(), std::mem_fn(&instruction::jumps_indirectly)) > 1)
+      refuse(
+          "the function has several jump tables, so its loop is unclear; mark one path with LLVM-MCA-BEGIN "
+          "and LLVM-MCA-END");
     if (!unknown.empty())
       refuse(fmt::format("unknown instructions: {}. Give each a class, as in --class {}=add:i32",
                          fmt::join(unknown, ", "), *unknown.begin()));
@@ -219,7 +226,8 @@ class loop_describer {
     const bool indexed = flow.motion == motion::scattered && i.memory->index != no_register;
     const std::uint64_t table = indexed ? flow.base : 0;
     for (std::size_t s = 0; s < out_.streams.size(); ++s) {
-      if (out_.streams[s].motion == flow.motion && out_.streams[s].stride == flow.stride &&
+      const std::int64_t slack = flow.uneven ? std::abs(flow.stride) / 2 : 0;  // its mean is an estimate
+      if (out_.streams[s].motion == flow.motion && std::abs(out_.streams[s].stride - flow.stride) <= slack &&
           (flow.address - origins_[s] + near < 2 * near || (indexed && tables_[s] == table)))
         return s;
     }
@@ -252,7 +260,7 @@ class loop_describer {
       a.batch = flow.chases && options_.footprint.value > 0 ? 1 : 0;
     } else {
       a.stride.push_back(flow.motion == motion::unknown ? static_cast<std::int64_t>(d_.line.value)
-                                                        : flow.stride);
+                                                        : out_.streams[s].stride);
       a.offset = static_cast<std::int64_t>(flow.address - origins_[s]);
       if (a.counts[0] > 1) a.step.push_back(a.bytes);
     }

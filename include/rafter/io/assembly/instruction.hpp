@@ -44,8 +44,9 @@ enum trait : unsigned {
   one_element = 1U << 11U,  ///< its memory operand is a single element
   half_width = 1U << 12U,   ///< or half of the widest register
   no_memory = 1U << 13U,    ///< its address is only a number
-  counts = 1U << 14U,       ///< its result is a flag or a small count
-  selects = 1U << 15U,      ///< its result is one of its first two sources
+  yields_flag = 1U << 14U,  ///< its result is 0 or 1, or it adds that
+  counts_bits = 1U << 15U,
+  selects = 1U << 16U,  ///< its result is one of its first two sources
 };
 
 /// What every core adds to an instruction's own operation.
@@ -147,6 +148,10 @@ struct instruction {
 
   [[nodiscard]] bool has(trait t) const { return (traits & t) != 0; }
 
+  [[nodiscard]] bool jumps_indirectly() const {
+    return mnemonic == "br" || (mnemonic.starts_with("jmp") && (memory || !reads.empty()));
+  }
+
   /// Scalar code also masks, converts and loads constants in whole registers, so those do not count.
   [[nodiscard]] int vector_bytes() const {
     const bool computes =
@@ -183,6 +188,11 @@ inline std::optional<std::int64_t> parse_immediate(std::string_view text) {
       text.starts_with("0x") ? parse<std::uint64_t>(text.substr(2), 16) : parse<std::uint64_t>(text);
   if (!size) return std::nullopt;
   return static_cast<std::int64_t>(negative ? 0 - *size : *size);
+}
+
+/// A page-aligned number of its own for each name.
+inline std::int64_t address_of(std::string_view symbol) {
+  return static_cast<std::int64_t>(std::hash<std::string_view>()(symbol) << 12U);
 }
 
 constexpr std::int64_t wrapping_sum(std::int64_t a, std::int64_t b, int sign = 1) {

@@ -163,8 +163,9 @@ inline listing read_function(std::string_view text, const detail::symbol& start)
       for (std::string_view next; !line.starts_with('#') && !(next = take_label(line)).empty();)
         found.labels.emplace(label = next, found.statements.size());
     }
-    const std::string_view comment =
-        start.dumped ? line.substr(without_comment(line).size()) : std::string_view();
+    const std::string_view comment = start.dumped && contains(line, "rip")
+                                         ? line.substr(without_comment(line).size())
+                                         : std::string_view();
     line = trim(without_comment(line));
     if (line.empty() || line[0] == '.' || line.starts_with("/*")) continue;
     found.statements.push_back({line, number, std::exchange(label, {}), marked, comment});

@@ -29,6 +29,23 @@ inline bool is_aarch64(const listing& source) {
   return votes > 0;
 }
 
+/// In a dump, a global's address is 0, or differs at each use.
+inline void name_global(instruction& i, const statement& s) {
+  if (i.mnemonic == "adrp") i.immediate = address_of(s.refers_to.empty() ? s.label : s.refers_to);
+  if (s.refers_to.empty()) return;
+  if (i.memory && contains(s.text, "rip")) i.memory = address{};
+  if (i.memory) i.memory->symbol = s.refers_to;
+  if (i.has(no_memory)) i.linear.reset();
+  if (i.linear && i.has(moves) && !i.memory) i.linear->constant = address_of(s.refers_to);
+}
+
+/// The function that a call names, without "@plt" or an offset.
+inline std::string_view callee_of(const statement& s) {
+  std::string_view name = s.refers_to.empty() ? s.text : s.refers_to;
+  name.remove_prefix(name.find_last_of(" \t<*[") + 1);
+  return take_until(name, "@+->(");
+}
+
 inline function decode(listing source, const assignments& assigned = {}) {
   const bool arm = is_aarch64(source);
   function f{std::move(source), arm};
@@ -36,9 +53,7 @@ inline function decode(listing source, const assignments& assigned = {}) {
   for (const statement& s : f.source.statements) {
     instruction& i =
         f.code.emplace_back(arm ? aarch64::decode(s.text, assigned) : x86::decode(s.text, assigned));
-    // In a dump, a global's displacement is 0, or differs at each use.
-    if (i.memory && !s.refers_to.empty() && contains(s.text, "rip"))
-      i.memory = address{.symbol = s.refers_to};
+    if (f.source.dumped && i.kind != op::branch) name_global(i, s);
   }
   return f;
 }
@@ -122,13 +137,21 @@ class loop_finder {
     return best;
   }
 
+  /// `functions` are separated by spaces, and may each end in "f".
+  [[nodiscard]] bool calls_one_of(std::size_t i, std::string_view functions) const {
+    if (!f_.code[i].has(leaves)) return false;
+    const std::string_view callee = callee_of(f_.source.statements[i]);
+    const std::vector<std::string_view> names = split(functions, " ");
+    return std::any_of(names.begin(), names.end(), [callee](std::string_view name) {
+      return callee.starts_with(name) && (callee == name || callee.substr(name.size()) == "f");
+    });
+  }
+
   /// Beside a square root instruction, compilers call the library only for a negative number.
   [[nodiscard]] bool only_sets_errno(std::size_t i) const {
-    if (!f_.code[i].has(leaves)) return false;
-    const statement& s = f_.source.statements[i];
-    return (contains(s.text, "sqrt") || contains(s.refers_to, "sqrt")) && !contains(s.text, "rsqrt") &&
-           std::any_of(f_.code.begin(), f_.code.end(),
-                       [](const instruction& one) { return one.kind == op::sqrt; });
+    return calls_one_of(i, "sqrt") && std::any_of(f_.code.begin(), f_.code.end(), [](const instruction& one) {
+             return one.kind == op::sqrt;
+           });
   }
 
   /// A jump through a table leads to the code that nothing else leads to.
@@ -138,12 +161,9 @@ class loop_finder {
     std::vector<std::size_t> tables;
     bool unreached = false;
     for (std::size_t i = 1; i < f_.code.size(); ++i) {
-      const instruction& one = f_.code[i];
       unreached = previous_[i].empty() || (unreached && previous_[i].size() == 1 && is_padding(i - 1));
       if (unreached && !is_padding(i)) cases.push_back(i);
-      const bool indirect =
-          one.mnemonic == "br" || (one.mnemonic.starts_with("jmp") && (one.memory || !one.reads.empty()));
-      if (indirect && tables.size() < most_tables) tables.push_back(i);
+      if (f_.code[i].jumps_indirectly() && tables.size() < most_tables) tables.push_back(i);
     }
     for (const std::size_t from : tables) {
       next_[from] = cases;
@@ -210,7 +230,8 @@ class loop_finder {
     return members;
   }
 
-  /// The hot loop is taken to be the deepest one that does the most, and the widest, work a trip.
+  /// The hot loop is taken to be the deepest one that does the most, and the widest, work a trip. One that
+  /// calls anything but a maths function more likely prints or allocates.
   [[nodiscard]] loop weighed(const std::vector<std::size_t>& members) const {
     const statement& first = f_.source.statements[members[0]];
     loop l{first.label.empty() ? "line " + std::to_string(first.line) : std::string(first.label)};
@@ -220,6 +241,7 @@ class loop_finder {
       place[i] = l.body.size();
       l.body.push_back({i, l.body.empty() ? 1.0 : 0.0});
     }
+    bool calls = false;
     for (loop_member& m : l.body) {
       for (const std::size_t to : next_[m.at]) {
         if (place.contains(to) && (place[to] == 0 || place[to] > place[m.at])) m.next.push_back(place[to]);
@@ -227,9 +249,13 @@ class loop_finder {
       for (const std::size_t to : m.next)
         l.body[to].weight += to == 0 ? 0 : m.weight / static_cast<double>(m.next.size());
       const instruction& one = f_.code[m.at];
-      const bool slow = one.has(leaves) || one.kind == op::div || one.kind == op::sqrt;
+      const bool maths = calls_one_of(
+          m.at, "exp exp2 expm1 log log2 log10 log1p pow sin cos sincos tan tanh atan atan2 erf sqrt");
+      calls = calls || (one.has(leaves) && !maths);
+      const bool slow = maths || one.kind == op::div || one.kind == op::sqrt;
       l.heat += m.weight * (slow ? 8 : 1) * std::max(1.0, one.vector_bytes() * one.memory_count / 4.0);
     }
+    if (calls) l.heat /= 100;
     return l;
   }
 

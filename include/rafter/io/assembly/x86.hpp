@@ -217,6 +217,9 @@ class decoder {
       out_.linear = {operands_.empty() ? rax : from.reg, no_register, 1, out_.immediate};
     } else if (name_ == "add" || name_ == "sub" || name_ == "inc" || name_ == "dec") {
       out_.linear = {to, from.reg, sign, wrapping_sum(0, operands_.size() == 1 ? 1 : out_.immediate, sign)};
+    } else if (name_ == "adc" && from.immediate) {
+      out_.linear = {to, no_register, 1, out_.immediate};
+      out_.traits |= yields_flag;
     } else if ((name_ == "shl" || name_ == "sal") && from.reg == no_register) {
       out_.linear = {no_register, to, std::int64_t{1} << (operands_.size() == 1 ? 1 : out_.immediate & 31)};
     } else if (name_ == "imul" && from.immediate) {

@@ -92,7 +92,7 @@ inline operand parse_operand(std::string_view text, bool att) {
     const std::string size = lower(text.substr(0, 13));
     const bool sized = contains(size, " ptr") || contains(size, " bcst");
     if (att ? text[0] == '$' : !sized && !contains(text, "[") && !contains(text, ":")) {
-      o.immediate = parse_immediate(text).value_or(0);
+      o.immediate = parse_immediate(text).value_or(address_of(text));
     } else if (att) {
       o.memory = parse_att_address(text.substr(text.find(':') + 1));
     } else {

@@ -32,12 +32,12 @@ inline constexpr table_row x86_rows[] = {
     {"bts btr btc shl sal shr sar rol ror rcl rcr shld shrd", op::shift, sets_flags},
     {"shlx shrx sarx rorx", op::shift, overwrites},
     {"cmov" RAFTER_CONDITION, op::shift, uses_flags | selects},  // on the same pipes as shifts
-    {"set" RAFTER_CONDITION, op::shift, overwrites | uses_flags | counts},
+    {"set" RAFTER_CONDITION, op::shift, overwrites | uses_flags | yields_flag},
     {"imul mul crc32", op::mul, sets_flags},
     {"pdep pext", op::mul, overwrites},
     {"mulx", op::mul, overwrites, {}, {op::other, 1}},
     {"div idiv", op::div, sets_flags},
-    {"popcnt lzcnt tzcnt bsf bsr", op::popcount, overwrites | sets_flags | counts},
+    {"popcnt lzcnt tzcnt bsf bsr", op::popcount, overwrites | sets_flags | counts_bits},
     {"j" RAFTER_CONDITION " jrcxz jecxz loop", op::branch, compares | uses_flags},
     {"jmp ret ud2 hlt int3", op::branch, compares | jumps},
     {"call syscall cpuid rdtsc rdtscp pause {l,s,m}fence {ld,st}mxcsr {movs,stos,lods,scas,cmps} xbegin xend "
