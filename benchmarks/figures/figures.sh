@@ -66,7 +66,9 @@ figure_export() {
 figure_repeat() {
   for run in $(seq 10); do "$rafter" calibrate cpu --out "run$run" ${SECONDS_EACH:+--seconds "$SECONDS_EACH"} >/dev/null 2>&1; done
   jq -sr 'map([.clock_mhz, .dispatch_width, .mispredict_cycles, (.costs[] | .hold / (.pipes | length), .latency)]) | (transpose | map(sort | .[5])) as $median
-    | map([., $median] | transpose | map(.[0] / .[1] - 1 | fabs) | max) | "worst figure of each run, %: \(map(. * 1000 | round / 10))"' run*[0-9].json
+    | map([., $median] | transpose | map(.[0] / .[1] - 1 | fabs * 100))
+    | "worst figure of each run, %: \(map(max * 10 | round / 10))",
+      "figures within 5% in nine runs or more: \(transpose | map(select(map(select(. <= 5)) | length >= 9)) | length) of \(.[0] | length)"' run*[0-9].json
 }
 
 figure_likwid() {
