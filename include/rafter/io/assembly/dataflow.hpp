@@ -7,6 +7,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 
 #include <rafter/io/assembly/loops.hpp>
 
