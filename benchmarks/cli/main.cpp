@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include <rafter/io/words.hpp>
+#include <rafter/text/names.hpp>
 #include <rafter/version.hpp>
 
 #include "cli/commands.hpp"

@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include <rafter/io/words.hpp>
+#include <rafter/text/names.hpp>
 
 #include "cpu/microbenchmarks.hpp"
 

@@ -12,9 +12,10 @@
 #include <fmt/format.h>
 
 #include <rafter/device/core_sheet.hpp>
-#include <rafter/io/words.hpp>
 #include <rafter/kernel/dynamic.hpp>
 #include <rafter/measure/probes.hpp>
+#include <rafter/text/names.hpp>
+#include <rafter/text/numbers.hpp>
 
 namespace rafter::bench {
 namespace {

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <rafter/device/architectures.hpp>
-#include <rafter/io/words.hpp>
+#include <rafter/text/names.hpp>
+#include <rafter/text/numbers.hpp>
 
 namespace rafter::io {
 

@@ -5,7 +5,8 @@
 
 #include <fmt/format.h>
 
-#include <rafter/io/words.hpp>
+#include <rafter/text/names.hpp>
+#include <rafter/text/numbers.hpp>
 
 namespace rafter::io {
 

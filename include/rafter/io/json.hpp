@@ -9,8 +9,9 @@
 #include <nlohmann/json.hpp>
 
 #include <rafter/io/text_file.hpp>
-#include <rafter/io/words.hpp>
 #include <rafter/kernel/dynamic.hpp>
+#include <rafter/text/names.hpp>
+#include <rafter/text/numbers.hpp>
 
 namespace rafter::io {
 

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <rafter/io/words.hpp>
+#include <rafter/text/names.hpp>
+#include <rafter/text/numbers.hpp>
 
 namespace rafter::io {
 

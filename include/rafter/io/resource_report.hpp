@@ -6,11 +6,11 @@
 #include <set>
 #include <vector>
 
-#include <rafter/io/demangle.hpp>
 #include <rafter/io/remark_targets.hpp>
 #include <rafter/io/text_file.hpp>
 #include <rafter/kernel/compiled.hpp>
 #include <rafter/kernel/dynamic.hpp>
+#include <rafter/text/demangle.hpp>
 
 namespace rafter::io {
 

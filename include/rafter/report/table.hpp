@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include <rafter/io/words.hpp>
 #include <rafter/report/format.hpp>
+#include <rafter/text/names.hpp>
+#include <rafter/text/numbers.hpp>
 
 namespace rafter::report {
 

@@ -5,7 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include <rafter/io/words.hpp>
+#include <rafter/text/names.hpp>
+#include <rafter/text/numbers.hpp>
 
 namespace rafter::io::assembly {
 

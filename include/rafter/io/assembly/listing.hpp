@@ -4,8 +4,9 @@
 #include <map>
 #include <vector>
 
-#include <rafter/io/demangle.hpp>
 #include <rafter/kernel/compiled.hpp>
+#include <rafter/text/demangle.hpp>
+#include <rafter/text/names.hpp>
 
 namespace rafter::io::assembly {
 

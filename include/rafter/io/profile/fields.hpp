@@ -3,7 +3,8 @@
 
 #include <unordered_map>
 
-#include <rafter/io/words.hpp>
+#include <rafter/text/names.hpp>
+#include <rafter/text/numbers.hpp>
 
 namespace rafter::io::profile {
 

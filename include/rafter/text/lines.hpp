@@ -1,0 +1,158 @@
+// Text files as users save them: with a byte-order mark, in UTF-16, with CRLF.
+#pragma once
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <rafter/base/error.hpp>
+#include <rafter/base/limits.hpp>
+
+namespace rafter::io {
+
+/// Runs `work`, and puts `where` (a file, a line, a key) in front of any error.
+template <class Work>
+decltype(auto) within(std::string_view where, Work&& work) {
+  try {
+    return std::forward<Work>(work)();
+  } catch (const error& e) {
+    throw error(where, ": ", e.what());
+  }
+}
+
+/// Yields a stream's text as UTF-8, a piece at a time.
+class text_decoder {
+ public:
+  explicit text_decoder(std::istream& in) : in_(in) {}
+
+  /// Appends the next piece to `out`; false at the end.
+  bool read(std::string& out) {
+    raw_.resize(piece_bytes);
+    in_.read(raw_.data(), piece_bytes);
+    if (in_.bad()) refuse("cannot be read: ", std::strerror(errno));
+    std::string_view piece(raw_.data(), static_cast<std::size_t>(in_.gcount()));
+    if (piece.empty()) return false;
+    if (std::exchange(at_start_, false)) detect(piece);
+    if (encoding_ != encoding::utf8) {
+      append_utf16(piece, out);
+      return true;
+    }
+    // Only at the end of a line is NUL no sign of a binary file: `clang -g -S` ends comments with it.
+    for (std::size_t at = 0; (at = piece.find('\0')) != std::string_view::npos; piece.remove_prefix(at + 1)) {
+      if (at + 1 < piece.size() && piece[at + 1] != '\n' && piece[at + 1] != '\r')
+        refuse("is not text: it has NUL bytes");
+      out += piece.substr(0, at);
+    }
+    out += piece;
+    return true;
+  }
+
+ private:
+  enum class encoding { utf8, utf16_little, utf16_big };
+  static constexpr std::size_t piece_bytes = 1 << 16;
+
+  void detect(std::string_view& piece) {
+    if (piece.starts_with("\xEF\xBB\xBF")) {
+      piece.remove_prefix(3);
+    } else if (piece.starts_with("\xFF\xFE") || piece.starts_with("\xFE\xFF")) {
+      encoding_ = piece[0] == '\xFF' ? encoding::utf16_little : encoding::utf16_big;
+      piece.remove_prefix(2);
+    } else if (piece.size() >= 4 && (piece[0] == 0) != (piece[1] == 0) &&
+               (piece[0] == 0) == (piece[2] == 0) && (piece[1] == 0) == (piece[3] == 0)) {
+      encoding_ = piece[1] == 0 ? encoding::utf16_little : encoding::utf16_big;
+    }
+  }
+
+  void append_utf16(std::string_view piece, std::string& out) {
+    const std::size_t low = encoding_ == encoding::utf16_little ? 0 : 1;
+    for (std::size_t i = 0; i + 1 < piece.size(); i += 2) {
+      unsigned code = static_cast<unsigned char>(piece[i + low]) |
+                      static_cast<unsigned>(static_cast<unsigned char>(piece[i + 1 - low])) << 8U;
+      if (code == 0) refuse("is not text: it has NUL characters");
+      if ((code & 0xFC00U) == 0xD800U) {
+        surrogate_ = code & 0x3FFU;
+        continue;
+      }
+      if ((code & 0xFC00U) == 0xDC00U) code = 0x10000U + (surrogate_ << 10U | (code & 0x3FFU));
+      const unsigned trailing =
+          (code >= 0x80U ? 1U : 0U) + (code >= 0x800U ? 1U : 0U) + (code >= 0x10000U ? 1U : 0U);
+      out += static_cast<char>(trailing == 0 ? code : (0xFF80U >> trailing | code >> (6 * trailing)));
+      for (unsigned rest = trailing; rest-- > 0;)
+        out += static_cast<char>(0x80U | (code >> (6 * rest) & 0x3FU));
+    }
+  }
+
+  std::istream& in_;
+  std::string raw_;
+  encoding encoding_ = encoding::utf8;
+  bool at_start_ = true;
+  unsigned surrogate_ = 0;
+};
+
+/// Lines that end in LF, CRLF or CR, in memory that does not grow with the file.
+class line_reader {
+ public:
+  explicit line_reader(std::istream& in) : decoder_(in) {}
+
+  /// The view lasts until the next call.
+  bool next(std::string_view& line) {
+    for (;;) {
+      if (after_cr_ && start_ < buffer_.size() && std::exchange(after_cr_, false) && buffer_[start_] == '\n')
+        ++start_;
+      std::size_t end = std::max(start_, scanned_);
+      while (end < buffer_.size() && buffer_[end] != '\n' && buffer_[end] != '\r') ++end;
+      if (end == buffer_.size()) {
+        buffer_.erase(0, std::exchange(start_, 0));
+        end = scanned_ = buffer_.size();
+        if (end > limits::line_bytes) refuse("line ", number_ + 1, " is longer than the limit of 16 MiB");
+        if (decoder_.read(buffer_)) continue;
+        if (end == 0) return false;
+        buffer_ += '\n';
+      }
+      line = std::string_view(buffer_).substr(start_, end - start_);
+      after_cr_ = buffer_[end] == '\r';
+      start_ = end + 1;
+      scanned_ = 0;
+      ++number_;
+      return true;
+    }
+  }
+
+  [[nodiscard]] std::size_t number() const { return number_; }
+
+ private:
+  text_decoder decoder_;
+  std::string buffer_;
+  std::size_t start_ = 0;
+  std::size_t scanned_ = 0;
+  std::size_t number_ = 0;
+  bool after_cr_ = false;
+};
+
+inline std::ifstream open_input(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) refuse("is a folder, not a file");
+  std::ifstream in(path, std::ios::binary);
+  if (!in) refuse("cannot be opened: ", std::strerror(errno));
+  return in;
+}
+
+/// A whole file as UTF-8. Errors do not name it: call this `within` its name.
+inline std::string read_text(const std::filesystem::path& path, std::size_t limit = limits::file_bytes) {
+  std::ifstream in = open_input(path);
+  std::error_code unknown;
+  const bool too_large = std::filesystem::file_size(path, unknown) > limit && !unknown;
+  text_decoder decoder(in);
+  std::string text;
+  while (!too_large && text.size() <= limit && decoder.read(text)) {
+  }
+  if (too_large || text.size() > limit) refuse("is larger than the limit of ", limit >> 20U, " MiB");
+  if (text.find_first_not_of(" \t\r\n") == std::string::npos) refuse("is empty");
+  return text;
+}
+
+}  // namespace rafter::io

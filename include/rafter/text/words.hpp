@@ -1,0 +1,53 @@
+// Small tools for text: trimming, splitting and shortening.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rafter::io {
+
+inline std::string_view trim(std::string_view text) {
+  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+inline std::string lower(std::string_view text) {
+  std::string out(text);
+  for (char& c : out) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return out;
+}
+
+/// Removes and returns what comes before the first of `separators`, which is removed too.
+inline std::string_view take_until(std::string_view& text, std::string_view separators) {
+  const std::size_t end = std::min(
+      separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators), text.size());
+  const std::string_view taken = text.substr(0, end);
+  text.remove_prefix(std::min(end + 1, text.size()));
+  return taken;
+}
+
+/// The pieces between separators, trimmed, without the empty ones.
+inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    if (const std::string_view piece = trim(take_until(text, separators)); !piece.empty())
+      pieces.push_back(piece);
+  }
+  return pieces;
+}
+
+/// Users' text cut to a length that fits a message.
+inline std::string excerpt(std::string_view text, std::size_t longest = 80) {
+  return text.size() <= longest ? std::string(text) : std::string(text.substr(0, longest)) + "...";
+}
+
+}  // namespace rafter::io
