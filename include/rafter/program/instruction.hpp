@@ -1,0 +1,210 @@
+// An instruction in a form that is the same for every syntax and instruction set.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <rafter/text/names.hpp>
+#include <rafter/text/numbers.hpp>
+
+namespace rafter::io::assembly {
+
+/// Registers are numbered across all files.
+inline constexpr int no_register = -1;
+inline constexpr int first_vector = 32;
+inline constexpr int first_mask = 64;
+inline constexpr int flags_register = 72;
+inline constexpr int x87_stack = 73;
+inline constexpr int loaded_value = 74;  ///< stands for an instruction's memory operand
+inline constexpr int register_count = 75;
+
+constexpr bool is_vector(int r) { return r >= first_vector && r < first_mask; }
+
+struct address {
+  int base = no_register;
+  int index = no_register;
+  std::int64_t scale = 1;
+  std::int64_t displacement = 0;
+  std::string_view symbol{};
+};
+
+/// Bits of a table row.
+enum trait : unsigned {
+  overwrites = 1U << 0U,   ///< does not read its destination
+  accumulates = 1U << 1U,  ///< reads it even in a three-operand encoding
+  compares = 1U << 2U,     ///< writes no operand
+  sets_flags = 1U << 3U,
+  uses_flags = 1U << 4U,
+  moves = 1U << 5U,         ///< only a load or a store where it touches memory
+  zeroes = 1U << 6U,        ///< of a register with itself, it depends on nothing
+  fuses = 1U << 7U,         ///< with a conditional branch that follows
+  jumps = 1U << 8U,         ///< never falls through
+  leaves = 1U << 9U,        ///< runs code or a count that the listing does not show
+  packed = 1U << 10U,       ///< works on whole vector registers
+  one_element = 1U << 11U,  ///< its memory operand is a single element
+  half_width = 1U << 12U,   ///< or half of the widest register
+  no_memory = 1U << 13U,    ///< its address is only a number
+  yields_flag = 1U << 14U,  ///< its result is 0 or 1, or it adds that
+  counts_bits = 1U << 15U,
+  selects = 1U << 16U,  ///< its result is one of its first two sources
+};
+
+/// What every core adds to an instruction's own operation.
+struct extra_uops {
+  op kind = op::other;
+  int count = 0;
+};
+
+/// One row of an instruction table. In `names`, spaces separate mnemonics and `{a,b}` gives alternatives.
+struct table_row {
+  std::string_view names;
+  op kind;
+  unsigned traits = 0;
+  std::optional<element> type{};  ///< where the mnemonic or the operands do not say
+  extra_uops extra{};
+};
+
+class instruction_table {
+ public:
+  template <std::size_t Rows>
+  explicit instruction_table(const table_row (&rows)[Rows]) {
+    for (const table_row& row : rows) {
+      for (const std::string_view pattern : split(row.names, " ")) expand("", pattern, row);
+    }
+  }
+
+  [[nodiscard]] const table_row* find(const std::string& mnemonic) const {
+    const auto found = rows_.find(mnemonic);
+    return found == rows_.end() ? nullptr : found->second;
+  }
+
+ private:
+  void expand(std::string done, std::string_view pattern, const table_row& row) {
+    const bool last = !contains(pattern, "{");
+    done += take_until(pattern, "{");
+    if (last) {
+      rows_.emplace(std::move(done), &row);
+      return;
+    }
+    std::string_view choices = take_until(pattern, "}");
+    if (choices.ends_with(',')) expand(done, pattern, row);
+    while (!choices.empty()) expand(done + std::string(take_until(choices, ",")), pattern, row);
+  }
+
+  std::unordered_map<std::string, const table_row*> rows_;
+};
+
+/// Classes that the user gives to mnemonics, which come before the tables.
+using assignments = std::unordered_map<std::string, table_row>;
+
+/// `vfoo=fma:f32`
+inline void assign_class(assignments& assigned, std::string_view text) {
+  const std::string mnemonic = lower(trim(take_until(text, "=")));
+  if (mnemonic.empty() || text.empty())
+    refuse("a class is assigned as MNEMONIC=OP or MNEMONIC=OP:TYPE, such as vaesenc=mul:i32");
+  table_row row{{}, parse_name<op>("op", take_until(text, ":")), packed};
+  if (!text.empty()) row.type = parse_name<element>("type", text);
+  if (row.kind == op::fma) row.traits |= accumulates;
+  assigned[mnemonic] = row;
+}
+
+/// The integer arithmetic that addresses are made of: result = a + b * factor + constant.
+struct linear_step {
+  int a = no_register;
+  int b = no_register;
+  std::int64_t factor = 1;
+  std::int64_t constant = 0;
+};
+
+struct instruction {
+  std::string mnemonic;
+  bool known = false;
+  unsigned traits = 0;
+
+  std::optional<op> kind{};  ///< none for a plain load or store
+  extra_uops extra{};
+  element type = element::i64;
+  int lanes = 1;
+  int widest = 0;  ///< bytes of its widest vector register
+
+  std::vector<int> reads{};
+  std::vector<int> writes{};
+  std::optional<linear_step> linear{};  ///< how writes[0] follows from the reads, where that is linear
+  std::int64_t immediate = 0;
+  bool idiom = false;     ///< its result depends on nothing
+  bool in_place = false;  ///< its encoding makes a source the destination
+
+  std::optional<address> memory{};
+  int memory_bytes = 0;
+  int memory_count = 1;  ///< registers that it loads or stores
+  bool loads = false;
+  bool stores = false;
+  bool atomic = false;
+  bool non_temporal = false;
+  bool vector_memory = false;
+  std::optional<linear_step> write_back{};  ///< to the base register
+
+  std::string_view target{};  ///< of a branch
+
+  [[nodiscard]] bool has(trait t) const { return (traits & t) != 0; }
+
+  [[nodiscard]] bool jumps_indirectly() const {
+    return mnemonic == "br" || (mnemonic.starts_with("jmp") && (memory || !reads.empty()));
+  }
+
+  /// Scalar code also masks, converts and loads constants in whole registers, so those do not count.
+  [[nodiscard]] int vector_bytes() const {
+    const bool computes =
+        lanes > 1 && kind &&
+        (*kind <= op::sqrt || kind == op::shift || kind == op::popcount || kind == op::gather);
+    const bool streams = memory && memory->symbol.empty() && memory->base != no_register;
+    return std::max(computes ? widest : 0, streams ? memory_bytes : 0);
+  }
+};
+
+/// Splits at the commas that are outside brackets.
+inline std::vector<std::string_view> split_operands(std::string_view text) {
+  std::vector<std::string_view> operands;
+  int depth = 0;
+  std::size_t start = 0;
+  for (std::size_t i = 0; i <= text.size(); ++i) {
+    const char c = i < text.size() ? text[i] : ',';
+    depth += (c == '(' || c == '[' || c == '{' || c == '<' ? 1 : 0) -
+             (c == ')' || c == ']' || c == '}' || c == '>' ? 1 : 0);
+    if (c != ',' || (depth > 0 && i < text.size())) continue;
+    if (const std::string_view one = trim(text.substr(start, i - start)); !one.empty())
+      operands.push_back(one);
+    start = i + 1;
+  }
+  return operands;
+}
+
+/// Decimal or hexadecimal, with a sign; large ones wrap, as in the machine.
+inline std::optional<std::int64_t> parse_immediate(std::string_view text) {
+  if (text.starts_with('#') || text.starts_with('$')) text.remove_prefix(1);
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  const auto size =
+      text.starts_with("0x") ? parse<std::uint64_t>(text.substr(2), 16) : parse<std::uint64_t>(text);
+  if (!size) return std::nullopt;
+  return static_cast<std::int64_t>(negative ? 0 - *size : *size);
+}
+
+/// A page-aligned number of its own for each name.
+inline std::int64_t address_of(std::string_view symbol) {
+  return static_cast<std::int64_t>(std::hash<std::string_view>()(symbol) << 12U);
+}
+
+constexpr std::int64_t wrapping_sum(std::int64_t a, std::int64_t b, int sign = 1) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) +
+                                   static_cast<std::uint64_t>(sign) * static_cast<std::uint64_t>(b));
+}
+
+/// A label, or the address in objdump's "40 <f+0x40>".
+inline std::string_view branch_target(std::string_view operand) {
+  operand = take_until(operand, " \t");
+  return operand.starts_with("0x") ? operand.substr(2) : operand;
+}
+
+}  // namespace rafter::io::assembly
