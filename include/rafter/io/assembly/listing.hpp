@@ -5,26 +5,10 @@
 #include <vector>
 
 #include <rafter/kernel/compiled.hpp>
+#include <rafter/program/function.hpp>
 #include <rafter/text/demangle.hpp>
-#include <rafter/text/names.hpp>
 
 namespace rafter::io::assembly {
-
-/// It views the text that it was read from.
-struct statement {
-  std::string_view text;  ///< mnemonic and operands
-  int line = 0;
-  std::string_view label{};      ///< the last label in front of it, or its address in a dump
-  bool marked = false;           ///< between LLVM-MCA-BEGIN and LLVM-MCA-END
-  std::string_view refers_to{};  ///< in a dump: its relocation's symbol, or the address in its comment
-};
-
-struct listing {
-  std::string name;
-  bool dumped = false;  ///< by objdump: its labels are addresses
-  std::vector<statement> statements{};
-  std::multimap<std::string_view, std::size_t> labels{};  ///< numeric labels may repeat
-};
 
 namespace detail {
 
