@@ -7,20 +7,37 @@
 
 namespace rafter::io::assembly {
 
-inline bool is_aarch64(const listing& source) {
-  int votes = 0;
-  for (std::size_t i = 0; i < source.statements.size() && i < 50; ++i) {
+namespace detail {
+
+struct set_decoder {
+  instruction_set set;
+  bool (*is_own_register)(std::string_view word);
+  instruction (*decode)(std::string_view text, const assignments& assigned);
+};
+
+inline constexpr set_decoder decoders[] = {
+    {instruction_set::x86_64, x86::is_own_register, x86::decode},
+    {instruction_set::aarch64, aarch64::is_own_register, aarch64::decode}};
+
+/// The one whose registers the first statements name most; the earlier in a tie.
+inline const set_decoder& decoder_for(const listing& source) {
+  constexpr std::size_t sampled_statements = 50;
+  int votes[std::size(decoders)]{};
+  for (std::size_t i = 0; i < source.statements.size() && i < sampled_statements; ++i) {
     std::string_view operands = source.statements[i].text;
     take_until(operands, " \t");
     for (const std::string_view word : split(operands, ",[]{} ")) {
-      const bool lettered =
-          word[0] == 'x' || word[0] == 'w' || word[0] == 'v' || word[0] == 'q' || word[0] == 's';
-      votes += x86::parse_register(word).reg != no_register && word != "sp"
-                   ? -1
-                   : (lettered && aarch64::parse_register(word).bytes > 0 ? 1 : 0);
+      for (std::size_t d = 0; d < std::size(decoders); ++d)
+        votes[d] += decoders[d].is_own_register(word) ? 1 : 0;
     }
   }
-  return votes > 0;
+  return decoders[std::max_element(std::begin(votes), std::end(votes)) - votes];
+}
+
+}  // namespace detail
+
+inline bool is_aarch64(const listing& source) {
+  return detail::decoder_for(source).set == instruction_set::aarch64;
 }
 
 /// In a dump, a global's address is 0, or differs at each use.
@@ -34,12 +51,11 @@ inline void name_global(instruction& i, const statement& s) {
 }
 
 inline function decode(listing source, const assignments& assigned = {}) {
-  const bool arm = is_aarch64(source);
-  function f{std::move(source), arm};
+  const detail::set_decoder& decoder = detail::decoder_for(source);
+  function f{std::move(source), decoder.set == instruction_set::aarch64, {}, decoder.set};
   f.code.reserve(f.source.statements.size());
   for (const statement& s : f.source.statements) {
-    instruction& i =
-        f.code.emplace_back(arm ? aarch64::decode(s.text, assigned) : x86::decode(s.text, assigned));
+    instruction& i = f.code.emplace_back(decoder.decode(s.text, assigned));
     if (f.source.dumped && i.kind != op::branch) name_global(i, s);
   }
   return f;

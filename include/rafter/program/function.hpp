@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <rafter/program/instruction.hpp>
+#include <rafter/program/instruction_set.hpp>
 
 namespace rafter::io::assembly {
 
@@ -33,8 +34,13 @@ inline std::string_view callee_of(const statement& s) {
 
 struct function {
   listing source;
-  bool arm = false;
-  std::vector<instruction> code{};  ///< one a statement
+  bool arm = false;                             ///< how release 0.1.0 said AArch64; ask `set()`
+  std::vector<instruction> code{};              ///< one a statement
+  std::optional<instruction_set> decoded_as{};  ///< nothing in a function that was put together by hand
+
+  [[nodiscard]] instruction_set set() const {
+    return decoded_as.value_or(arm ? instruction_set::aarch64 : instruction_set::x86_64);
+  }
 };
 
 }  // namespace rafter::io::assembly

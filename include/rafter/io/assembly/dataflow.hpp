@@ -46,7 +46,7 @@ class dataflow {
  public:
   dataflow(const function& f, const loop& l, const std::vector<member_latency>& latency)
       : f_(f), loop_(l), latency_(latency), flows_(l.body.size()), seen_(l.body.size()) {
-    const int stack = f.arm ? aarch64::stack_pointer : x86::rsp;
+    const int stack = stack_pointer_of(f.set());
     run_prelude(stack, 0);
     run_prelude(stack, 0 - at(stack).number % 64);  // so that the frame ends up aligned
     for (std::size_t m = 0; m < l.body.size(); ++m) resets_.push_back(only_resets(m));

@@ -183,7 +183,8 @@ class loop_describer {
     o.chain = std::min(o.count, flows_[m].chained);
     o.invariant = flows_[m].invariant;
     o.mispredict = member.forks() ? options_.mispredict : 0;
-    o.fused = before_branch && i.has(fuses) && !i.stores && (f_.arm || !i.loads || !i.reads.empty());
+    const bool memory_with_constant = i.loads && i.reads.empty();  // too much for one uop with a branch
+    o.fused = before_branch && i.has(fuses) && !i.stores && !memory_with_constant;
     if (o.fused && (o.chain == 0 || counts_trips(m))) {  // the branch's own uop does it
       line.classes += line.classes.empty() ? "fused with the branch" : " + fused with the branch";
       return;
@@ -326,8 +327,10 @@ inline described_loop describe_loop(std::string_view text, std::string_view name
   const function f = decode(find_function(text, name), options.assigned);
   const std::vector<loop> loops = loop_finder(f).innermost();
   const std::size_t chosen = choose_loop(f, loops, options.loop);
-  if (f.arm != (d.isa == "aarch64"))
-    refuse("the assembly is ", f.arm ? "aarch64" : "x86-64", ", but the device ", d.id, " is ", d.isa);
+  // A device that was made by hand may spell x86-64 in any way.
+  const instruction_set runs =
+      d.isa == name_of(instruction_set::aarch64) ? instruction_set::aarch64 : instruction_set::x86_64;
+  if (f.set() != runs) refuse("the assembly is ", name_of(f.set()), ", but the device ", d.id, " is ", d.isa);
   described_loop described = loop_describer(f, loops[chosen], d, options).describe();
   described.chosen = chosen;
   for (const loop& l : loops) {

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <rafter/isa/aarch64/table.hpp>
+#include <rafter/program/instruction_set.hpp>
 
 namespace rafter::io::assembly::aarch64 {
 
-inline constexpr int stack_pointer = 31;
+inline constexpr int stack_pointer = stack_pointer_of(instruction_set::aarch64);
 
 struct named_register {
   int id = no_register;
@@ -210,6 +211,11 @@ class decoder {
   std::optional<std::int64_t> first_immediate_;
   std::int64_t scale_ = 1;  ///< of the last operand; 0 if its shift is not to the left
 };
+
+/// Names such as "b8" and "d0" may also be addresses in a dump.
+inline bool is_own_register(std::string_view word) {
+  return word.find_first_of("xwvqs") == 0 && parse_register(word).bytes > 0;
+}
 
 inline instruction decode(std::string_view text, const assignments& assigned = {}) {
   return decoder(text, assigned).result();

@@ -237,6 +237,11 @@ class decoder {
   bool scalar_ = false;
 };
 
+/// "sp" is also AArch64's.
+inline bool is_own_register(std::string_view word) {
+  return word != "sp" && parse_register(word).reg != no_register;
+}
+
 inline instruction decode(std::string_view text, const assignments& assigned = {}) {
   return decoder(text, assigned).result();
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <rafter/program/instruction.hpp>
+#include <rafter/program/instruction_set.hpp>
 
 namespace rafter::io::assembly::x86 {
 
 inline constexpr int rax = 0;
 
 inline constexpr int rdx = 2;
-inline constexpr int rsp = 4;
+inline constexpr int rsp = stack_pointer_of(instruction_set::x86_64);
 
 struct operand {
   int reg = no_register;
