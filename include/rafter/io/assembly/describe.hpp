@@ -7,10 +7,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <rafter/io/assembly/dataflow.hpp>
+#include <rafter/io/assembly/listing.hpp>
 #include <rafter/io/text_file.hpp>
+#include <rafter/isa/decode.hpp>
 #include <rafter/kernel/dynamic.hpp>
 #include <rafter/model/cpu_core.hpp>
+#include <rafter/program/dataflow.hpp>
 
 namespace rafter::io::assembly {
 
