@@ -6,10 +6,9 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cmath>
 
-#include <rafter/program/loops.hpp>
+#include <rafter/program/steering.hpp>
 
 namespace rafter::io::assembly {
 
@@ -49,7 +48,7 @@ class dataflow {
     const int stack = stack_pointer_of(f.set());
     run_prelude(stack, 0);
     run_prelude(stack, 0 - at(stack).number % 64);  // so that the frame ends up aligned
-    for (std::size_t m = 0; m < l.body.size(); ++m) resets_.push_back(only_resets(m));
+    for (std::size_t m = 0; m < l.body.size(); ++m) resets_.push_back(detail::only_resets(f, l, m));
     for (trip_ = 0; trip_ < trips_; ++trip_) run_trip();
     for (std::size_t m = 0; m < l.body.size(); ++m) classify(m);
     for (std::size_t m = 0; m < l.body.size(); ++m) {
@@ -83,7 +82,7 @@ class dataflow {
     std::uint64_t address = 0;
     std::uint64_t loaded = 0;
     std::uint64_t result = 0;
-    std::array<std::uint64_t, 2> choices{};
+    detail::alternatives choices{};
   };
   using history = std::vector<outcome>;
 
@@ -122,53 +121,6 @@ class dataflow {
     events_.clear();
   }
 
-  [[nodiscard]] bool is_written(int r) const {
-    return std::any_of(loop_.body.begin(), loop_.body.end(),
-                       [&](const loop_member& m) { return lists(f_.code[m.at].writes, r); });
-  }
-  static bool lists(const std::vector<int>& registers, int r) {
-    return std::find(registers.begin(), registers.end(), r) != registers.end();
-  }
-
-  /// Whether a branch's arm puts a fixed value in a register for later, as when an index wraps round.
-  /// That is rare in truth, so the value is left as it was.
-  [[nodiscard]] bool only_resets(std::size_t m) const {
-    const instruction& i = f_.code[loop_.body[m].at];
-    const double weight = loop_.body[m].weight;
-    if (weight >= 1 || !i.linear || i.memory || i.writes.empty() || i.linear->b != no_register ||
-        is_written(i.linear->a))
-      return false;
-    for (std::size_t later = m; loop_.body[later].next.size() == 1;) {
-      later = loop_.body[later].next[0];
-      if (later == 0 || loop_.body[later].weight > weight) return true;
-      const instruction& user = f_.code[loop_.body[later].at];
-      if (lists(user.reads, i.writes[0]) ||
-          (user.memory && (user.memory->base == i.writes[0] || user.memory->index == i.writes[0])))
-        return false;
-    }
-    return true;
-  }
-
-  /// The same turned round: the fixed value comes first, and an arm copies the usual one over it.
-  [[nodiscard]] bool overrides_a_reset(std::size_t m) const {
-    constexpr std::size_t nearby = 6;
-    const instruction& copy = f_.code[loop_.body[m].at];
-    if (m == 0 || !copy.has(moves) || !copy.linear || copy.writes.empty() || copy.memory ||
-        !is_written(copy.linear->a))
-      return false;
-    for (std::size_t earlier = m; earlier-- > m - std::min(m, nearby);) {
-      const instruction& i = f_.code[loop_.body[earlier].at];
-      if (lists(i.writes, copy.writes[0]))
-        return loop_.body[earlier].weight > loop_.body[m].weight && i.linear && i.reads.empty() && !i.memory;
-    }
-    return false;
-  }
-
-  /// The n-th of a sequence that takes each of `ways` equally often, and at times one twice running.
-  static std::size_t turn(std::size_t n, std::size_t ways) {
-    return (n + static_cast<std::size_t>(std::popcount(n / ways))) % ways;
-  }
-
   void run_trip() {
     std::size_t m = 0;
     do {
@@ -176,22 +128,12 @@ class dataflow {
       history& h = seen_[m];
       h.push_back(resets_[m] ? outcome{.trip = trip_, .result = h.size()}
                              : execute(f_.code[member.at], latency_[m], m));
-      m = member.next.empty() ? 0 : member.next[turn(h.size() - 1, member.next.size())];
+      m = member.next.empty() ? 0 : member.next[detail::way_taken(h.size() - 1, member.next.size())];
       for (const std::size_t skipped : member.next) {
-        if (skipped != m && overrides_a_reset(skipped)) execute(f_.code[loop_.body[skipped].at], {}, skipped);
+        if (skipped != m && detail::overrides_a_reset(f_, loop_, skipped))
+          execute(f_.code[loop_.body[skipped].at], {}, skipped);
       }
     } while (m != 0);
-  }
-
-  /// What an instruction that the data steers gives. A choice between a fixed value and a changing one is a
-  /// reset or a limit, and goes to the changing one.
-  static std::uint64_t steered(const instruction& i, const outcome& now, const history& earlier) {
-    constexpr std::uint64_t most_bits = 16;
-    const std::size_t side = turn(earlier.size(), 2);
-    if (i.has(yields_flag)) return (i.linear ? now.choices[0] : 0) + side;
-    if (i.has(counts_bits)) return (now.result >> 12U) % (most_bits + 1);
-    if (!i.has(selects) || i.reads.size() < 3) return now.result;
-    return now.choices[now.choices[side] == earlier.back().choices[side] ? 1 - side : side];
   }
 
   outcome execute(const instruction& i, const member_latency& latency, std::size_t m) {
@@ -222,7 +164,9 @@ class dataflow {
     if (i.has(yields_flag)) seen.choices[0] = result.number;
     if (i.has(selects) && i.reads.size() > 2) seen.choices = {at(i.reads[0]).number, at(i.reads[1]).number};
     const bool changes = m != nothing && !seen_[m].empty() && seen_[m].back().result != seen.result;
-    if (changes) result.number = steered(i, seen, seen_[m]);
+    if (changes)
+      result.number =
+          detail::steered_result(i, seen_[m].size(), seen.result, seen.choices, seen_[m].back().choices);
     if (!changes && i.has(yields_flag) && i.linear) ++result.number;  // a counter must not stick
 
     if (i.stores) stored_[place] = {result.number, happen(result.event, latency.store, m, part::store)};
@@ -299,7 +243,7 @@ class dataflow {
     const int copy = f_.code[loop_.body[m].at].writes[0];
     for (std::size_t later = m + 1; later < loop_.body.size(); ++later) {
       const instruction& user = f_.code[loop_.body[later].at];
-      if (!lists(user.writes, copy)) continue;
+      if (!detail::lists(user.writes, copy)) continue;
       return (user.kind == op::gather || (user.in_place && !flows_[later].invariant));
     }
     return false;
