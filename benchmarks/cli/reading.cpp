@@ -160,7 +160,7 @@ int resources(const options& o) {
   for (const compiled_resources& r : kernels) {
     list.push_back(io::to_json(r));
     t.row(r.arch.empty() ? "?" : r.arch, r.registers, r.shared.value,
-          (r.spill_bytes < 0 ? "?" : std::to_string(r.spill_bytes)) +
+          (r.own_spills() ? std::to_string(r.spill_bytes) : "?") +
               (r.callee_spill_bytes > 0 ? fmt::format(" + {} in callees", r.callee_spill_bytes) : ""),
           r.kernel);
   }

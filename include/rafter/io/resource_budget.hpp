@@ -49,7 +49,7 @@ inline json to_json(const compiled_resources& r) {
          {"arch", r.arch.empty() ? json() : json(r.arch)},
          {"registers", r.registers},
          {"shared", tidy(r.shared.value)},
-         {"spill_bytes", r.spill_bytes < 0 ? json() : json(r.spill_bytes)}};
+         {"spill_bytes", r.own_spills() ? json(r.spill_bytes) : json()}};
   if (r.accumulation_registers > 0) j["accumulation_registers"] = r.accumulation_registers;
   if (r.callee_spill_bytes > 0) j["callee_spill_bytes"] = r.callee_spill_bytes;
   return j;
@@ -70,7 +70,8 @@ inline std::vector<compiled_resources> baseline_from_json(const json& j) {
   object_reader in(j);
   in.format();
   in.each("kernels", [&kernels](const json& entry) {
-    compiled_resources& r = kernels.emplace_back(compiled_resources{{}, {}, 0, {}, -1});
+    compiled_resources& r =
+        kernels.emplace_back(compiled_resources{{}, {}, 0, {}, compiled_resources::not_reported});
     object_reader one(entry);
     one.required("kernel", r.kernel, as_name);
     one.optional("arch", r.arch, as_name);
@@ -179,17 +180,21 @@ class resource_check {
     // `as_limited` is the kernel as it would be at the limit, to show the occupancy that was lost.
     const auto limit = [&](const char* key, const char* what, auto get, auto set) {
       const bool stated = allowed.contains(key);
-      if (!stated && (old == nullptr || get(*old) < 0)) return;
-      const int most = stated ? allowed.at(key) : get(*old);
-      if (get(r) < 0 && stated)
+      const std::optional<int> now = get(r);
+      std::optional<int> before;
+      if (old != nullptr) before = get(*old);
+      if (!stated && !before) return;
+      const int earlier = before.value_or(0);
+      const int most = stated ? allowed.at(key) : earlier;
+      if (!now && stated)
         failures_.push_back(
             fmt::format("{}: its report has no count of {}; use ptxas -v", title(r.kernel, r.arch), what));
-      if (get(r) <= most) return;
+      if (!now || *now <= most) return;
       compiled_resources as_limited = r;
       set(as_limited, most);
-      const std::string was = stated && old != nullptr ? fmt::format(", and were {}", get(*old)) : "";
+      const std::string was = stated && before ? fmt::format(", and were {}", earlier) : "";
       failures_.push_back(fmt::format("{}: {} rose to {} from the {} {}{}{}", title(r.kernel, r.arch), what,
-                                      get(r), stated ? "allowed" : "baseline's", most, was,
+                                      *now, stated ? "allowed" : "baseline's", most, was,
                                       occupancy_change(old != nullptr ? *old : as_limited, r, allowed)));
     };
     limit(
@@ -199,7 +204,7 @@ class resource_check {
         "shared", "bytes of shared memory", [](const auto& k) { return static_cast<int>(k.shared.value); },
         [](auto& k, int n) { k.shared = data_size(n); });
     limit(
-        "spills", "spilled bytes", [](const auto& k) { return k.spill_bytes + k.callee_spill_bytes; },
+        "spills", "spilled bytes", [](const auto& k) { return k.spills_with_callees(); },
         [](auto& k, int n) { k.spill_bytes = n; });
     if (allowed.contains("blocks")) check_blocks(r, old, allowed);
   }

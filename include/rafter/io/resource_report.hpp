@@ -20,7 +20,7 @@ inline compiled_resources worse_of(const compiled_resources& a, const compiled_r
           a.arch,
           std::max(a.registers, b.registers),
           std::max(a.shared, b.shared),
-          std::max(a.spill_bytes, b.spill_bytes),
+          std::max(a.own_spills(), b.own_spills()).value_or(compiled_resources::not_reported),
           std::max(a.accumulation_registers, b.accumulation_registers),
           std::max(a.callee_spill_bytes, b.callee_spill_bytes)};
 }
@@ -183,7 +183,7 @@ class resource_reader {
       open(source::nvlink, word(name), arch);
     } else if (open_ == source::nvlink && contains(line, " register")) {
       kernel_.registers = count_before(line, " register");
-      kernel_.spill_bytes = -1;
+      kernel_.spill_bytes = compiled_resources::not_reported;
       set_linked_shared(count_before(line, " bytes smem"));
       close();
     }
@@ -196,7 +196,7 @@ class resource_reader {
       open(source::cuobjdump, name.substr(0, name.size() - 1), target_.empty() ? default_arch() : target_);
     } else if (open_ == source::cuobjdump && contains(line, "REG:")) {
       kernel_.registers = count(word(after(line, "REG:")));
-      kernel_.spill_bytes = -1;
+      kernel_.spill_bytes = compiled_resources::not_reported;
       set_linked_shared(count(word(after(line, "SHARED:"))));
       open_ = source::none;
       if (contains(line, "CONSTANT[0]")) close();  // only a kernel has a bank of parameters

@@ -1,6 +1,8 @@
 // What a compiler reported about a kernel, and finding a function by the name that its author would use.
 #pragma once
 
+#include <optional>
+
 #include <rafter/kernel/kernel.hpp>
 
 namespace rafter {
@@ -34,14 +36,25 @@ constexpr bool names_function(std::string_view wanted, std::string_view demangle
 }
 
 struct compiled_resources {
+  /// How generated headers spell a count that the report lacks.
+  static constexpr int not_reported = -1;
+
   std::string_view kernel;  ///< demangled
   std::string_view arch;    ///< empty where the report names none
   int registers = 0;
   data_size shared{};              ///< static, without the reserved bytes
-  int spill_bytes = 0;             ///< a thread; -1 where the report has no count
+  int spill_bytes = 0;             ///< a thread, or `not_reported`
   int accumulation_registers = 0;  ///< AMD's, where `registers` leaves them out
 
   int callee_spill_bytes = 0;  ///< of the device functions that it calls without inlining them
+
+  /// Bytes a thread; nothing where the report has no count, as those of nvlink and cuobjdump have not.
+  [[nodiscard]] constexpr std::optional<int> own_spills() const {
+    return spill_bytes <= not_reported ? std::nullopt : std::optional(spill_bytes);
+  }
+  [[nodiscard]] constexpr std::optional<int> spills_with_callees() const {
+    return own_spills() ? std::optional(spill_bytes + callee_spill_bytes) : std::nullopt;
+  }
 
   /// `l` with the real registers, and with the static shared memory added to its dynamic.
   [[nodiscard]] constexpr launch applied_to(launch l) const {
