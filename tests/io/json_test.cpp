@@ -83,6 +83,12 @@ TEST_CASE("text files read the same however they were saved") {
   CHECK(io::read_text(folder.with(as_utf16("a\n"))) == "a\r\n");
   CHECK(io::read_text(folder.with(std::string("\xFE\xFF\x00\xE9\x20\xAC\xD8\x3D\xDE\x00", 10))) ==
         "\xC3\xA9\xE2\x82\xAC\xF0\x9F\x98\x80");
+  CHECK(io::read_text(folder.with(std::string("\xFE\xFF\xD8\x3D\x00/\x00/\xDE\x00", 10))) ==
+        "\uFFFD//\uFFFD");
+  std::string straddling = "\xFE\xFF";  // its pair lies across two pieces
+  while (straddling.size() < 65534) straddling.append("\0x", 2);
+  CHECK(io::read_text(folder.with(straddling.append("\xD8\x3D\xDE\x00", 4))) ==
+        std::string(32766, 'x') + "\U0001F600");
   CHECK_THROWS_WITH(io::read_text(folder.with(" \n")), mentions("is empty"));
   CHECK_THROWS_WITH(io::read_text(folder.with("too long"), 4), mentions("larger than the limit"));
 

@@ -68,29 +68,36 @@ class text_decoder {
   }
 
   void append_utf16(std::string_view piece, std::string& out) {
+    constexpr char16_t replacement = u'\uFFFD';
+    const auto begins_pair = [](char16_t unit) { return (unit & 0xFC00U) == 0xD800U; };
+    const auto ends_pair = [](char16_t unit) { return (unit & 0xFC00U) == 0xDC00U; };
+    const auto byte = [piece](std::size_t i) { return static_cast<unsigned char>(piece[i]); };
     const std::size_t low = encoding_ == encoding::utf16_little ? 0 : 1;
+
+    std::u16string units = std::exchange(half_pair_, {});
     for (std::size_t i = 0; i + 1 < piece.size(); i += 2) {
-      unsigned code = static_cast<unsigned char>(piece[i + low]) |
-                      static_cast<unsigned>(static_cast<unsigned char>(piece[i + 1 - low])) << 8U;
-      if (code == 0) refuse("is not text: it has NUL characters");
-      if ((code & 0xFC00U) == 0xD800U) {
-        surrogate_ = code & 0x3FFU;
-        continue;
-      }
-      if ((code & 0xFC00U) == 0xDC00U) code = 0x10000U + (surrogate_ << 10U | (code & 0x3FFU));
-      const unsigned trailing =
-          (code >= 0x80U ? 1U : 0U) + (code >= 0x800U ? 1U : 0U) + (code >= 0x10000U ? 1U : 0U);
-      out += static_cast<char>(trailing == 0 ? code : (0xFF80U >> trailing | code >> (6 * trailing)));
-      for (unsigned rest = trailing; rest-- > 0;)
-        out += static_cast<char>(0x80U | (code >> (6 * rest) & 0x3FU));
+      const auto unit = static_cast<char16_t>(byte(i + low) + 256 * byte(i + 1 - low));
+      if (unit == 0) refuse("is not text: it has NUL characters");
+      // The library throws on half a pair, which must not cost the user the whole file.
+      const bool open = !units.empty() && begins_pair(units.back());
+      if (open && !ends_pair(unit)) units.back() = replacement;
+      units += ends_pair(unit) && !open ? replacement : unit;
     }
+    if (!units.empty() && begins_pair(units.back())) {
+      half_pair_ = units.back();
+      units.pop_back();
+    }
+    // A path is the one standard transcoder that is not deprecated, and iconv would need linking on some
+    // systems.
+    const std::u8string utf8 = std::filesystem::path(units).u8string();
+    out.append(reinterpret_cast<const char*>(utf8.data()), utf8.size());
   }
 
   std::istream& in_;
   std::string raw_;
   encoding encoding_ = encoding::utf8;
   bool at_start_ = true;
-  unsigned surrogate_ = 0;
+  std::u16string half_pair_;  ///< with which the last piece ended
 };
 
 /// Lines that end in LF, CRLF or CR, in memory that does not grow with the file.
