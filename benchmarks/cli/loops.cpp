@@ -60,11 +60,8 @@ std::optional<loop_input> load_loop(const options& o, const std::string& path, c
                                  o.mispredict};
   for (const std::string& assignment : o.assigned) io::assembly::assign_class(how.assigned, assignment);
 
-  const io::assembly::described_loop l = io::within(path, [&] {
-    std::string text = io::read_text(path);
-    if (!io::contains(text, "\n")) std::replace(text.begin(), text.end(), '\r', '\n');
-    return io::assembly::describe_loop(text, o.function, *core, how);
-  });
+  const io::assembly::described_loop l = io::within(
+      path, [&] { return io::assembly::describe_loop(io::read_text(path), o.function, *core, how); });
   if (!o.emit.empty()) {
     io::replace_files(
         {{o.emit, o.emit.ends_with(".json") ? io::dump(io::versioned(io::to_json(l.kernel)), 2) + "\n"

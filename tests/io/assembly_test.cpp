@@ -48,6 +48,17 @@ TEST_CASE("every syntax of one loop gives one ledger") {
   CHECK(ledger_of(io::assembly::describe_loop(dump, "saxpy", devices::zen5)) == expected);
 }
 
+TEST_CASE("every kind of line end gives the same listing") {
+  const auto listed = [](const char* end) {
+    const std::string text =
+        fmt::format("g:{0}ret{0}{0}f:{0}.L1: # top{0}addq (%rsi), %rax{0}jne .L1{0}", end);
+    return report::text(io::assembly::describe_loop(text, "f", devices::zen5));
+  };
+  CHECK_THAT(listed("\n"), mentions("6  addq"));
+  CHECK(listed("\r\n") == listed("\n"));
+  CHECK(listed("\r") == listed("\n"));
+}
+
 TEST_CASE("the loop-carried chain") {
   const std::string close = "\n decq %rcx\n jne .L1";
   CHECK(chain_of("vfmadd231ps %ymm1, %ymm2, %ymm0\n vfmadd231ps %ymm1, %ymm2, %ymm3" + close) == near(4));

@@ -35,6 +35,17 @@ inline std::string_view take_until(std::string_view& text, std::string_view sepa
   return taken;
 }
 
+/// Removes and returns the first line, which ends in LF, CRLF or CR.
+inline std::string_view take_line(std::string_view& text) {
+  std::size_t end = 0;
+  while (end < text.size() && text[end] != '\n' && text[end] != '\r') ++end;
+  const std::string_view line = text.substr(0, end);
+  text.remove_prefix(end);
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return line;
+}
+
 /// The pieces between separators, trimmed, without the empty ones.
 inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;

@@ -71,7 +71,7 @@ inline std::vector<symbol> symbols_in(std::string_view text) {
   int number = 0;
   for (std::string_view rest = text; !rest.empty();) {
     const std::size_t offset = text.size() - rest.size();
-    std::string_view line = take_until(rest, "\n");
+    std::string_view line = take_line(rest);
     ++number;
     if (!contains(line, ":")) continue;
     line = trim(line);
@@ -132,7 +132,7 @@ inline listing read_function(std::string_view text, const detail::symbol& start)
   std::string_view label;
   int number = start.line - 1;
   for (std::string_view rest = text.substr(start.offset); !rest.empty();) {
-    std::string_view line = trim(take_until(rest, "\n"));
+    std::string_view line = trim(take_line(rest));
     const bool first = ++number == start.line;
     if (contains(line, "LLVM-MCA-")) marked = contains(line, "LLVM-MCA-BEGIN");
     if (start.dumped) {
