@@ -6,18 +6,6 @@
 namespace rafter::cli {
 namespace {
 
-data_size parse_size(const std::string& text) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789.e+"), text.size());
-  const std::map<std::string, double> units{{"", 1},     {"b", 1},        {"kb", 1e3},     {"mb", 1e6},
-                                            {"gb", 1e9}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
-  const auto unit = units.find(io::lower(io::trim(text.substr(digits))));
-  const double bytes =
-      io::parse<double>(text.substr(0, digits)).value_or(0) * (unit == units.end() ? 0 : unit->second);
-  if (!math::within(bytes, 1, 0x1p46))
-    refuse("--footprint must be a size such as 1048576, 64KiB or 2GB, not '", io::excerpt(text), "'");
-  return data_size(bytes);
-}
-
 io::json to_json(const io::assembly::described_loop& l) {
   io::json j{{"label", l.choices[l.chosen].label}, {"streams", io::json::array()}};
   for (const auto& c : l.choices)
@@ -56,8 +44,8 @@ std::optional<loop_input> load_loop(const options& o, const std::string& path, c
   }
   const cpu* const core = std::get_if<cpu>(&d);
   if (core == nullptr) refuse("--function reads CPU assembly, but the device ", id_of(d), " is a GPU");
-  io::assembly::loop_options how{o.loop, o.footprint.empty() ? data_size() : parse_size(o.footprint),
-                                 o.mispredict};
+  io::assembly::loop_options how{
+      o.loop, o.footprint.empty() ? data_size() : io::parse_size("--footprint", o.footprint), o.mispredict};
   for (const std::string& assignment : o.assigned) io::assembly::assign_class(how.assigned, assignment);
 
   const io::assembly::described_loop l = io::within(

@@ -99,6 +99,14 @@ TEST_CASE("text files read the same however they were saved") {
   CHECK(lengths == std::vector<std::size_t>{65535, 1, 1, 0, 1});
 }
 
+TEST_CASE("sizes keep every digit, and may have fractions") {
+  CHECK(io::parse_size("size", "1048577") == 1_MiB + 1_B);
+  CHECK(io::parse_size("size", "1.5 MiB") == 1536_KiB);
+  CHECK(io::parse_size("size", "2e3kb") == 2_MB);
+  for (const char* bad : {"", "0", "-1", "MiB", "1 furlong", "1e30"})
+    CHECK_THROWS_WITH(io::parse_size("size", bad), mentions("size must be a size such as"));
+}
+
 TEST_CASE("a failed write leaves the earlier files whole") {
   const scratch_folder folder;
   io::replace_files({{folder / "a", "old"}});

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <optional>
 
+#include <rafter/base/error.hpp>
 #include <rafter/base/kinds.hpp>
+#include <rafter/base/units.hpp>
 #include <rafter/text/words.hpp>
 
 namespace rafter::io {
@@ -61,6 +63,20 @@ inline std::optional<long double> parse_number(std::string_view text, decimal_ma
   for (const char c : text) digits += c == decimal ? '.' : c;
   const auto value = parse<double>(digits);
   return value && std::isfinite(*value) ? std::optional<long double>(*value) : std::nullopt;
+}
+
+/// Such as "1048576", "1.5 MiB" or "2e3kb", from one byte to 64 TiB. `what` names it in an error.
+inline data_size parse_size(std::string_view what, std::string_view text) {
+  constexpr std::pair<std::string_view, double> units[] = {{"", 1},         {"b", 1},       {"kb", 1e3},
+                                                           {"mb", 1e6},     {"gb", 1e9},    {"kib", 0x1p10},
+                                                           {"mib", 0x1p20}, {"gib", 0x1p30}};
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789.e+"));
+  const std::string unit = lower(trim(text.substr(digits.size())));
+  for (const auto& [name, factor] : units) {
+    const double bytes = parse<double>(digits).value_or(0) * factor;
+    if (name == unit && bytes >= 1 && bytes <= 0x1p46) return data_size(bytes);
+  }
+  refuse(what, " must be a size such as 1048576, 64KiB or 2GB, not '", excerpt(text), "'");
 }
 
 }  // namespace rafter::io
