@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include <rafter/base/quantile.hpp>
@@ -40,31 +42,49 @@ struct error_summary {
   std::size_t under_floor = 0;  ///< points that ran faster than the floor
 };
 
+namespace detail {
+
+/// The indices of each set's points. Sets are in order of appearance.
+inline std::vector<std::vector<std::size_t>> indices_by_set(const std::vector<scored_point>& points) {
+  std::vector<std::vector<std::size_t>> sets;
+  std::unordered_map<std::string_view, std::size_t> place_of;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const auto [known, is_new] = place_of.try_emplace(points[i].set, sets.size());
+    if (is_new) sets.emplace_back();
+    sets[known->second].push_back(i);
+  }
+  return sets;
+}
+
+inline error_summary summary_of(const std::string& set, const std::vector<scored_point>& points,
+                                const std::vector<std::size_t>& members) {
+  std::vector<double> model;
+  std::vector<double> roofline;
+  std::size_t under_floor = 0;
+  for (const std::size_t i : members) {
+    model.push_back(std::abs(points[i].error()));
+    roofline.push_back(std::abs(points[i].roofline_error()));
+    under_floor += points[i].measured < points[i].predicted.floor ? 1U : 0U;
+  }
+  return {set,
+          members.size(),
+          quantile(model, 0.5),
+          quantile(model, 0.9),
+          quantile(roofline, 0.5),
+          quantile(roofline, 0.9),
+          under_floor};
+}
+
+}  // namespace detail
+
 /// One row a set, in order of appearance, then one named "all".
 inline std::vector<error_summary> summarise(const std::vector<scored_point>& points) {
   std::vector<error_summary> rows;
-  for (const scored_point& p : points) {
-    if (std::none_of(rows.begin(), rows.end(), [&p](const error_summary& row) { return row.set == p.set; }))
-      rows.push_back({p.set});
-  }
-  rows.push_back({"all"});
-  for (error_summary& row : rows) {
-    std::vector<double> model;
-    std::vector<double> roofline;
-    for (const scored_point& p : points) {
-      if (p.set != row.set && &row != &rows.back()) continue;
-      model.push_back(std::abs(p.error()));
-      roofline.push_back(std::abs(p.roofline_error()));
-      row.under_floor += p.measured < p.predicted.floor ? 1U : 0U;
-    }
-    row = {row.set,
-           model.size(),
-           quantile(model, 0.5),
-           quantile(model, 0.9),
-           quantile(roofline, 0.5),
-           quantile(roofline, 0.9),
-           row.under_floor};
-  }
+  for (const std::vector<std::size_t>& members : detail::indices_by_set(points))
+    rows.push_back(detail::summary_of(points[members[0]].set, points, members));
+  std::vector<std::size_t> everyone(points.size());
+  std::iota(everyone.begin(), everyone.end(), std::size_t{0});
+  rows.push_back(detail::summary_of("all", points, everyone));
   return rows;
 }
 
