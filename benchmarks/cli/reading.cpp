@@ -1,5 +1,5 @@
 // resources, profile and reconcile.
-#include <rafter/io/profile/export.hpp>
+#include <rafter/io/measurements.hpp>
 #include <rafter/io/resource_budget.hpp>
 #include <rafter/io/resource_report.hpp>
 #include <rafter/report/reconcile_text.hpp>
@@ -41,10 +41,10 @@ void write_if_changed(const std::string& path, const std::string& text) {
   if (old.str() != text) io::replace_files({{path, text}});
 }
 
-std::vector<profiled_launch> read_launches(const options& o, const std::string& path) {
+io::profile::options reading_options(const options& o) {
   io::profile::options how{o.kernel};
   if (!o.decimal.empty()) how.decimal = io::parse_name<io::decimal_mark>("decimal mark", o.decimal);
-  return io::profile::read_export(path, how);
+  return how;
 }
 
 template <class T>
@@ -63,61 +63,11 @@ std::optional<double> roof_share(const profiled_launch& l, const std::optional<a
   return *bytes / *l.time / std::visit([](const auto& one) { return dram_roof(one); }, *d);
 }
 
-/// 0 where the export gives none.
-std::int64_t total_of(const std::vector<std::int64_t>& axes) {
-  double total = axes.empty() ? 0 : 1;
-  for (const std::int64_t extent : axes) total *= static_cast<double>(extent);
-  return static_cast<std::int64_t>(std::min(total, limits::items));
-}
-
-/// The point, or the launch of median time, that `k` describes.
 point measurement_of(const options& o, const dynamic_kernel& k, const std::string& path) {
-  std::vector<point> found;
-  if (path.ends_with(".jsonl")) {
-    for (const io::stored_point& p : io::read_points(path)) {
-      if (io::contains(p.measured.kernel.name, o.kernel)) found.push_back(p.measured);
-    }
-  } else if (path.ends_with(".json") && std::filesystem::exists(path) &&
-             std::filesystem::file_size(path) < 1'000'000 &&
-             io::contains(io::within(path, [&] { return io::read_text(path); }), "\"time_s\"")) {
-    found.push_back(io::within(path, [&] { return io::point_parser()(io::read_json(path)).measured; }));
-  } else {
-    for (const profiled_launch& l : read_launches(o, path))
-      found.push_back({.kernel = {l.kernel, 1, {.block = total_of(l.block), .grid = total_of(l.grid)}},
-                       .time = l.time.value_or(time_span()),
-                       .counters = l.counters,
-                       .timing = l.timing});
-  }
-  const auto names = [&found] {
-    std::set<std::string> all;
-    for (const point& p : found) all.insert(io::excerpt(p.kernel.name));
-    return all;
-  };
-  const std::set<std::string> in_file = names();
-  const auto narrow_to = [&found](const auto& wanted) {
-    if (std::any_of(found.begin(), found.end(), wanted)) std::erase_if(found, std::not_fn(wanted));
-  };
-  narrow_to([&o](const point& p) { return p.kernel.name == o.kernel; });
-  narrow_to([&k](const point& p) { return io::contains(p.kernel.name, k.name); });
-  narrow_to([&k](const point& p) { return p.kernel.name == k.name; });
-  if (names().size() != 1)
-    refuse(path, ": which launch does '", k.name, "' describe? Choose with --kernel among: ",
-           io::excerpt(fmt::format("{}", fmt::join(in_file, "; ")), 1000));
-  const double blocks = model::tile_items(k.items, k.launch.block, k.launch.grid.total()).blocks;
-  narrow_to([blocks](const point& p) { return p.kernel.launch.grid.total() == blocks; });
-  std::stable_sort(found.begin(), found.end(),
-                   [](const point& a, const point& b) { return a.time < b.time; });
-  point chosen = found[found.size() / 2];
-  const double measured_blocks = chosen.kernel.launch.grid.total();
-  const bool same_grid = measured_blocks == 0 || measured_blocks == blocks;
-  if (!same_grid || !io::contains(chosen.kernel.name, k.name)) {
-    fmt::print(
-        stderr, "rafter: warning: '{}' is held against '{}'{}\n", report::printable(k.name),
-        report::printable(io::excerpt(chosen.kernel.name)),
-        same_grid ? "" : fmt::format(", which ran {:.0f} blocks, not {:.0f}", measured_blocks, blocks));
-  }
-  chosen.kernel = k;
-  return chosen;
+  const detail::launch_match match = io::read_measurement_of(k, path, reading_options(o));
+  if (const std::string doubt = report::doubt_about(match); !doubt.empty())
+    fmt::print(stderr, "rafter: warning: {}\n", doubt);
+  return match.measured;
 }
 
 io::json to_json(const reconciliation& r) {
@@ -178,7 +128,7 @@ int resources(const options& o) {
 
 int profile(const options& o) {
   const std::optional<any_device> d = optional_device(o);
-  const std::vector<profiled_launch> launches = read_launches(o, o.files[0]);
+  const std::vector<profiled_launch> launches = io::profile::read_export(o.files[0], reading_options(o));
   const auto axes = [](const std::vector<std::int64_t>& extents) {
     return extents.empty() ? io::json() : io::json(extents);
   };
@@ -221,11 +171,7 @@ int reconcile(const options& o) {
   if (!o.time_from.empty()) {
     const point timed = measurement_of(o, k, o.time_from);
     if (timed.time.value <= 0) refuse(o.time_from, ": has no time");
-    if (measured.time.value > 0) measured.counters.time = measured.time;
-    measured.counters.clock_mode = "counting";
-    measured.clock_mode = "timing";
-    measured.time = timed.time;
-    measured.timing = timed.timing;
+    measured = detail::with_time_of(measured, timed);
   }
   const std::optional<resource> claim =
       o.claim.empty() ? std::nullopt : std::optional(io::parse_name<resource>("bound", o.claim));

@@ -1,4 +1,4 @@
-#include <rafter/io/profile/export.hpp>
+#include <rafter/io/measurements.hpp>
 
 #include "io/files.hpp"
 #include "support.hpp"
@@ -111,4 +111,21 @@ TEST_CASE("Google Benchmark") {
   CHECK_THROWS_WITH(launches_in("{\n\"items\": 3}"), mentions("not Google Benchmark's"));
   CHECK_THROWS_WITH(launches_in("device,HBMBw\n0,1388.8\n"), mentions("no table of kernels"));
   CHECK_THROWS_WITH(launches_in(""), mentions("is empty"));
+}
+
+TEST_CASE("a description meets the median launch of its own name and grid") {
+  const scratch_folder folder;
+  const std::string file = folder.with(
+      "Duration (ns),GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Name\n90,4,1,1,256,1,1,scale\n10,4,1,1,256,1,1,scale\n"
+      "20,4,1,1,256,1,1,scale\n70,8,1,1,256,1,1,scale\n80,8,1,1,256,1,1,scale\n50,4,1,1,256,1,1,scale_"
+      "twice\n");
+  const auto matched = [&](const char* name, int count, const char* chosen = "") {
+    return io::read_measurement_of(to_dynamic(kernel(name, items(count))), file, {chosen});
+  };
+  CHECK(matched("scale", 1024).measured.time / 1_ns == near(20));
+  CHECK((matched("scale", 1024).same_grid() && matched("scale", 1024).same_name()));
+  CHECK_FALSE(matched("scale", 4096).same_grid());
+  CHECK(matched("other", 1024, "twice").measured.time / 1_ns == near(50));
+  CHECK_FALSE(matched("other", 1024, "twice").same_name());
+  CHECK_THROWS_WITH(matched("other", 1024), mentions("among: scale; scale_twice"));
 }

@@ -1,6 +1,7 @@
 // A reconciliation as text.
 #pragma once
 
+#include <rafter/analysis/matching.hpp>
 #include <rafter/analysis/reconcile.hpp>
 #include <rafter/report/table.hpp>
 
@@ -56,6 +57,16 @@ inline std::string text(const counter_change& c) {
                      digits(*c.after),
                      c.moved ? "the blamed counter moved"
                              : "the blamed counter did not move, so any gain has another cause");
+}
+
+/// Empty unless the measurement may be of another launch than the described one.
+inline std::string doubt_about(const rafter::detail::launch_match& m) {
+  if (m.same_grid() && m.same_name()) return "";
+  return fmt::format("'{}' is held against '{}'{}", printable(m.measured.kernel.name),
+                     printable(io::excerpt(m.measured_name)),
+                     m.same_grid() ? ""
+                                   : fmt::format(", which ran {:.0f} blocks, not {:.0f}", m.measured_blocks,
+                                                 m.described_blocks));
 }
 
 }  // namespace rafter::report
