@@ -1,37 +1,10 @@
 #include "cli/loops.hpp"
 
 #include <rafter/io/kernel_cpp.hpp>
+#include <rafter/io/loop_json.hpp>
 #include <rafter/report/loop_text.hpp>
 
 namespace rafter::cli {
-namespace {
-
-io::json to_json(const io::assembly::described_loop& l) {
-  io::json j{{"label", l.choices[l.chosen].label}, {"streams", io::json::array()}};
-  for (const auto& c : l.choices)
-    j["choices"].push_back({{"label", c.label},
-                            {"line", c.line},
-                            {"instructions", c.instructions},
-                            {"widest_bits", c.widest_bits}});
-  for (const auto& s : l.streams) {
-    const bool known = s.motion == io::assembly::motion::steady || s.motion == io::assembly::motion::fixed;
-    j["streams"].push_back({{"buffer", s.buffer}, {"stride", known ? io::json(s.stride) : io::json()}});
-  }
-  for (const auto& line : l.lines) {
-    j["lines"].push_back({{"line", line.line},
-                          {"text", line.text},
-                          {"class", line.classes},
-                          {"uops", line.uops},
-                          {"cycles", line.cycles},
-                          {"chain", line.latency},
-                          {"invariant", line.invariant}});
-  }
-  j["kernel"] = io::to_json(l.kernel);
-  return j;
-}
-
-}  // namespace
-
 std::optional<loop_input> load_loop(const options& o, const std::string& path, const any_device& d) {
   if (o.function.empty()) {
     if (!o.loop.empty() || !o.footprint.empty() || !o.emit.empty() || !o.assigned.empty() || o.per_bytes ||
@@ -55,7 +28,7 @@ std::optional<loop_input> load_loop(const options& o, const std::string& path, c
         {{o.emit, o.emit.ends_with(".json") ? io::dump(io::versioned(io::to_json(l.kernel)), 2) + "\n"
                                             : io::kernel_header(view(l.kernel))}});
   }
-  return loop_input{l.kernel, report::text(l), to_json(l), l.advance(), l.choices[l.chosen].widest_bits};
+  return loop_input{l.kernel, report::text(l), io::to_json(l), l.advance(), l.choices[l.chosen].widest_bits};
 }
 
 }  // namespace rafter::cli

@@ -1,6 +1,8 @@
 // predict, check, compare, sweep and devices.
 #include <rafter/io/device_header.hpp>
+#include <rafter/io/loop_json.hpp>
 #include <rafter/report/device_text.hpp>
+#include <rafter/report/loop_text.hpp>
 #include <rafter/report/text.hpp>
 
 #include "cli/charts.hpp"
@@ -82,10 +84,8 @@ int check(const options& o) {
     const std::optional<loop_input> loop = load_loop(o, path, d);
     description what = loop ? description{loop->kernel, {}} : load_description(path);
     double scale = 1;
-    if (o.per_bytes &&
-        loop) {  // a loop that is no longer vectorised has short trips, and gets a short budget
-      if (loop->advance == 0) refuse(path, ": --per-bytes needs a stream that advances by a known stride");
-      scale = loop->advance / *o.per_bytes;
+    if (o.per_bytes && loop) {
+      scale = io::within(path, [&] { return detail::budget_share_of_trip(loop->advance, *o.per_bytes); });
       if (!o.json)
         fmt::print("{}: a trip advances {} bytes, so it gets {} of the budget\n", path, loop->advance,
                    report::percent(scale));
@@ -110,12 +110,8 @@ int check(const options& o) {
     }
     if (o.min_vector_bits) {
       if (!loop) refuse("--min-vector-bits needs --function");
-      const int bits = loop->widest_bits;
-      const bool holds = bits >= *o.min_vector_bits;
-      enter(holds,
-            {{"on", "vector_bits"}, {"holds", holds}, {"predicted", bits}, {"at_least", *o.min_vector_bits}},
-            fmt::format("{}: vectors of at least {} bits; the widest has {}", holds ? "holds" : "BROKEN",
-                        *o.min_vector_bits, bits));
+      const detail::width_verdict v{loop->widest_bits, *o.min_vector_bits};
+      enter(v.holds(), io::to_json(v), report::text(v));
     }
     if (!o.json && result["holds"] == false)
       fmt::print("\n{}{}\n", loop ? loop->listing + "\n" : "", report::text(e));

@@ -21,6 +21,11 @@ if command -v rustc >/dev/null; then
   rustc -O --crate-type=lib --emit=asm maths.rs && is_dot maths.s 3
 fi
 
+# That loop is scalar, and moves 8 bytes a trip in 3 cycles.
+run 0 "$rafter" check dump.txt --function dot --device zen4 --min-vector-bits 64 --max-cycles 13 --per-bytes 32
+run 1 "$rafter" check dump.txt --function dot --device zen4 --min-vector-bits 256 --max-cycles 11 --per-bytes 32 --json
+gives '.[0].verdicts | map(.holds) == [false, false] and .[1] == {on: "vector_bits", holds: false, predicted: 64, at_least: 256}'
+
 # What --emit writes predicts the same, as JSON and as C++.
 run 0 "$rafter" predict dump.txt --function dot --device zen4 --emit dot.json --json
 cycles=$(jq .cycles_per_item output)

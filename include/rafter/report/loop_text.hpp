@@ -1,6 +1,7 @@
 // A loop in assembly, line by line with its class and cost.
 #pragma once
 
+#include <rafter/analysis/loop_budget.hpp>
 #include <rafter/io/assembly/describe.hpp>
 #include <rafter/report/table.hpp>
 
@@ -44,6 +45,11 @@ inline std::string text(const io::assembly::described_loop& l) {
         "Branches inside the loop take each way equally often, and are predicted unless --mispredict says "
         "otherwise.\n";
   return out;
+}
+
+inline std::string text(const rafter::detail::width_verdict& v) {
+  return fmt::format("{}: vectors of at least {} bits; the widest has {}", v.holds() ? "holds" : "BROKEN",
+                     v.least_bits, v.widest_bits);
 }
 
 }  // namespace rafter::report

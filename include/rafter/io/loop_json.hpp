@@ -1,0 +1,39 @@
+// A loop in assembly, and the verdict on its vectors, as JSON.
+#pragma once
+
+#include <rafter/analysis/loop_budget.hpp>
+#include <rafter/io/assembly/describe.hpp>
+#include <rafter/io/kernel_json.hpp>
+
+namespace rafter::io {
+
+inline json to_json(const assembly::described_loop& l) {
+  json j{{"label", l.choices[l.chosen].label}, {"streams", json::array()}};
+  for (const auto& c : l.choices)
+    j["choices"].push_back({{"label", c.label},
+                            {"line", c.line},
+                            {"instructions", c.instructions},
+                            {"widest_bits", c.widest_bits}});
+  for (const auto& s : l.streams) {
+    const bool known = s.motion == assembly::motion::steady || s.motion == assembly::motion::fixed;
+    j["streams"].push_back({{"buffer", s.buffer}, {"stride", known ? json(s.stride) : json()}});
+  }
+  for (const auto& line : l.lines) {
+    j["lines"].push_back({{"line", line.line},
+                          {"text", line.text},
+                          {"class", line.classes},
+                          {"uops", line.uops},
+                          {"cycles", line.cycles},
+                          {"chain", line.latency},
+                          {"invariant", line.invariant}});
+  }
+  j["kernel"] = to_json(l.kernel);
+  return j;
+}
+
+inline json to_json(const rafter::detail::width_verdict& v) {
+  return {
+      {"on", "vector_bits"}, {"holds", v.holds()}, {"predicted", v.widest_bits}, {"at_least", v.least_bits}};
+}
+
+}  // namespace rafter::io
