@@ -34,8 +34,13 @@ add_library(rafter_gpu STATIC gpu/session.cpp gpu/calibration.cpp validation/gpu
 target_link_libraries(rafter_gpu PUBLIC rafter_own rafter::report ${CMAKE_DL_LIBS})
 
 find_package(CLI11 CONFIG REQUIRED)
-add_executable(rafter_cli cli/main.cpp cli/inputs.cpp cli/predicting.cpp cli/measuring.cpp cli/loops.cpp
-               cli/reading.cpp cli/charts.cpp)
+set(commands predict check compare sweep devices calibrate fit validate resources profile reconcile
+             inputs outputs loops charts calibration)
+list(TRANSFORM commands REPLACE ".+" "cli/\\0.cpp")
+add_executable(rafter_cli cli/main.cpp cli/fitting.cpp ${commands})
+# The subcommands are one translation unit, so that JSON and each reader are compiled once.
+set_target_properties(rafter_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(cli/main.cpp cli/fitting.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(rafter::cli ALIAS rafter_cli)
 set_target_properties(rafter_cli PROPERTIES OUTPUT_NAME rafter)
 target_link_libraries(rafter_cli PRIVATE rafter_cpu rafter_gpu rafter::io rafter::fit CLI11::CLI11)

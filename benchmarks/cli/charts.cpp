@@ -4,25 +4,37 @@
 #include <rafter/report/html.hpp>
 
 namespace rafter::cli {
+namespace {
 
-void write_charts(const options& o, const std::vector<explanation>& variants) {
+void add_charts(std::vector<io::output_file>& files, const std::string& prefix, const explanation& e) {
+  for (const report::chart& c : report::charts(e))
+    files.push_back({fmt::format("{}-{}.svg", prefix, c.id), c.svg});
+}
+
+}  // namespace
+
+void write_charts(const chart_flags& flags, const explanation& e) {
   std::vector<io::output_file> files;
-  const bool pair = variants.size() == 2;
-  if (!o.html.empty())
-    files.push_back(
-        {o.html, pair ? report::html(variants[0], variants[1], o.least_gain) : report::html(variants[0])});
-  for (std::size_t i = 0; i < variants.size() && !o.svg.empty(); ++i) {
-    const char* const side = i == 0 ? "before-" : "after-";
-    for (const report::chart& c : report::charts(variants[i]))
-      files.push_back({fmt::format("{}-{}{}.svg", o.svg, pair ? side : "", c.id), c.svg});
+  if (!flags.html.empty()) files.push_back({flags.html, report::html(e)});
+  if (!flags.svg.empty()) add_charts(files, flags.svg, e);
+  io::replace_files(files);
+}
+
+void write_charts(const chart_flags& flags, const explanation& before, const explanation& after,
+                  double least_gain) {
+  std::vector<io::output_file> files;
+  if (!flags.html.empty()) files.push_back({flags.html, report::html(before, after, least_gain)});
+  if (!flags.svg.empty()) {
+    add_charts(files, flags.svg + "-before", before);
+    add_charts(files, flags.svg + "-after", after);
   }
   io::replace_files(files);
 }
 
-void write_charts(const options& o, const std::vector<scored_point>& points) {
+void write_charts(const chart_flags& flags, const std::vector<scored_point>& points) {
   std::vector<io::output_file> files;
-  if (!o.html.empty()) files.push_back({o.html, report::html(points)});
-  if (!o.svg.empty()) files.push_back({o.svg + "-accuracy.svg", report::accuracy_chart(points).svg});
+  if (!flags.html.empty()) files.push_back({flags.html, report::html(points)});
+  if (!flags.svg.empty()) files.push_back({flags.svg + "-accuracy.svg", report::accuracy_chart(points).svg});
   io::replace_files(files);
 }
 

@@ -8,9 +8,11 @@
 
 namespace rafter::cli {
 
-/// Of one variant, or of a before and an after.
-void write_charts(const options& o, const std::vector<explanation>& variants);
+void write_charts(const chart_flags& flags, const explanation& e);
 
-void write_charts(const options& o, const std::vector<scored_point>& points);
+void write_charts(const chart_flags& flags, const explanation& before, const explanation& after,
+                  double least_gain);
+
+void write_charts(const chart_flags& flags, const std::vector<scored_point>& points);
 
 }  // namespace rafter::cli

@@ -1,4 +1,5 @@
-// The commands of `rafter`. Each prints its result and returns the exit status, or throws on bad input.
+// The subcommands of `rafter`. Each `run` is in the file of its name, and prints its result and returns the
+// exit status, or throws on bad input. main.cpp says which flag sets which member.
 #pragma once
 
 #include <cstdint>
@@ -12,68 +13,145 @@ inline constexpr int success = 0;
 inline constexpr int broken_budget = 1;
 inline constexpr int bad_input = 2;
 
-/// Every command's arguments; main.cpp says which takes which.
-struct options {
-  std::vector<std::string> files;
-  std::string device;
-  std::string out;
+// Flags that several subcommands take.
+
+struct chart_flags {
   std::string html;
   std::string svg;
-  bool json = false;
-  bool csv = false;
+};
 
-  // Loops in assembly.
+struct loop_flags {
   std::string function;
   std::string loop;
   std::string footprint;
-  std::string emit;
-  std::vector<std::string> assigned;
-  std::optional<double> max_uops;
-  std::optional<double> max_cycles;
-  std::optional<double> per_bytes;
-  std::optional<int> min_vector_bits;
   double mispredict = 0;
+  std::vector<std::string> assigned;
+};
 
-  // What-if.
-  double least_gain = 0.03;
-  std::string vary;
-  std::int64_t from = 0;
-  std::int64_t to = 0;
-  double factor = 2;
-
-  // Measuring and fitting.
+struct machine_flags {
   std::string backend;
   std::string isa;
   int gpu = 0;
   double seconds = 0;
-  bool catalogue = false;
-  bool every_point = false;
-
-  // Compilers' and profilers' reports.
-  std::string arch;
-  std::string header;
-  std::string baseline;
-  std::string hint;
-  bool update = false;
-  bool quiet = false;
-  std::vector<std::string> allowances;
-  std::string kernel;
-  std::string decimal;
-  std::string claim;
-  std::string after;
-  std::string time_from;
 };
 
-int predict(const options& o);
-int check(const options& o);
-int compare(const options& o);
-int sweep(const options& o);
-int devices(const options& o);
-int calibrate(const options& o);
-int fit(const options& o);
-int validate(const options& o);
-int resources(const options& o);
-int profile(const options& o);
-int reconcile(const options& o);
+struct export_flags {
+  std::string kernel;
+  std::string decimal;
+};
+
+// The subcommands.
+
+struct predict_options {
+  std::vector<std::string> files;
+  std::string device;
+  chart_flags charts;
+  loop_flags assembly;
+  std::string emit;
+  bool json = false;
+};
+int run(const predict_options& o);
+
+struct check_options {
+  std::vector<std::string> files;
+  std::string device;
+  loop_flags assembly;
+  std::optional<double> max_uops;
+  std::optional<double> max_cycles;
+  std::optional<double> per_bytes;
+  std::optional<int> min_vector_bits;
+  bool json = false;
+};
+int run(const check_options& o);
+
+struct compare_options {
+  std::vector<std::string> files;
+  std::string device;
+  std::string against;
+  double least_gain = 0.03;
+  chart_flags charts;
+  bool json = false;
+};
+int run(const compare_options& o);
+
+struct sweep_options {
+  std::vector<std::string> files;
+  std::string device;
+  std::string vary;
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+  double factor = 2;
+  bool csv = false;
+  bool json = false;
+};
+int run(const sweep_options& o);
+
+struct devices_options {
+  std::string device;
+  std::string header;
+  bool json = false;
+};
+int run(const devices_options& o);
+
+struct calibrate_options {
+  machine_flags machine;
+  std::string out;
+  bool json = false;
+};
+int run(const calibrate_options& o);
+
+struct fit_options {
+  std::vector<std::string> files;
+  std::string device;
+  std::string out;
+  bool catalogue = false;
+  bool json = false;
+};
+int run(const fit_options& o);
+
+struct validate_options {
+  std::vector<std::string> files;
+  std::string device;
+  chart_flags charts;
+  machine_flags machine;
+  std::string out;
+  bool every_point = false;
+  bool json = false;
+};
+int run(const validate_options& o);
+
+struct resources_options {
+  std::vector<std::string> files;
+  std::string arch;
+  std::string header;
+  std::vector<std::string> allowances;
+  std::string hint;
+  std::string baseline;
+  bool update = false;
+  bool quiet = false;
+  bool json = false;
+};
+int run(const resources_options& o);
+
+struct profile_options {
+  std::vector<std::string> files;
+  std::string device;
+  export_flags exports;
+  bool csv = false;
+  bool json = false;
+};
+int run(const profile_options& o);
+
+struct reconcile_options {
+  std::vector<std::string> files;
+  std::string device;
+  export_flags exports;
+  chart_flags charts;
+  std::string claim;
+  std::string time_from;
+  std::string after;
+  bool json = false;
+};
+int run(const reconcile_options& o);
 
 }  // namespace rafter::cli

@@ -1,36 +1,25 @@
-// What the commands share: reading their files, and printing. Compiled once, since JSON is slow to compile.
+// The devices and kernels that flags name.
 #pragma once
 
-#include <rafter/io/point_json.hpp>
-#include <rafter/io/prediction_json.hpp>
+#include <rafter/analysis/explanation.hpp>
+#include <rafter/io/description_json.hpp>
+#include <rafter/io/device_json.hpp>
 
 #include "cli/commands.hpp"
 
 namespace rafter::cli {
 
-/// A kernel or a sequence from a file, with its budget.
-struct description {
-  std::variant<dynamic_kernel, dynamic_sequence> work;
-  std::vector<limit> budget;
-};
-
-description load_description(const std::string& path);
-dynamic_kernel load_kernel(const std::string& path);
 any_device load_device(const std::string& given);
 
-/// Of files, and of the .jsonl files in folders.
-std::vector<io::stored_point> load_points(const std::vector<std::string>& paths);
+/// Nothing where none is given.
+std::optional<any_device> optional_device(const std::string& given);
 
-/// The point's own device, else `fallback`.
-const any_device& device_for(const io::stored_point& p, const std::optional<any_device>& fallback);
+/// Refuses a sequence.
+dynamic_kernel load_kernel(const std::string& path);
 
-std::optional<any_device> optional_device(const options& o);
+explanation explain(const io::stored_description& what, const any_device& d);
 
-explanation explain(const description& what, const any_device& d);
-
-void print(const io::json& j);
-
-/// Shows on standard error how far a stage has come.
-void show_progress(std::string_view stage, double done);
+/// The same, with the file's name in any error.
+explanation explain_file(const std::string& path, const io::stored_description& what, const any_device& d);
 
 }  // namespace rafter::cli

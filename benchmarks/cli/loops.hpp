@@ -1,19 +1,14 @@
 // The hot loop of an assembly file, as `predict` and `check` take it.
 #pragma once
 
+#include <rafter/io/assembly/describe.hpp>
+
 #include "cli/inputs.hpp"
 
 namespace rafter::cli {
 
-struct loop_input {
-  dynamic_kernel kernel;
-  std::string listing;
-  io::json json;
-  double advance = 0;  ///< bytes that the fastest stream moves in a trip
-  int widest_bits = 0;
-};
-
-/// Nothing unless --function is given. Writes the file that --emit names.
-std::optional<loop_input> load_loop(const options& o, const std::string& path, const any_device& d);
+/// Nothing unless --function is given. `wanted` says that another of the subcommand's flags needs a loop.
+std::optional<io::assembly::described_loop> load_loop(const loop_flags& flags, bool wanted,
+                                                      const std::string& path, const any_device& d);
 
 }  // namespace rafter::cli

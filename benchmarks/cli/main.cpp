@@ -13,15 +13,168 @@ namespace {
 
 namespace cli = rafter::cli;
 
+constexpr int many = 1 << 20;
+
+void add_files(CLI::App& c, std::vector<std::string>& files, const std::string& meaning, int least,
+               int most) {
+  c.add_option("files", files, meaning)->expected(least, most)->required(least > 0);
+}
+
+CLI::Option& add_device(CLI::App& c, std::string& device) {
+  return *c.add_option("-d,--device", device, "An id from `rafter devices`, a device file, or its JSON");
+}
+
+void add_flags(CLI::App& c, cli::chart_flags& o) {
+  c.add_option("--html", o.html, "Also write the report to this file");
+  c.add_option("--svg", o.svg, "Also write each chart, as PREFIX-CHART.svg");
+}
+
+void add_flags(CLI::App& c, cli::loop_flags& o) {
+  c.add_option("--function", o.function, "Read the file as assembly, and take this function's hot loop");
+  c.add_option("--loop", o.loop, "The loop's number or label, where there are several");
+  c.add_option("--footprint", o.footprint,
+               "Bytes that the loop sweeps, as 1048576 or 1MiB; by default it stays in L1");
+  c.add_option("--mispredict", o.mispredict,
+               "The share of the branches inside the loop that are mispredicted")
+      ->check(CLI::Range(0.0, 1.0));
+  c.add_option("--class", o.assigned, "MNEMONIC=OP[:TYPE] for an instruction that rafter does not know")
+      ->allow_extra_args(false);
+}
+
+void add_flags(CLI::App& c, cli::machine_flags& o) {
+  c.add_option("--isa", o.isa, "sse2, avx2, avx512, avx512-popcount or neon; by default the widest");
+  c.add_option("--gpu", o.gpu, "The GPU's index")->check(CLI::NonNegativeNumber);
+  c.add_option("--seconds", o.seconds, "How long to measure a CPU")->check(CLI::Range(0.1, 3600.0));
+}
+
+void add_flags(CLI::App& c, cli::export_flags& o) {
+  c.add_option("--kernel", o.kernel, "Only launches whose name contains this");
+  c.add_option("--decimal", o.decimal, "The file's decimal mark, where its numbers are ambiguous")
+      ->check(CLI::IsMember({"point", "comma"}));
+}
+
+void add_flags(CLI::App& c, cli::predict_options& o) {
+  add_files(c, o.files, "KERNEL.json, POINTS.jsonl or assembly", 1, 1);
+  add_device(c, o.device);
+  add_flags(c, o.charts);
+  add_flags(c, o.assembly);
+  c.add_option("--emit", o.emit, "Also write the loop's description: JSON to a .json file, else C++");
+}
+
+void add_flags(CLI::App& c, cli::check_options& o) {
+  add_files(c, o.files, "KERNEL.json files, or assembly", 1, many);
+  add_device(c, o.device).required();
+  add_flags(c, o.assembly);
+  c.add_option("--max-uops", o.max_uops, "A limit on the uops an item");
+  c.add_option("--max-cycles", o.max_cycles, "A limit on the cycles an item");
+  c.add_option("--per-bytes", o.per_bytes,
+               "Those limits are for so many bytes of the loop's fastest stream, not a trip")
+      ->check(CLI::PositiveNumber);
+  c.add_option("--min-vector-bits", o.min_vector_bits,
+               "The width that the widest access or operation must reach");
+}
+
+void add_flags(CLI::App& c, cli::compare_options& o) {
+  add_files(c, o.files, "BEFORE.json and AFTER.json, or one with --against", 1, 2);
+  add_device(c, o.device).required();
+  c.add_option("--against", o.against, "The device of the second variant");
+  c.add_option("--least-gain", o.least_gain, "The share of time that a change must save to be worth keeping")
+      ->capture_default_str();
+  add_flags(c, o.charts);
+}
+
+void add_flags(CLI::App& c, cli::sweep_options& o) {
+  add_files(c, o.files, "KERNEL.json, and perhaps a rival", 1, 2);
+  add_device(c, o.device).required();
+  c.add_option("--vary", o.vary, "items (the last axis), block, grid, registers, shared or threads")
+      ->required();
+  c.add_option("--from", o.from)->required();
+  c.add_option("--to", o.to)->required();
+  c.add_option("--factor", o.factor, "Between one value and the next")->capture_default_str();
+  c.add_flag("--csv", o.csv, "Print CSV");
+}
+
+void add_flags(CLI::App& c, cli::devices_options& o) {
+  CLI::Option* which = c.add_option("device", o.device);
+  c.add_option("--header", o.header, "Write the device as a constexpr header, to pin it")->needs(which);
+}
+
+void add_flags(CLI::App& c, cli::calibrate_options& o) {
+  c.add_option("backend", o.machine.backend)->required()->check(CLI::IsMember({"cpu", "cuda", "hip"}));
+  c.add_option("-o,--out", o.out, "Writes NAME.json, NAME.hpp and NAME.points.jsonl")->required();
+  add_flags(c, o.machine);
+}
+
+void add_flags(CLI::App& c, cli::fit_options& o) {
+  add_files(c, o.files, "POINTS.jsonl files, or folders of them", 1, many);
+  add_device(c, o.device);
+  c.add_option("-o,--out", o.out, "Writes NAME.json and NAME.hpp")->required();
+  c.add_flag("--catalogue", o.catalogue,
+             "Fit every card that the points name from its datasheet, and write only NAME.hpp");
+}
+
+void add_flags(CLI::App& c, cli::validate_options& o) {
+  add_files(c, o.files, "POINTS.jsonl files, or folders of them", 0, many);
+  add_device(c, o.device);
+  add_flags(c, o.charts);
+  add_flags(c, o.machine);
+  c.add_option("--backend", o.machine.backend, "Where to run the kernels; by default the device's kind")
+      ->check(CLI::IsMember({"cpu", "cuda", "hip"}));
+  c.add_option("-o,--out", o.out, "Also write what was measured to this file of points");
+  c.add_flag("--every-point", o.every_point, "List the points of files too, not only their summary");
+}
+
+void add_flags(CLI::App& c, cli::resources_options& o) {
+  add_files(c, o.files, "Build logs, cuobjdump output or AMD assembly", 1, many);
+  c.add_option("--arch", o.arch, "The architecture of reports that name none");
+  c.add_option("--header", o.header, "Write the figures as a constexpr header");
+  c.add_option("--allow", o.allowances,
+               "'KERNEL: registers=64 shared=16384 spills=0 blocks=4 block=256'; * is every kernel")
+      ->allow_extra_args(false);
+  c.add_option("--hint", o.hint, "A line to print after a failure");
+  c.add_flag("--quiet", o.quiet, "Print only failures");
+  CLI::Option* baseline =
+      c.add_option("--baseline", o.baseline, "Fail if a kernel needs more than this file records");
+  c.add_flag("--update", o.update, "Write the baseline instead")->needs(baseline);
+}
+
+void add_flags(CLI::App& c, cli::profile_options& o) {
+  add_files(c, o.files, "From Nsight Compute or Systems, rocprof or Google Benchmark", 1, 1);
+  add_device(c, o.device);
+  add_flags(c, o.exports);
+  c.add_flag("--csv", o.csv, "Print CSV");
+}
+
+void add_flags(CLI::App& c, cli::reconcile_options& o) {
+  add_files(c, o.files, "KERNEL.json, then the export or POINTS.jsonl", 2, 2);
+  add_device(c, o.device).required();
+  add_flags(c, o.exports);
+  add_flags(c, o.charts);
+  c.add_option("--claim", o.claim, "The bound to test; by default the predicted one");
+  c.add_option("--time-from", o.time_from, "An export of the same launch at normal clocks");
+  c.add_option("--after", o.after, "An export from after a fix: says whether the blamed counter moved");
+}
+
 class command_line {
  public:
   command_line() {
     app_.set_version_flag("--version", std::string("rafter ") + rafter::version);
     app_.require_subcommand(1);
     app_.footer("Exit status: 0, 1 for a broken budget, 2 for bad input.");
-    add_predicting();
-    add_measuring();
-    add_reading();
+    add<cli::predict_options>("predict",
+                              "Explain a kernel, a sequence, a file of points, or a loop in assembly");
+    add<cli::check_options>("check", "Hold each kernel to its budget");
+    add<cli::compare_options>("compare", "Say what changes between two kernels, or between two devices");
+    add<cli::sweep_options>("sweep", "Vary one parameter; with two kernels, find their crossover");
+    add<cli::devices_options>("devices", "List the catalogue, or every figure of one device with its origin");
+    add<cli::calibrate_options>("calibrate", "Measure this machine, and fit a device to it");
+    add<cli::fit_options>("fit", "Refit a device to points");
+    add<cli::validate_options>("validate",
+                               "Predicted against measured: of points, or of real kernels run here");
+    add<cli::resources_options>("resources",
+                                "Read the registers, shared memory and spills that a compiler reported");
+    add<cli::profile_options>("profile", "Read a profiler's export");
+    add<cli::reconcile_options>("reconcile", "Hold a description against an export or a point");
   }
 
   int run(int argc, char** argv) {
@@ -36,171 +189,21 @@ class command_line {
       if (argc == 1) std::fputs(app_.help().c_str(), stderr);
       return app_.exit(e) == 0 ? cli::success : cli::bad_input;
     }
-    return actions_.at(app_.get_subcommands().front()->get_name())(o_);
+    return actions_.at(app_.get_subcommands().front()->get_name())();
   }
 
  private:
-  CLI::App& command(const std::string& name, int (*action)(const cli::options&), const std::string& summary) {
-    actions_[name] = action;
+  template <class Options>
+  void add(const std::string& name, const std::string& summary) {
+    static Options options;  // CLI11 keeps pointers to its members
     CLI::App& c = *app_.add_subcommand(name, summary);
-    c.add_flag("--json", o_.json, "Print JSON, for programs");
-    return c;
+    c.add_flag("--json", options.json, "Print JSON, for programs");
+    add_flags(c, options);
+    actions_[name] = [] { return cli::run(options); };
   }
 
-  CLI::Option& files(CLI::App& c, const std::string& meaning, int least, int most) {
-    return *c.add_option("files", o_.files, meaning)->expected(least, most)->required(least > 0);
-  }
-
-  CLI::Option& device(CLI::App& c) {
-    return *c.add_option("-d,--device", o_.device, "An id from `rafter devices`, a device file, or its JSON");
-  }
-
-  void charts(CLI::App& c) {
-    c.add_option("--html", o_.html, "Also write the report to this file");
-    c.add_option("--svg", o_.svg, "Also write each chart, as PREFIX-CHART.svg");
-  }
-
-  void loop(CLI::App& c) {
-    c.add_option("--function", o_.function, "Read the file as assembly, and take this function's hot loop");
-    c.add_option("--loop", o_.loop, "The loop's number or label, where there are several");
-    c.add_option("--footprint", o_.footprint,
-                 "Bytes that the loop sweeps, as 1048576 or 1MiB; by default it stays in L1");
-    c.add_option("--mispredict", o_.mispredict,
-                 "The share of the branches inside the loop that are mispredicted")
-        ->check(CLI::Range(0.0, 1.0));
-    c.add_option("--class", o_.assigned, "MNEMONIC=OP[:TYPE] for an instruction that rafter does not know")
-        ->allow_extra_args(false);
-  }
-
-  void add_predicting() {
-    CLI::App& predict = command("predict", cli::predict,
-                                "Explain a kernel, a sequence, a file of points, or a loop in assembly");
-    files(predict, "KERNEL.json, POINTS.jsonl or assembly", 1, 1);
-    device(predict);
-    charts(predict);
-    loop(predict);
-    predict.add_option("--emit", o_.emit,
-                       "Also write the loop's description: JSON to a .json file, else C++");
-
-    CLI::App& check = command("check", cli::check, "Hold each kernel to its budget");
-    files(check, "KERNEL.json files, or assembly", 1, many);
-    device(check).required();
-    loop(check);
-    check.add_option("--max-uops", o_.max_uops, "A limit on the uops an item");
-    check.add_option("--max-cycles", o_.max_cycles, "A limit on the cycles an item");
-    check
-        .add_option("--per-bytes", o_.per_bytes,
-                    "Those limits are for so many bytes of the loop's fastest stream, not a trip")
-        ->check(CLI::PositiveNumber);
-    check.add_option("--min-vector-bits", o_.min_vector_bits,
-                     "The width that the widest access or operation must reach");
-
-    CLI::App& compare =
-        command("compare", cli::compare, "Say what changes between two kernels, or between two devices");
-    files(compare, "BEFORE.json and AFTER.json, or one with --against", 1, 2);
-    device(compare).required();
-    compare.add_option("--against", o_.after, "The device of the second variant");
-    compare
-        .add_option("--least-gain", o_.least_gain,
-                    "The share of time that a change must save to be worth keeping")
-        ->capture_default_str();
-    charts(compare);
-
-    CLI::App& sweep =
-        command("sweep", cli::sweep, "Vary one parameter; with two kernels, find their crossover");
-    files(sweep, "KERNEL.json, and perhaps a rival", 1, 2);
-    device(sweep).required();
-    sweep.add_option("--vary", o_.vary, "items (the last axis), block, grid, registers, shared or threads")
-        ->required();
-    sweep.add_option("--from", o_.from)->required();
-    sweep.add_option("--to", o_.to)->required();
-    sweep.add_option("--factor", o_.factor, "Between one value and the next")->capture_default_str();
-    sweep.add_flag("--csv", o_.csv, "Print CSV");
-
-    CLI::App& devices =
-        command("devices", cli::devices, "List the catalogue, or every figure of one device with its origin");
-    CLI::Option* which = devices.add_option("device", o_.device);
-    devices.add_option("--header", o_.header, "Write the device as a constexpr header, to pin it")
-        ->needs(which);
-  }
-
-  void measuring(CLI::App& c) {
-    c.add_option("--isa", o_.isa, "sse2, avx2, avx512, avx512-popcount or neon; by default the widest");
-    c.add_option("--gpu", o_.gpu, "The GPU's index")->check(CLI::NonNegativeNumber);
-    c.add_option("--seconds", o_.seconds, "How long to measure a CPU")->check(CLI::Range(0.1, 3600.0));
-  }
-
-  void add_measuring() {
-    CLI::App& calibrate =
-        command("calibrate", cli::calibrate, "Measure this machine, and fit a device to it");
-    calibrate.add_option("backend", o_.backend)->required()->check(CLI::IsMember({"cpu", "cuda", "hip"}));
-    calibrate.add_option("-o,--out", o_.out, "Writes NAME.json, NAME.hpp and NAME.points.jsonl")->required();
-    measuring(calibrate);
-
-    CLI::App& fit = command("fit", cli::fit, "Refit a device to points");
-    files(fit, "POINTS.jsonl files, or folders of them", 1, many);
-    device(fit);
-    fit.add_option("-o,--out", o_.out, "Writes NAME.json and NAME.hpp")->required();
-    fit.add_flag("--catalogue", o_.catalogue,
-                 "Fit every card that the points name from its datasheet, and write only NAME.hpp");
-
-    CLI::App& validate = command("validate", cli::validate,
-                                 "Predicted against measured: of points, or of real kernels run here");
-    files(validate, "POINTS.jsonl files, or folders of them", 0, many);
-    device(validate);
-    charts(validate);
-    measuring(validate);
-    validate.add_option("--backend", o_.backend, "Where to run the kernels; by default the device's kind")
-        ->check(CLI::IsMember({"cpu", "cuda", "hip"}));
-    validate.add_option("-o,--out", o_.out, "Also write what was measured to this file of points");
-    validate.add_flag("--every-point", o_.every_point,
-                      "List the points of files too, not only their summary");
-  }
-
-  void exports(CLI::App& c) {
-    c.add_option("--kernel", o_.kernel, "Only launches whose name contains this");
-    c.add_option("--decimal", o_.decimal, "The file's decimal mark, where its numbers are ambiguous")
-        ->check(CLI::IsMember({"point", "comma"}));
-  }
-
-  void add_reading() {
-    CLI::App& resources = command("resources", cli::resources,
-                                  "Read the registers, shared memory and spills that a compiler reported");
-    files(resources, "Build logs, cuobjdump output or AMD assembly", 1, many);
-    resources.add_option("--arch", o_.arch, "The architecture of reports that name none");
-    resources.add_option("--header", o_.header, "Write the figures as a constexpr header");
-    resources
-        .add_option("--allow", o_.allowances,
-                    "'KERNEL: registers=64 shared=16384 spills=0 blocks=4 block=256'; * is every kernel")
-        ->allow_extra_args(false);
-    resources.add_option("--hint", o_.hint, "A line to print after a failure");
-    resources.add_flag("--quiet", o_.quiet, "Print only failures");
-    CLI::Option* baseline =
-        resources.add_option("--baseline", o_.baseline, "Fail if a kernel needs more than this file records");
-    resources.add_flag("--update", o_.update, "Write the baseline instead")->needs(baseline);
-
-    CLI::App& profile = command("profile", cli::profile, "Read a profiler's export");
-    files(profile, "From Nsight Compute or Systems, rocprof or Google Benchmark", 1, 1);
-    device(profile);
-    exports(profile);
-    profile.add_flag("--csv", o_.csv, "Print CSV");
-
-    CLI::App& reconcile =
-        command("reconcile", cli::reconcile, "Hold a description against an export or a point");
-    files(reconcile, "KERNEL.json, then the export or POINTS.jsonl", 2, 2);
-    device(reconcile).required();
-    exports(reconcile);
-    charts(reconcile);
-    reconcile.add_option("--claim", o_.claim, "The bound to test; by default the predicted one");
-    reconcile.add_option("--time-from", o_.time_from, "An export of the same launch at normal clocks");
-    reconcile.add_option("--after", o_.after,
-                         "An export from after a fix: says whether the blamed counter moved");
-  }
-
-  static constexpr int many = 1 << 20;
   CLI::App app_{"Predicts what bounds a GPU or SIMD kernel, and how long it takes.", "rafter"};
-  cli::options o_;
-  std::map<std::string, int (*)(const cli::options&)> actions_;
+  std::map<std::string, int (*)()> actions_;
 };
 
 }  // namespace

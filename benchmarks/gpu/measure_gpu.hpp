@@ -12,6 +12,9 @@
 
 namespace rafter::bench {
 
+/// The backend that runs on a vendor's cards.
+constexpr const char* backend_for(vendor maker) { return maker == vendor::nvidia ? "cuda" : "hip"; }
+
 /// `name` is "cuda" or "hip". Refuses if that backend was not built, or finds no GPU.
 std::unique_ptr<gpu_backend> open_backend(const std::string& name, int index);
 

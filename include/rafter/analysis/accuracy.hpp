@@ -75,6 +75,20 @@ inline error_summary summary_of(const std::string& set, const std::vector<scored
           under_floor};
 }
 
+inline error_summary summary_of_all(const std::vector<scored_point>& points) {
+  std::vector<std::size_t> everyone(points.size());
+  std::iota(everyone.begin(), everyone.end(), std::size_t{0});
+  return summary_of("all", points, everyone);
+}
+
+template <device Device>
+error_summary error_over(const std::vector<point>& points, const Device& d) {
+  std::vector<scored_point> scored;
+  scored.reserve(points.size());
+  for (const point& p : points) scored.push_back(score(p, d));
+  return summary_of_all(scored);
+}
+
 }  // namespace detail
 
 /// One row a set, in order of appearance, then one named "all".
@@ -82,9 +96,7 @@ inline std::vector<error_summary> summarise(const std::vector<scored_point>& poi
   std::vector<error_summary> rows;
   for (const std::vector<std::size_t>& members : detail::indices_by_set(points))
     rows.push_back(detail::summary_of(points[members[0]].set, points, members));
-  std::vector<std::size_t> everyone(points.size());
-  std::iota(everyone.begin(), everyone.end(), std::size_t{0});
-  rows.push_back(detail::summary_of("all", points, everyone));
+  rows.push_back(detail::summary_of_all(points));
   return rows;
 }
 

@@ -51,6 +51,13 @@ inline std::optional<data_size> total_bytes(const counted& c) {
 
 namespace detail {
 
+/// Of the DRAM roof; nothing without bytes, a time and a roof.
+inline std::optional<double> roof_share_of(const profiled_launch& l, std::optional<bandwidth> roof) {
+  const std::optional<data_size> bytes = total_bytes(l.counters);
+  if (!roof || !bytes || !l.time || l.time->value <= 0) return std::nullopt;
+  return *bytes / *l.time / *roof;
+}
+
 template <device Device>
 std::string_view why_above_the_roof(const reconciliation& r, const Device& d) {
   if (r.mixed_clocks && r.rate.low <= dram_roof(d))

@@ -279,4 +279,31 @@ class resource_reader {
   std::size_t indent_ = 0;
 };
 
+/// The kernels of one or more reports, of which there must be some. `arch` is as for `resource_reader`.
+inline std::vector<compiled_resources> read_resource_reports(const std::vector<std::string>& paths,
+                                                             std::string_view arch = {}) {
+  std::vector<compiled_resources> kernels;
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> place_of;
+  for (const std::string& path : paths) {
+    within(path, [&] {
+      std::ifstream in = open_input(path);
+      if (in.peek() == EOF) refuse("is empty");
+      for (const compiled_resources& r : resource_reader(arch).read(in)) {
+        // A template that two files instantiate is one kernel.
+        const auto [twin, is_new] = place_of.try_emplace({r.kernel, r.arch}, kernels.size());
+        if (is_new || paths.size() == 1) {
+          kernels.push_back(r);
+        } else {
+          kernels[twin->second] = worse_of(kernels[twin->second], r);
+        }
+      }
+    });
+  }
+  if (kernels.empty())
+    refuse(paths.at(0),
+           ": no kernel's resources were found. Compile with -Xptxas -v or "
+           "-Rpass-analysis=kernel-resource-usage, and keep standard error");
+  return kernels;
+}
+
 }  // namespace rafter::io

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <random>
+#include <sstream>
 #include <vector>
 
 #include <rafter/text/lines.hpp>
@@ -38,6 +39,13 @@ inline void replace_files(const std::vector<output_file>& files) {
     fs::rename(draft_of(file), file.path, failed);
     if (failed) give_up(file, failed.message());
   }
+}
+
+/// An unchanged file keeps its time, so that what includes it is not built again.
+inline void replace_if_changed(const output_file& file) {
+  std::ostringstream old;
+  old << std::ifstream(file.path, std::ios::binary).rdbuf();
+  if (old.str() != file.text) replace_files({file});
 }
 
 }  // namespace rafter::io

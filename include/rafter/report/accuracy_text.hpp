@@ -28,4 +28,16 @@ inline std::string error_table(const std::vector<scored_point>& points) {
   return "absolute error in %, median / 90th percentile\n" + t.text();
 }
 
+/// How well a device fits its own points, and the figures that they leave open.
+inline std::string fit_quality(const error_summary& residual, const std::vector<std::string>& loose,
+                               const std::vector<std::string>& undecided) {
+  std::string out = fmt::format("It fits its own {} points to {} (median) and {} (90th percentile).\n",
+                                residual.points, percent(residual.median), percent(residual.p90));
+  if (!loose.empty())
+    out += fmt::format("The points moved these, but do not settle them: {}.\n", fmt::join(loose, ", "));
+  if (!undecided.empty())
+    out += fmt::format("The points could not decide: {}.\n", fmt::join(undecided, ", "));
+  return out;
+}
+
 }  // namespace rafter::report

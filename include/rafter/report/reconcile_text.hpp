@@ -1,6 +1,7 @@
 // A reconciliation as text.
 #pragma once
 
+#include <rafter/analysis/compare.hpp>
 #include <rafter/analysis/matching.hpp>
 #include <rafter/analysis/reconcile.hpp>
 #include <rafter/report/table.hpp>
@@ -67,6 +68,18 @@ inline std::string doubt_about(const rafter::detail::launch_match& m) {
                      m.same_grid() ? ""
                                    : fmt::format(", which ran {:.0f} blocks, not {:.0f}", m.measured_blocks,
                                                  m.described_blocks));
+}
+
+/// What a fix changed: the time, where both runs have one, and the counters that the findings blamed.
+inline std::string after_fix_text(std::optional<time_span> before, time_span after,
+                                  const std::vector<counter_change>& changes) {
+  std::string out;
+  if (before && after.value > 0)
+    out += fmt::format("after the fix: {} to {}, {}\n", *before, after,
+                       name_of(compare(*before, after).outcome));
+  if (changes.empty()) out += "no finding blames a counter\n";
+  for (const counter_change& c : changes) out += text(c) + "\n";
+  return out;
 }
 
 }  // namespace rafter::report

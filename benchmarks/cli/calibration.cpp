@@ -1,0 +1,62 @@
+#include "cli/calibration.hpp"
+
+#include <rafter/io/device_header.hpp>
+#include <rafter/io/point_json.hpp>
+#include <rafter/report/accuracy_text.hpp>
+#include <rafter/report/device_text.hpp>
+
+#include "cli/outputs.hpp"
+#include "cpu/microbenchmarks.hpp"
+
+namespace rafter::cli {
+
+time_span time_allowed(const machine_flags& flags, double usual_seconds) {
+  return time_span(flags.seconds > 0 ? flags.seconds : usual_seconds);
+}
+
+calibration calibrate_cpu(const machine_flags& flags) {
+  bench::cpu_measurements m =
+      bench::measure_cpu(bench::choose_isa(flags.isa), time_allowed(flags, 36), show_progress);
+  for (const std::string& warning : m.warnings) warn(warning);
+  return {fit_device(m.host, m.points), std::move(m.points)};
+}
+
+calibration calibrate_gpu(const machine_flags& flags, bench::gpu_backend& card) {
+  bench::gpu_measurements m = bench::measure_gpu(card, {.budget = time_allowed(flags, 40)}, show_progress);
+  for (const std::string& warning : m.warnings) warn(warning);
+  return {fit_device(m.card, m.points), std::move(m.points)};
+}
+
+void save(calibration c, const std::string& out, saved what, bool json) {
+  const std::string_view id = intern(std::filesystem::path(out).filename().string());
+  io::json stored;
+  std::vector<io::output_file> files;
+  std::string summary;
+  std::visit(
+      [&](auto& d) {
+        d.id = id;
+        stored = io::versioned(io::to_json(d));
+        files = {{out + ".json", io::dump(stored, 2) + "\n"}, {out + ".hpp", io::device_header(d)}};
+        summary = report::summary(d);
+      },
+      c.fitted.device);
+  if (what == saved::device_and_points) files.push_back({out + ".points.jsonl", io::to_json_lines(c.points)});
+  io::replace_files(files);
+
+  const error_summary residual =
+      std::visit([&c](const auto& d) { return detail::error_over(c.points, d); }, c.fitted.device);
+  if (json) {
+    print({{"device", stored},
+           {"undecided", c.fitted.undecided},
+           {"loose", c.fitted.loose},
+           {"points", c.points.size()},
+           {"median", residual.median},
+           {"p90", residual.p90}});
+    return;
+  }
+  fmt::print("{}\n{}", summary, report::fit_quality(residual, c.fitted.loose, c.fitted.undecided));
+  for (const io::output_file& file : files) fmt::print("Wrote {}\n", file.path.string());
+  fmt::print("In C++ it is rafter::calibrated::{}.\n", io::cpp_identifier(id, "device"));
+}
+
+}  // namespace rafter::cli

@@ -1,0 +1,72 @@
+// rafter check
+#include <rafter/io/loop_json.hpp>
+#include <rafter/io/prediction_json.hpp>
+#include <rafter/report/loop_text.hpp>
+#include <rafter/report/text.hpp>
+
+#include "cli/loops.hpp"
+#include "cli/outputs.hpp"
+
+namespace rafter::cli {
+namespace {
+
+/// The share of --max-uops and --max-cycles that one trip gets.
+double share_of_limits(const check_options& o, const std::string& path,
+                       const io::assembly::described_loop& loop) {
+  if (!o.per_bytes) return 1;
+  const double share =
+      io::within(path, [&] { return detail::budget_share_of_trip(loop.advance(), *o.per_bytes); });
+  if (!o.json)
+    fmt::print("{}: a trip advances {} bytes, so it gets {} of the budget\n", path, loop.advance(),
+               report::percent(share));
+  return share;
+}
+
+/// Without --json, it also prints each verdict as it is reached.
+io::json check_file(const check_options& o, const std::string& path, const any_device& d) {
+  const auto loop = load_loop(o.assembly, o.per_bytes.has_value(), path, d);
+  io::stored_description what = loop ? io::stored_description{loop->kernel} : io::read_description(path);
+  const double share = loop ? share_of_limits(o, path, *loop) : 1;
+  if (o.max_uops) what.budget.push_back(uops_at_most(*o.max_uops * share));
+  if (o.max_cycles) what.budget.push_back(cycles_at_most(cycle_count(*o.max_cycles * share)));
+  if (what.budget.empty() && !o.min_vector_bits)
+    refuse(path, ": there is no budget to check; ",
+           loop ? "give --max-cycles, --max-uops or --min-vector-bits"
+                : R"(add one, such as "budget": {"max_time_s": 3e-4})");
+
+  const explanation e = explain_file(path, what, d);
+  io::json result{{"file", path}, {"name", e.kernel}, {"holds", true}, {"verdicts", io::json::array()}};
+  const auto enter = [&](bool holds, const auto& v) {
+    result["verdicts"].push_back(io::to_json(v));
+    if (!holds) result["holds"] = false;
+    if (!o.json) fmt::print("{}: {}: {}\n", path, report::printable(e.kernel), report::text(v));
+  };
+  for (const limit& l : what.budget) {
+    const verdict v = io::within(path, [&] { return hold(e, l); });
+    enter(v.holds, v);
+  }
+  if (o.min_vector_bits) {
+    if (!loop) refuse("--min-vector-bits needs --function");
+    const detail::width_verdict v{loop->choices[loop->chosen].widest_bits, *o.min_vector_bits};
+    enter(v.holds(), v);
+  }
+  if (!o.json && result["holds"] == false)
+    fmt::print("\n{}{}\n", loop ? report::text(*loop) + "\n" : "", report::text(e));
+  return result;
+}
+
+}  // namespace
+
+int run(const check_options& o) {
+  const any_device d = load_device(o.device);
+  io::json results = io::json::array();
+  bool all_hold = true;
+  for (const std::string& path : o.files) {
+    results.push_back(check_file(o, path, d));
+    all_hold = all_hold && results.back()["holds"] == true;
+  }
+  if (o.json) print(results);
+  return all_hold ? success : broken_budget;
+}
+
+}  // namespace rafter::cli

@@ -1,0 +1,19 @@
+// Printing, and making sure of a place to write.
+#pragma once
+
+#include <rafter/io/json.hpp>
+
+namespace rafter::cli {
+
+void print(const io::json& j);
+
+/// On standard error.
+void warn(const std::string& warning);
+
+/// Shows on standard error how far a stage has come.
+void show_progress(std::string_view stage, double done);
+
+/// Finds out that `path` cannot be written before a minute of measuring, not after.
+void require_writable(const std::string& path);
+
+}  // namespace rafter::cli

@@ -1,0 +1,64 @@
+// rafter predict
+#include <rafter/io/kernel_cpp.hpp>
+#include <rafter/io/loop_json.hpp>
+#include <rafter/io/point_sets.hpp>
+#include <rafter/io/prediction_json.hpp>
+#include <rafter/report/loop_text.hpp>
+#include <rafter/report/text.hpp>
+
+#include "cli/charts.hpp"
+#include "cli/loops.hpp"
+#include "cli/outputs.hpp"
+
+namespace rafter::cli {
+namespace {
+
+/// One line of output for each line of input, refused or not.
+int predict_points(const predict_options& o) {
+  if (!o.charts.html.empty() || !o.charts.svg.empty())
+    refuse("--html and --svg take one kernel; `rafter validate` plots points");
+  const std::optional<any_device> fallback = optional_device(o.device);
+  io::point_parser parse_point(false);
+  int status = success;
+  io::for_each_line(o.files[0], [&](std::string_view line, std::size_t number) {
+    try {
+      const io::stored_point p = parse_point(io::parse_json(line));
+      const explanation e = explain({p.measured.kernel}, io::device_for(p, fallback));
+      o.json ? print(io::to_json(e)) : fmt::print("{}\n", report::headline(e));
+    } catch (const error& e) {
+      status = bad_input;
+      if (o.json) print({{"error", fmt::format("line {}: {}", number, e.what())}});
+      fmt::print(stderr, "rafter: {}: line {}: {}\n", o.files[0], number, e.what());
+    }
+  });
+  return status;
+}
+
+void emit(const std::string& path, const dynamic_kernel& k) {
+  io::replace_files({{path, path.ends_with(".json") ? io::dump(io::versioned(io::to_json(k)), 2) + "\n"
+                                                    : io::kernel_header(view(k))}});
+}
+
+}  // namespace
+
+int run(const predict_options& o) {
+  const std::string& path = o.files[0];
+  if (o.assembly.function.empty() && (path.ends_with(".jsonl") || path.ends_with(".ndjson")))
+    return predict_points(o);
+  const any_device d = load_device(o.device);
+  const auto loop = load_loop(o.assembly, !o.emit.empty(), path, d);
+  if (loop && !o.emit.empty()) emit(o.emit, loop->kernel);
+  const explanation e =
+      explain_file(path, loop ? io::stored_description{loop->kernel} : io::read_description(path), d);
+  write_charts(o.charts, e);
+  if (o.json) {
+    io::json j = io::to_json(e);
+    if (loop) j["loop"] = io::to_json(*loop);
+    print(j);
+  } else {
+    fmt::print("{}{}", loop ? report::text(*loop) + "\n" : "", report::text(e));
+  }
+  return success;
+}
+
+}  // namespace rafter::cli

@@ -1,0 +1,49 @@
+// rafter reconcile
+#include <rafter/io/measurements.hpp>
+#include <rafter/io/reconcile_json.hpp>
+#include <rafter/report/reconcile_text.hpp>
+
+#include "cli/charts.hpp"
+#include "cli/exports.hpp"
+#include "cli/inputs.hpp"
+#include "cli/outputs.hpp"
+
+namespace rafter::cli {
+
+int run(const reconcile_options& o) {
+  const any_device d = load_device(o.device);
+  const dynamic_kernel k = load_kernel(o.files[0]);
+  const auto measured_in = [&](const std::string& path) {
+    const detail::launch_match match = io::read_measurement_of(k, path, options_from(o.exports));
+    if (const std::string doubt = report::doubt_about(match); !doubt.empty()) warn(doubt);
+    return match.measured;
+  };
+  point measured = measured_in(o.files[1]);
+  if (!o.time_from.empty()) {
+    const point timed = measured_in(o.time_from);
+    if (timed.time.value <= 0) refuse(o.time_from, ": has no time");
+    measured = detail::with_time_of(measured, timed);
+  }
+  std::optional<resource> claim;
+  if (!o.claim.empty()) claim = io::parse_name<resource>("bound", o.claim);
+  const reconciliation r = std::visit([&](const auto& on) { return reconcile(measured, on, claim); }, d);
+  explanation e = explain({k}, d);
+  if (r.measured) e.measured.push_back(*r.measured);
+
+  io::json j = io::to_json(r);
+  std::string text =
+      fmt::format("{} on {}\n{}", report::printable(k.name), report::printable(id_of(d)), report::text(r));
+  if (!o.after.empty()) {
+    const point fixed = measured_in(o.after);
+    const std::vector<counter_change> changes =
+        blamed_counters(e.findings, measured.counters, fixed.counters);
+    text += report::after_fix_text(r.measured, fixed.time, changes);
+    j["after"] = {{"time_s", fixed.time.value}, {"counters", io::json::array()}};
+    for (const counter_change& c : changes) j["after"]["counters"].push_back(io::to_json(c));
+  }
+  write_charts(o.charts, e);
+  o.json ? print(j) : fmt::print("{}", text);
+  return success;
+}
+
+}  // namespace rafter::cli
