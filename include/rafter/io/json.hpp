@@ -168,34 +168,28 @@ class object_reader {
 
   /// Calls `use` with the key's value, if it has one.
   template <class Use>
-  bool with(const std::string& key, Use use) {
-    known_.push_back(key);
-    const auto found = object_.find(key);
-    if (found == object_.end() || found->is_null()) return false;
-    within(key, [&] { use(*found); });
-    return true;
+  bool with(std::string_view key, Use use) {
+    const json* const value = take(key);
+    if (value != nullptr) within(key, [&] { use(*value); });
+    return value != nullptr;
   }
 
   template <class T, class Convert>
-  bool optional(const std::string& key, T& target, Convert convert) {
+  bool optional(std::string_view key, T& target, Convert convert) {
     return with(key, [&](const json& j) { target = convert(j); });
   }
 
   template <class T, class Convert>
-  void required(const std::string& key, T& target, Convert convert) {
+  void required(std::string_view key, T& target, Convert convert) {
     if (!optional(key, target, convert) && missing_.empty()) missing_ = key;
   }
 
   /// Calls `use` with each entry of a list.
   template <class Use>
-  void each(const std::string& key, Use use) {
-    const json* list = nullptr;
-    with(key, [&](const json& j) {
-      if (!j.is_array()) refuse("must be a list in brackets, not ", excerpt(dump(j)));
-      list = &j;
-    });
+  void each(std::string_view key, Use use) {
+    const json* const list = take_list(key);
     for (std::size_t i = 0; list != nullptr && i < list->size(); ++i) {
-      within(key + "[" + std::to_string(i) + "]", [&] { use((*list)[i]); });
+      within(entry_name(key, i), [&] { use((*list)[i]); });
     }
   }
 
@@ -216,6 +210,21 @@ class object_reader {
   }
 
  private:
+  // What does not depend on a caller's lambda is kept out of the templates, of which there are hundreds.
+  const json* take(std::string_view key) {
+    const auto found = object_.find(known_.emplace_back(key));
+    return found == object_.end() || found->is_null() ? nullptr : &*found;
+  }
+  const json* take_list(std::string_view key) {
+    const json* const list = take(key);
+    if (list != nullptr && !list->is_array())
+      refuse(key, ": must be a list in brackets, not ", excerpt(dump(*list)));
+    return list;
+  }
+  static std::string entry_name(std::string_view key, std::size_t i) {
+    return std::string(key) + "[" + std::to_string(i) + "]";
+  }
+
   const json& object_;
   std::vector<std::string> known_;
   std::string missing_;

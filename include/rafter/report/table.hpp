@@ -18,7 +18,7 @@ class table {
 
   template <class... Cells>
   table& row(const Cells&... cells) {
-    rows_.push_back({fmt::format("{}", cells)...});
+    add_formatted(fmt::make_format_args(cells...), sizeof...(cells));
     return *this;
   }
   void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
@@ -62,6 +62,15 @@ class table {
   }
 
  private:
+  void add_formatted(fmt::format_args cells, int count) {
+    std::vector<std::string>& texts = rows_.emplace_back();
+    texts.reserve(static_cast<std::size_t>(count));
+    for (int i = 0; i < count; ++i) {
+      const auto cell = cells.get(i);
+      texts.push_back(fmt::vformat("{}", fmt::format_args(&cell, 1)));
+    }
+  }
+
   std::string alignment_;
   std::vector<std::vector<std::string>> rows_;
 };

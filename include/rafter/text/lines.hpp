@@ -14,13 +14,21 @@
 
 namespace rafter::io {
 
+namespace detail {
+
+[[noreturn]] inline void throw_within(std::string_view where, const error& e) {
+  throw error(where, ": ", e.what());
+}
+
+}  // namespace detail
+
 /// Runs `work`, and puts `where` (a file, a line, a key) in front of any error.
 template <class Work>
 decltype(auto) within(std::string_view where, Work&& work) {
   try {
     return std::forward<Work>(work)();
   } catch (const error& e) {
-    throw error(where, ": ", e.what());
+    detail::throw_within(where, e);
   }
 }
 

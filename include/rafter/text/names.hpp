@@ -2,6 +2,7 @@
 #pragma once
 
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include <rafter/base/error.hpp>
@@ -24,9 +25,16 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-/// Empty if nothing is known.
+namespace detail {
+
+using word_list = std::span<const std::string_view>;
+
 template <class Words>
-std::string nearest_word(std::string_view word, const Words& known) {
+std::vector<std::string_view> views_of(const Words& known) {
+  return {std::begin(known), std::end(known)};
+}
+
+inline std::string nearest_word(std::string_view word, word_list known) {
   const std::string typed = lower(excerpt(word));
   std::string nearest;
   std::size_t least = std::string::npos;
@@ -41,9 +49,7 @@ std::string nearest_word(std::string_view word, const Words& known) {
   return nearest;
 }
 
-/// What `word` may stand for: its usual name here, every word that it begins, or else the nearest.
-template <class Words>
-std::string suggestions(std::string_view word, const Words& known) {
+inline std::string suggestions(std::string_view word, word_list known) {
   constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
       {"float", "f32"}, {"double", "f64"},  {"half", "f16"},       {"int", "i32"},     {"char", "i8"},
       {"fp32", "f32"},  {"fp64", "f64"},    {"fp16", "f16"},       {"load", "read"},   {"store", "write"},
@@ -64,9 +70,7 @@ std::string suggestions(std::string_view word, const Words& known) {
   return begun.empty() ? nearest_word(word, known) : begun;
 }
 
-/// Refuses `word`, suggesting some of `known`, and naming all of them if they are few.
-template <class Words>
-[[noreturn]] void refuse_unknown(std::string_view what, std::string_view word, const Words& known) {
+[[noreturn]] inline void refuse_unknown(std::string_view what, std::string_view word, word_list known) {
   constexpr std::size_t few = 240;  // characters
   std::string all;
   for (const std::string_view candidate : known) {
@@ -75,6 +79,32 @@ template <class Words>
   if (all.empty()) refuse("unknown ", what, " '", excerpt(word), "'; there is none");
   refuse("unknown ", what, " '", excerpt(word), "'; did you mean '", suggestions(word, known), "'?",
          all.size() <= few ? " Known: " + all : "");
+}
+
+}  // namespace detail
+
+/// Anything that a loop can take words from.
+template <class Words>
+concept word_range = requires(const Words& known) {
+  std::string_view(*std::begin(known));
+};
+
+/// Empty if nothing is known.
+template <word_range Words>
+std::string nearest_word(std::string_view word, const Words& known) {
+  return detail::nearest_word(word, detail::views_of(known));
+}
+
+/// What `word` may stand for: its usual name here, every word that it begins, or else the nearest.
+template <word_range Words>
+std::string suggestions(std::string_view word, const Words& known) {
+  return detail::suggestions(word, detail::views_of(known));
+}
+
+/// Refuses `word`, suggesting some of `known`, and naming all of them if they are few.
+template <word_range Words>
+[[noreturn]] void refuse_unknown(std::string_view what, std::string_view word, const Words& known) {
+  detail::refuse_unknown(what, word, detail::views_of(known));
 }
 
 template <named_enum Enum>
