@@ -58,24 +58,12 @@ set(RAFTER_CUDA_ARCHITECTURES "80;90" CACHE STRING "Machine code is built for th
 set(RAFTER_HIP_ARCHITECTURES "gfx90a;gfx1030" CACHE STRING "The AMD targets to build for")
 
 function(rafter_add_backend name compiler)
-  # A compiler that is too old or half installed must not break the rest of the build.
-  if(NOT RAFTER_${name}_WORKS)
-    
-    file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/probe.cu "#ifdef __HIPCC__\n#include <hip/hip_runtime.h>\n#endif\n__global__ void probe() {}\n")
-    execute_process(COMMAND ${compiler} -std=c++20 -shared ${ARGN} probe.cu -o probe.so RESULT_VARIABLE status
-                    WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} OUTPUT_QUIET ERROR_VARIABLE problem)
-    if(NOT status EQUAL 0)
-      message(WARNING "Leaving out the ${name} backend, since ${compiler} cannot build it:\n${problem}")
-      return()
-    endif()
-    set(RAFTER_${name}_WORKS TRUE CACHE INTERNAL "")
-  endif()
   set(module ${PROJECT_BINARY_DIR}/lib/rafter/${name}.so)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rafter)
   file(GLOB headers gpu/*.cuh gpu/backend.hpp validation/gpu_bodies.hpp ../include/rafter/trace/device_thread.hpp)
   add_custom_command(OUTPUT ${module} DEPENDS gpu/backend.cu ${headers} COMMENT "Building the ${name} backend" VERBATIM
-                     COMMAND ${compiler} -std=c++20 -O2 -shared ${ARGN} -I${PROJECT_SOURCE_DIR}/include
-                             -I${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/gpu/backend.cu -o ${module})
+                     COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/gpu/build_backend.sh ${CMAKE_CURRENT_SOURCE_DIR}/gpu/backend.cu ${module}
+                             ${compiler} -std=c++20 -O2 -shared ${ARGN} -I${PROJECT_SOURCE_DIR}/include -I${CMAKE_CURRENT_SOURCE_DIR})
   add_custom_target(rafter_${name} ALL DEPENDS ${module})
   set_property(GLOBAL APPEND PROPERTY RAFTER_BACKENDS ${module})
 endfunction()

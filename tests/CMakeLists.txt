@@ -64,6 +64,7 @@ rafter_add_script(examples scripts/examples.sh)
 rafter_add_script(reference_data scripts/reference.sh ${RAFTER_REFERENCE_DATA})
 rafter_add_script(command scripts/command.sh)
 rafter_add_script(layers scripts/layers.sh)
+rafter_add_script(backend_build scripts/backend_build.sh)
 
 if(RAFTER_TOOLCHAIN_TESTS)
   foreach(compiler g++ clang++ nvcc hipcc)
