@@ -17,10 +17,15 @@ else()
   set(instruction_sets neon)
 endif()
 
+# Compiling takes far longer than any run of the command, and each translation unit pays for its headers again.
+# So each target is one unit, but for the sources that have flags of their own, which CMake keeps apart.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 add_library(rafter_cpu STATIC cpu/loops_${CMAKE_SYSTEM_PROCESSOR}.S cpu/host.cpp cpu/core_benchmarks.cpp
             cpu/memory_benchmarks.cpp cpu/measure_cpu.cpp validation/cases.cpp validation/run.cpp)
 target_link_libraries(rafter_cpu PUBLIC rafter_own rafter::report Threads::Threads)
 set_source_files_properties(cpu/memory_benchmarks.cpp PROPERTIES COMPILE_OPTIONS "-O2;-falign-loops=64")
+set_source_files_properties(validation/cases.cpp PROPERTIES COMPILE_OPTIONS -O0)  # describes, and checks 48 KiB
 foreach(set IN LISTS instruction_sets)
   add_library(rafter_kernels_${set} OBJECT validation/kernels.cpp)
   target_link_libraries(rafter_kernels_${set} PRIVATE rafter_own)
@@ -32,19 +37,29 @@ endforeach()
 
 add_library(rafter_gpu STATIC gpu/session.cpp gpu/calibration.cpp validation/gpu_cases.cpp)
 target_link_libraries(rafter_gpu PUBLIC rafter_own rafter::report ${CMAKE_DL_LIBS})
+target_compile_options(rafter_gpu PRIVATE -O0)  # only the backends' code is timed
 
 find_package(CLI11 CONFIG REQUIRED)
 set(commands predict check compare sweep devices calibrate fit validate resources profile reconcile
              inputs outputs loops charts calibration)
 list(TRANSFORM commands REPLACE ".+" "cli/\\0.cpp")
-add_executable(rafter_cli cli/main.cpp cli/fitting.cpp ${commands})
-# The subcommands are one translation unit, so that JSON and each reader are compiled once.
-set_target_properties(rafter_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(cli/main.cpp cli/fitting.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_library(rafter_commands OBJECT ${commands})
+target_link_libraries(rafter_commands PRIVATE rafter_own rafter::io)
+add_library(rafter_numerics OBJECT cli/explaining.cpp cli/fitting.cpp)
+target_link_libraries(rafter_numerics PRIVATE rafter_own rafter::fit)
+add_library(rafter_arguments OBJECT cli/main.cpp)
+target_link_libraries(rafter_arguments PRIVATE rafter_own CLI11::CLI11)
+set_target_properties(rafter_cpu rafter_gpu rafter_commands rafter_numerics PROPERTIES UNITY_BUILD ON)
+
+# Higher levels double the time to compile these, and gain little. Of the copies of an inline function the
+# linker keeps the first, so the most optimised unit comes first.
+target_compile_options(rafter_numerics PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(rafter_commands PRIVATE $<$<CONFIG:Release>:-Og>)
+target_compile_options(rafter_arguments PRIVATE -O0)
+add_executable(rafter_cli $<TARGET_OBJECTS:rafter_numerics> $<TARGET_OBJECTS:rafter_commands> $<TARGET_OBJECTS:rafter_arguments>)
 add_executable(rafter::cli ALIAS rafter_cli)
 set_target_properties(rafter_cli PROPERTIES OUTPUT_NAME rafter)
-target_link_libraries(rafter_cli PRIVATE rafter_cpu rafter_gpu rafter::io rafter::fit CLI11::CLI11)
-set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # parsing arguments needs no speed
+target_link_libraries(rafter_cli PRIVATE rafter_cpu rafter_gpu rafter::io)
 
 if(RAFTER_BUILD_TESTS)
   add_executable(rafter_figures figures/figures.cpp)

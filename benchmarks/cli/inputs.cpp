@@ -20,12 +20,8 @@ dynamic_kernel load_kernel(const std::string& path) {
   return std::get<dynamic_kernel>(d.work);
 }
 
-explanation explain(const io::stored_description& what, const any_device& d) {
-  return std::visit([](const auto& work, const auto& on) { return rafter::explain(work, on); }, what.work, d);
-}
-
 explanation explain_file(const std::string& path, const io::stored_description& what, const any_device& d) {
-  return io::within(path, [&] { return explain(what, d); });
+  return io::within(path, [&] { return explain(what.work, d); });
 }
 
 }  // namespace rafter::cli

@@ -23,7 +23,7 @@ int predict_points(const predict_options& o) {
   io::for_each_line(o.files[0], [&](std::string_view line, std::size_t number) {
     try {
       const io::stored_point p = parse_point(io::parse_json(line));
-      const explanation e = explain({p.measured.kernel}, io::device_for(p, fallback));
+      const explanation e = explain(p.measured.kernel, io::device_for(p, fallback));
       o.json ? print(io::to_json(e)) : fmt::print("{}\n", report::headline(e));
     } catch (const error& e) {
       status = bad_input;

@@ -27,7 +27,7 @@ int run(const reconcile_options& o) {
   std::optional<resource> claim;
   if (!o.claim.empty()) claim = io::parse_name<resource>("bound", o.claim);
   const reconciliation r = std::visit([&](const auto& on) { return reconcile(measured, on, claim); }, d);
-  explanation e = explain({k}, d);
+  explanation e = explain(k, d);
   if (r.measured) e.measured.push_back(*r.measured);
 
   io::json j = io::to_json(r);

@@ -3,7 +3,6 @@
 
 #include <bit>
 #include <cstring>
-#include <random>
 
 namespace rafter::bench {
 namespace {
@@ -11,8 +10,6 @@ namespace {
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 using check_function = std::function<bool(kernel_function, operands)>;
-
-constexpr std::size_t margin = 64 * 1024;  ///< room for halos, queries and staggered arrays
 
 template <class T>
 T element_at(const void* array, std::size_t i) {
@@ -332,22 +329,6 @@ class case_list {
 };
 
 }  // namespace
-
-validation_data::validation_data(std::size_t bytes)
-    : footprint(bytes),
-      in(bytes + 2 * margin),
-      float_out(bytes + margin),
-      integer_out(bytes + margin),
-      links(bytes),
-      indices(bytes / 16) {
-  std::mt19937 random(static_cast<u32>(bytes));
-  for (std::size_t at = 0; at + 4 <= in.size(); at += 4) {
-    const u32 bits = 0x3f810000U | (static_cast<u32>(random()) & 0x7fffffU);
-    std::memcpy(in.data() + at, &bits, 4);
-  }
-  for (u32& index : indices) index = static_cast<u32>(random() % (bytes / 8));
-  link_cycle(links.data(), bytes / 64);
-}
 
 std::vector<validation_case> validation_cases(isa set, validation_data& data,
                                               const compiled_kernel* kernels) {

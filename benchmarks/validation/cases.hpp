@@ -14,6 +14,8 @@ struct validation_case {
   std::function<bool(kernel_function, operands)> check;
 };
 
+inline constexpr std::size_t margin = 64 * 1024;  ///< room for halos, queries and staggered arrays
+
 /// The memory that the cases of one footprint work on.
 struct validation_data {
   explicit validation_data(std::size_t bytes);

@@ -1,7 +1,26 @@
 // Checks the validation kernels, then times them at each level.
 #include "validation/cases.hpp"
 
+#include <cstring>
+#include <random>
+
 namespace rafter::bench {
+
+validation_data::validation_data(std::size_t bytes)
+    : footprint(bytes),
+      in(bytes + 2 * margin),
+      float_out(bytes + margin),
+      integer_out(bytes + margin),
+      links(bytes),
+      indices(bytes / 16) {
+  std::mt19937 random(static_cast<std::uint32_t>(bytes));
+  for (std::size_t at = 0; at + 4 <= in.size(); at += 4) {
+    const std::uint32_t bits = 0x3f810000U | (static_cast<std::uint32_t>(random()) & 0x7fffffU);
+    std::memcpy(in.data() + at, &bits, 4);
+  }
+  for (std::uint32_t& index : indices) index = static_cast<std::uint32_t>(random() % (bytes / 8));
+  link_cycle(links.data(), bytes / 64);
+}
 
 const compiled_kernel* kernels_for([[maybe_unused]] isa set) {
 #ifdef __x86_64__

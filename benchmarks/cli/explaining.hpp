@@ -1,0 +1,13 @@
+// `explain`, compiled once and with more optimisation than the subcommands get.
+#pragma once
+
+#include <variant>
+
+#include <rafter/analysis/explanation.hpp>
+
+namespace rafter::cli {
+
+explanation explain(const std::variant<dynamic_kernel, dynamic_sequence>& work,
+                    const std::variant<gpu, cpu>& d);
+
+}  // namespace rafter::cli
