@@ -86,26 +86,21 @@
 // An op takes its form, slot number, destination and source, and the general pair of those.
 // Only those that must accumulate do; the rest write a scratch register that nothing reads. A permute writes
 // its slot, because Golden Cove makes it wait for its destination.
+// The choice is looked up as symbols, which assembles faster than comparing names for each instruction.
 .macro independent class, form, n, general
-  .set .Laccumulates, 0
-  .irp own, fma, sse, sse1
-    .ifc \class, \own
-      .set .Laccumulates, 1
-    .endif
-    .ifc \form, \own
-      .set .Laccumulates, 1
-    .endif
-  .endr
-  .if .Laccumulates
+  .ifdef .Lwrites_slot_\class
     op_\class \form, \n, \n, 0, \general, rdx
-  .else
-    .ifc \class, permute
-      op_\class \form, \n, \n, 0, \general, rdx
-    .else
-      op_\class \form, \n, 3, 0, \general, rdx
-    .endif
+    .exitm
   .endif
+  .ifdef .Lwrites_slot_\form
+    op_\class \form, \n, \n, 0, \general, rdx
+    .exitm
+  .endif
+  op_\class \form, \n, 3, 0, \general, rdx
 .endm
+.irp own, fma, permute, sse, sse1
+  .set .Lwrites_slot_\own, 1
+.endr
 
 .macro restart form
   add $1, %rdx  // an induction variable
