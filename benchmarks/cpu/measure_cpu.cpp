@@ -1,7 +1,7 @@
 // Times the microbenchmarks into points, and says when the machine was too noisy to trust them.
 #include <fmt/format.h>
 
-#include <rafter/model/cpu_instructions.hpp>
+#include <rafter/model/cpu/instructions.hpp>
 
 #include "cpu/microbenchmarks.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <rafter/analysis/compare.hpp>
+#include <rafter/analysis/findings.hpp>
+#include <rafter/analysis/ledger.hpp>
 #include <rafter/analysis/static_budget.hpp>
 #include <rafter/kernel/describe.hpp>
-#include <rafter/model/findings.hpp>
-#include <rafter/model/ledger.hpp>

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
+#include <rafter/analysis/findings.hpp>
+#include <rafter/analysis/ledger.hpp>
 #include <rafter/analysis/roofs.hpp>
 #include <rafter/kernel/dynamic.hpp>
-#include <rafter/model/findings.hpp>
-#include <rafter/model/ledger.hpp>
 
 namespace rafter {
 

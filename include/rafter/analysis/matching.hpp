@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <rafter/kernel/point.hpp>
-#include <rafter/model/tiling.hpp>
+#include <rafter/kernel/tiling.hpp>
 
 namespace rafter::detail {
 

@@ -1,8 +1,8 @@
 // A description held against a measurement: its bytes, its time, and whether its bound survives.
 #pragma once
 
+#include <rafter/analysis/findings.hpp>
 #include <rafter/kernel/point.hpp>
-#include <rafter/model/findings.hpp>
 
 namespace rafter {
 

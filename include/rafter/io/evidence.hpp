@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include <rafter/model/findings.hpp>
+#include <rafter/analysis/findings.hpp>
 
 namespace rafter::io {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <rafter/device/device.hpp>
-#include <rafter/model/cpu_time.hpp>
-#include <rafter/model/gpu_time.hpp>
+#include <rafter/model/cpu/time.hpp>
+#include <rafter/model/gpu/time.hpp>
 
 namespace rafter {
 namespace model {

@@ -11,7 +11,7 @@
 #include <rafter/io/text_file.hpp>
 #include <rafter/isa/decode.hpp>
 #include <rafter/kernel/dynamic.hpp>
-#include <rafter/model/cpu_core.hpp>
+#include <rafter/model/cpu/core.hpp>
 #include <rafter/program/dataflow.hpp>
 
 namespace rafter::io::assembly {

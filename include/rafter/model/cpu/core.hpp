@@ -1,9 +1,9 @@
 // One CPU core with all data in L1: dispatch width, port pressure, dependency chains and mispredictions.
 #pragma once
 
-#include <rafter/model/cpu_instructions.hpp>
-#include <rafter/model/ports.hpp>
-#include <rafter/model/tiling.hpp>
+#include <rafter/kernel/tiling.hpp>
+#include <rafter/model/cpu/instructions.hpp>
+#include <rafter/model/cpu/ports.hpp>
 
 namespace rafter::model {
 

@@ -1,7 +1,7 @@
 // The time of a GPU launch, one term a function. include/MODELS.md has the same equations.
 #pragma once
 
-#include <rafter/model/gpu_memory.hpp>
+#include <rafter/model/gpu/memory.hpp>
 
 namespace rafter::model {
 

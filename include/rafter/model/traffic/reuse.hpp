@@ -4,7 +4,7 @@
 // working set). So each bend in a stream's footprint is a reuse, and all that is held there is its distance.
 #pragma once
 
-#include <rafter/model/footprint.hpp>
+#include <rafter/model/traffic/footprint.hpp>
 
 namespace rafter::model {
 

@@ -1,9 +1,9 @@
 // A GPU kernel's accesses, followed from the wave's request down to DRAM.
 #pragma once
 
-#include <rafter/model/gpu_pipes.hpp>
+#include <rafter/model/gpu/pipes.hpp>
 #include <rafter/model/prediction.hpp>
-#include <rafter/model/reuse.hpp>
+#include <rafter/model/traffic/reuse.hpp>
 
 namespace rafter::model {
 

@@ -3,8 +3,8 @@
 // A rule changes the description as its fix would and predicts that, so a cause that costs no time is silent.
 #pragma once
 
+#include <rafter/analysis/tune.hpp>
 #include <rafter/model/sequence.hpp>
-#include <rafter/model/tune.hpp>
 
 namespace rafter {
 

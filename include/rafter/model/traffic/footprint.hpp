@@ -1,7 +1,7 @@
 // The bytes that a stream touches over a box of items, in closed form.
 #pragma once
 
-#include <rafter/model/streams.hpp>
+#include <rafter/model/traffic/streams.hpp>
 
 namespace rafter::model {
 

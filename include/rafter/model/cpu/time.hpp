@@ -1,8 +1,8 @@
 // The time of a pass on a CPU, one term a function. include/MODELS.md has the same equations.
 #pragma once
 
-#include <rafter/model/cpu_core.hpp>
-#include <rafter/model/cpu_memory.hpp>
+#include <rafter/model/cpu/core.hpp>
+#include <rafter/model/cpu/memory.hpp>
 
 namespace rafter::model {
 

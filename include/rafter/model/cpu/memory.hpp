@@ -3,7 +3,7 @@
 
 #include <rafter/device/cpu.hpp>
 #include <rafter/model/prediction.hpp>
-#include <rafter/model/reuse.hpp>
+#include <rafter/model/traffic/reuse.hpp>
 
 namespace rafter::model {
 

@@ -1,7 +1,7 @@
 // The arithmetic of a GPU kernel: the cycles that each pipe is busy, and one thread's dependency chain.
 #pragma once
 
-#include <rafter/model/gpu_requests.hpp>
+#include <rafter/model/gpu/requests.hpp>
 
 namespace rafter::model {
 

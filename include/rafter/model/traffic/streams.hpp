@@ -1,8 +1,8 @@
 // Accesses with their defaults filled in, and grouped where they differ only in offset.
 #pragma once
 
+#include <rafter/kernel/tiling.hpp>
 #include <rafter/kernel/validate.hpp>
-#include <rafter/model/tiling.hpp>
 
 namespace rafter::model {
 

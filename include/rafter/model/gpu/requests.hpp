@@ -3,7 +3,7 @@
 
 #include <rafter/device/gpu.hpp>
 #include <rafter/kernel/lanes.hpp>
-#include <rafter/model/footprint.hpp>
+#include <rafter/model/traffic/footprint.hpp>
 
 namespace rafter::model {
 
