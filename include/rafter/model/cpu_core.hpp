@@ -1,0 +1,4 @@
+// Forwards to this header's present path.
+#pragma once
+
+#include <rafter/model/cpu/core.hpp>

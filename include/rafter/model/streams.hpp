@@ -1,0 +1,4 @@
+// Forwards to this header's present path.
+#pragma once
+
+#include <rafter/model/traffic/streams.hpp>
