@@ -40,15 +40,28 @@ class error : public std::exception {
   std::size_t length_ = 0;
 };
 
+namespace detail {
+
+/// Set by every file that is compiled with exceptions. `refuse` throws through it, so that it is the same
+/// function in files with and without them, and it does not matter which copy the linker keeps.
+inline void (*throw_error)(const error&) = nullptr;
+
+#ifdef __cpp_exceptions
+inline const bool errors_are_thrown = (throw_error = [](const error& e) { throw e; }) != nullptr;
+#endif
+
+[[noreturn]] inline void fail(const error& e) {
+  if (throw_error != nullptr) throw_error(e);
+  std::fprintf(stderr, "rafter: %s\n", e.what());
+  std::abort();
+}
+
+}  // namespace detail
+
 /// Not constexpr on purpose: reaching it stops the compiler, which quotes the line with the reason.
 template <class... Pieces>
 [[noreturn]] void refuse(const Pieces&... pieces) {
-#ifdef __cpp_exceptions
-  throw error(pieces...);
-#else
-  std::fprintf(stderr, "rafter: %s\n", error(pieces...).what());
-  std::abort();
-#endif
+  detail::fail(error(pieces...));
 }
 
 }  // namespace rafter
