@@ -4,6 +4,17 @@
 #include <cstdint>
 #include <type_traits>
 
+// The builtins spare every file <bit> and <cmath>. Other compilers, and RAFTER_NO_BUILTINS, do without them.
+#if defined(__GNUC__) && !defined(RAFTER_NO_BUILTINS)
+#define RAFTER_BIT_CAST(type, value) __builtin_bit_cast(type, value)
+#define RAFTER_AT_RUN_TIME(function, x) \
+  if (!std::is_constant_evaluated()) return __builtin_##function(x)
+#else
+#include <bit>
+#define RAFTER_BIT_CAST(type, value) std::bit_cast<type>(value)
+#define RAFTER_AT_RUN_TIME(function, x) static_cast<void>(x)
+#endif
+
 namespace rafter::math {
 
 inline constexpr double huge = 1e300;
@@ -50,9 +61,9 @@ constexpr std::int64_t lowest_bit(std::int64_t x) { return x & -x; }
 
 constexpr double sqrt(double x) {
   if (x <= 0) return 0;
-  if (!std::is_constant_evaluated()) return __builtin_sqrt(x);
+  RAFTER_AT_RUN_TIME(sqrt, x);
   // Halving the exponent is right to 6%; each Newton step doubles the digits.
-  double root = __builtin_bit_cast(double, (__builtin_bit_cast(std::uint64_t, x) + (1023ULL << 52)) / 2);
+  double root = RAFTER_BIT_CAST(double, (RAFTER_BIT_CAST(std::uint64_t, x) + (1023ULL << 52)) / 2);
   for (int step = 0; step < 4; ++step) root = (root + x / root) / 2;
   return root;
 }
@@ -60,20 +71,20 @@ constexpr double sqrt(double x) {
 constexpr double exp(double x) {
   if (x < -700) return 0;
   if (x > 690) return huge;
-  if (!std::is_constant_evaluated()) return __builtin_exp(x);
+  RAFTER_AT_RUN_TIME(exp, x);
   const double twos = round(x / ln2);
   const double rest = x - twos * ln2;
   double series = 1;
   for (int n = 12; n > 0; --n) series = 1 + series * rest / n;
-  return series * __builtin_bit_cast(double, static_cast<std::uint64_t>(twos + 1023) << 52);
+  return series * RAFTER_BIT_CAST(double, static_cast<std::uint64_t>(twos + 1023) << 52);
 }
 
 /// For x > 0.
 constexpr double log(double x) {
-  if (!std::is_constant_evaluated()) return __builtin_log(x);
-  const auto bits = __builtin_bit_cast(std::uint64_t, x);
+  RAFTER_AT_RUN_TIME(log, x);
+  const auto bits = RAFTER_BIT_CAST(std::uint64_t, x);
   const double twos = static_cast<double>(bits >> 52) - 1023;
-  const auto mantissa = __builtin_bit_cast(double, (bits & ((1ULL << 52) - 1)) | (1023ULL << 52));
+  const auto mantissa = RAFTER_BIT_CAST(double, (bits & ((1ULL << 52) - 1)) | (1023ULL << 52));
   const double z = (mantissa - 1) / (mantissa + 1);  // log(m) = 2 atanh(z)
   double series = 0;
   for (int n = 29; n > 0; n -= 2) series = 1.0 / n + series * z * z;
@@ -88,3 +99,6 @@ constexpr double knee(double a, double b, double softness) {
 }
 
 }  // namespace rafter::math
+
+#undef RAFTER_BIT_CAST
+#undef RAFTER_AT_RUN_TIME

@@ -62,7 +62,11 @@ constexpr int bytes_in(vector_width w) { return 8 << index_of(w); }
 /// A set of execution pipes, one bit each.
 using pipe_set = std::uint64_t;
 
-constexpr int pipes_in(pipe_set pipes) { return __builtin_popcountll(pipes); }
+constexpr int pipes_in(pipe_set pipes) {
+  int count = 0;
+  for (; pipes != 0; pipes &= pipes - 1) ++count;
+  return count;
+}
 
 struct instruction_cost {
   pipe_set pipes = 0;  ///< it takes one of these; none where the core lacks the instruction
