@@ -89,38 +89,40 @@ constexpr unit unit_for(const verdict& v) {
   return chosen;
 }
 
-/// 0 if it holds. Else, from the low bits: 1, metric (4), unit (4), bound (5), wanted (5), two numbers.
+inline constexpr std::size_t first_wanted = 128;  ///< subjects below it are metrics, the others wanted bounds
+
+/// 0 if it holds. Else, from the low bits: 1, subject (8), unit (4), bound (6), two numbers.
 constexpr std::uint64_t pack(const verdict& v) {
   if (v.holds) return 0;
   const unit u = unit_for(v);
   const auto whole = [u](double x) {
     return static_cast<std::uint64_t>(math::min(largest_number, math::round(x / size_of_unit[u])));
   };
-  return 1 | index_of(v.tested.on) << 1 | index_of(u) << 5 | index_of(v.bound) << 9 |
-         index_of(v.tested.wanted) << 14 | whole(v.predicted) << 19 |
+  const std::size_t subject =
+      v.tested.on == metric::bound ? first_wanted + index_of(v.tested.wanted) : index_of(v.tested.on);
+  return 1 | subject << 1 | index_of(u) << 9 | index_of(v.bound) << 13 | whole(v.predicted) << 19 |
          whole(v.tested.value) << (19 + number_bits);
 }
-static_assert(count_of<metric> <= 16 && count_of<resource> <= 32, "pack has no more bits");
+static_assert(count_of<metric> <= first_wanted && count_of<resource> <= 64, "pack has no more bits");
 
 // Not std::conditional_t, which nvcc would print unresolved.
-template <metric What, resource Wanted>
+template <std::size_t Subject, bool IsBound = (Subject >= first_wanted)>
 struct subject {
-  using type = on<What>;
+  using type = on<static_cast<metric>(Subject)>;
 };
-template <resource Wanted>
-struct subject<metric::bound, Wanted> {
-  using type = wanted_bound<Wanted>;
+template <std::size_t Subject>
+struct subject<Subject, true> {
+  using type = wanted_bound<static_cast<resource>(Subject - first_wanted)>;
 };
 
 template <std::uint64_t Packed>
 struct unpack {
-  static constexpr auto what = static_cast<metric>(Packed >> 1 & 15);
-  using units = in<static_cast<unit>(Packed >> 5 & 15)>;
+  using units = in<static_cast<unit>(Packed >> 9 & 15)>;
   using type = budget_broken<
-      typename subject<what, static_cast<resource>(Packed >> 14 & 31)>::type,
+      typename subject<(Packed >> 1 & 255)>::type,
       typename units::template predicted_is<static_cast<int>(Packed >> 19 & ((1 << number_bits) - 1))>,
       typename units::template limit_is<static_cast<int>(Packed >> (19 + number_bits))>,
-      bound_is<static_cast<resource>(Packed >> 9 & 31)>>;
+      bound_is<static_cast<resource>(Packed >> 13 & 63)>>;
 };
 template <>
 struct unpack<0> {
