@@ -30,6 +30,11 @@ struct names<metric> {
       "sectors", "bank_conflicts", "lane_use"};
 };
 
+namespace detail {
+inline constexpr auto gpu_metrics = set_of<metric::occupancy, metric::resident_blocks, metric::waves,
+                                           metric::sectors, metric::bank_conflicts, metric::lane_use>;
+}  // namespace detail
+
 struct limit {
   metric on = metric::time;
   double value = 0;  ///< in seconds, bytes or a plain number; the least pressure for a bound
@@ -81,7 +86,7 @@ struct verdict {
 
 /// The figure of `p` that `l` limits.
 constexpr double value_of(const prediction& p, const limit& l) {
-  if (l.on >= metric::occupancy && !p.on_gpu) refuse("this budget needs a GPU: ", name_of(l.on));
+  if (detail::gpu_metrics.has(l.on) && !p.on_gpu) refuse("this budget needs a GPU: ", name_of(l.on));
   if (l.on == metric::waves && p.waves == 0) refuse("a budget on waves takes one launch, not a sequence");
   if (l.on == metric::cycles && p.on_gpu) refuse("a budget on cycles needs a CPU; use time_at_most on a GPU");
   switch (l.on) {

@@ -1,68 +1,9 @@
 // The vocabulary: operations, element types and resources, with the names that files and reports use.
 #pragma once
 
-#include <cstddef>
-#include <string_view>
-#include <type_traits>
+#include <rafter/base/enums.hpp>
 
 namespace rafter {
-
-/// Specialised with `values`, the spelling of each enumerator in order.
-template <class Enum>
-struct names;
-
-template <class Enum>
-concept named_enum = requires {
-  names<Enum>::values;
-};
-
-template <named_enum Enum>
-inline constexpr std::size_t count_of = std::extent_v<decltype(names<Enum>::values)>;
-
-template <class Enum>
-requires std::is_enum_v<Enum>
-constexpr std::size_t index_of(Enum e) { return static_cast<std::size_t>(e); }
-
-template <named_enum Enum>
-constexpr std::string_view name_of(Enum e) {
-  return names<Enum>::values[index_of(e)];
-}
-
-/// An array with one T for each enumerator.
-template <named_enum Enum, class T>
-struct enum_map {
-  T values[count_of<Enum>]{};
-
-  constexpr T& operator[](Enum e) { return values[static_cast<std::size_t>(e)]; }
-  constexpr const T& operator[](Enum e) const { return values[static_cast<std::size_t>(e)]; }
-};
-
-/// For a T with a constructor: GCC 12 cannot read the entries that `{}` leaves unwritten in a constant.
-template <named_enum Enum, class T>
-constexpr enum_map<Enum, T> filled(T value) {
-  enum_map<Enum, T> map;
-  for (T& entry : map.values) entry = value;
-  return map;
-}
-
-namespace detail {
-template <named_enum Enum>
-struct enumerators {
-  Enum values[count_of<Enum>]{};
-
-  constexpr enumerators() {
-    for (std::size_t i = 0; i < count_of<Enum>; ++i) values[i] = static_cast<Enum>(i);
-  }
-};
-template <named_enum Enum>
-inline constexpr enumerators<Enum> all_enumerators{};
-}  // namespace detail
-
-/// Every enumerator, for a range-based loop: `for (auto r : every<resource>())`.
-template <named_enum Enum>
-constexpr const auto& every() {
-  return detail::all_enumerators<Enum>.values;
-}
 
 enum class op {
   add,     ///< also subtract, compare, min and max
@@ -97,7 +38,15 @@ struct names<element> {
                                            "f8",  "i64", "i32",  "i16", "i8"};
 };
 
-constexpr bool is_floating(element e) { return e <= element::f8; }
+namespace detail {
+inline constexpr auto floating_elements =
+    set_of<element::f64, element::f32, element::tf32, element::f16, element::bf16, element::f8>;
+/// One floating-point operation for each element, or two for a multiply-add.
+inline constexpr auto arithmetic_ops =
+    set_of<op::add, op::minmax, op::mul, op::fma, op::div, op::sqrt, op::special>;
+}  // namespace detail
+
+constexpr bool is_floating(element e) { return detail::floating_elements.has(e); }
 
 constexpr int bytes_in(element e) {
   switch (e) {
@@ -142,7 +91,7 @@ inline constexpr element element_of = [] {
   }
 }();
 
-/// What a kernel can wait for. From `fp64` on, they are execution pipes.
+/// What a kernel can wait for.
 enum class resource {
   dram,
   l3,
@@ -178,6 +127,13 @@ struct names<resource> {
       "vector",     "popcount", "divide", "load", "store",  "gather",  "branch"};
 };
 
-constexpr bool is_pipe(resource r) { return r >= resource::fp64; }
+namespace detail {
+inline constexpr auto execution_pipes =
+    set_of<resource::fp64, resource::fp32, resource::fp16, resource::integer, resource::special,
+           resource::matrix, resource::shuffle, resource::vector, resource::popcount, resource::divide,
+           resource::load, resource::store, resource::gather, resource::branch>;
+}  // namespace detail
+
+constexpr bool is_pipe(resource r) { return detail::execution_pipes.has(r); }
 
 }  // namespace rafter

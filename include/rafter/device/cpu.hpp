@@ -9,7 +9,6 @@
 
 namespace rafter {
 
-/// The classes up to `store` use general registers. The others use vector registers, at each width.
 enum class instruction_class {
   alu,
   shift,
@@ -50,6 +49,19 @@ struct names<instruction_class> {
       "vec_popcount", "shuffle", "permute",  "convert",   "fp_add",    "fp_minmax", "fp_mul",  "fma",
       "div_f32",      "div_f64", "sqrt_f32", "sqrt_f64",  "gather_32", "gather_64"};
 };
+
+namespace detail {
+/// These use general registers. The others use vector registers, at each width.
+inline constexpr auto general_classes = [] {
+  using enum instruction_class;
+  return set_of<alu, shift, mul, div, div_32, popcount, branch, atomic, load, store>;
+}();
+/// These also have a scalar form.
+inline constexpr auto floating_classes = [] {
+  using enum instruction_class;
+  return set_of<fp_add, fp_minmax, fp_mul, fma, div_f32, div_f64, sqrt_f32, sqrt_f64>;
+}();
+}  // namespace detail
 
 enum class vector_width { scalar, v128, v256, v512 };
 template <>

@@ -74,7 +74,8 @@ inline void estimate_untimed_latencies(cpu& d) {
     for (instruction_cost& cost : d.costs[kind].values) {
       if (!cost.exists() || cost.latency > 0) continue;
       if (kind == instruction_class::vec_load) cost.latency = load + to_vector_unit;
-      if (kind >= instruction_class::gather_32) cost.latency = 2 * (load + to_vector_unit) + cost.hold;
+      if (kind == instruction_class::gather_32 || kind == instruction_class::gather_64)
+        cost.latency = 2 * (load + to_vector_unit) + cost.hold;
       cost.latency = std::max(cost.latency, cost.hold);
     }
   }

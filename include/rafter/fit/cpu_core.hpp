@@ -93,7 +93,7 @@ class core_fit {
     cost.also = 0;
     cost.from = origin::fitted;
     std::erase_if(unknowns_, [&cost](const unknown& u) { return u.cost == &cost; });
-    unknowns_.push_back({&cost, pipes, uses[0].kind >= instruction_class::vec_load});
+    unknowns_.push_back({&cost, pipes, !detail::general_classes.has(uses[0].kind)});
   }
 
   /// Each class starts on pipes of its own. Then, most pipes first, it moves to the set that explains best

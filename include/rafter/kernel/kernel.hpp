@@ -169,7 +169,7 @@ struct operation : term {
   [[nodiscard]] constexpr double flops() const {
     if (!is_floating(type)) return 0;
     if (kind == op::fma || kind == op::matrix) return 2 * count * lanes;
-    return kind <= op::special ? count * lanes : 0;
+    return detail::arithmetic_ops.has(kind) ? count * lanes : 0;
   }
 };
 

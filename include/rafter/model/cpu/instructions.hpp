@@ -58,7 +58,7 @@ constexpr instruction instruction_for(const operation& o) {
   if (o.kind == op::matrix)
     refuse(o.row(), ": rafter models no CPU matrix unit; describe it with op fma and lanes");
   const bool floating = is_floating(o.type);
-  if (floating && o.type > element::f32 && o.kind <= op::special) {
+  if (floating && o.type != element::f64 && o.type != element::f32 && detail::arithmetic_ops.has(o.kind)) {
     refuse(o.row(), ": a CPU has no ", name_of(o.type), " arithmetic; convert, then use f32");
   }
   if (o.kind == op::special && o.type != element::f32)
@@ -72,8 +72,8 @@ constexpr instruction instruction_for(const operation& o) {
   if (bytes > 64) refuse(o.row(), ": lanes must fit 512 bits, not ", bytes * 8);
   if (!floating && o.lanes == 1 && o.kind != op::gather) return {scalar_integer_class(o.kind, o.type)};
   const instruction_class kind = vector_class(o.kind, o.type);
-  const bool has_scalar_form = kind >= instruction_class::fp_add && kind <= instruction_class::sqrt_f64;
-  return {kind, has_scalar_form && o.lanes == 1 ? vector_width::scalar : width_for(math::max(bytes, 16))};
+  return {kind, detail::floating_classes.has(kind) && o.lanes == 1 ? vector_width::scalar
+                                                                   : width_for(math::max(bytes, 16))};
 }
 
 /// The instruction that moves `width` bytes of `a`.

@@ -88,7 +88,8 @@ constexpr gpu_cost cost_of(const operation& o, const gpu& d) {
   }
   const bool divides = o.kind == op::div || o.kind == op::sqrt;
   if (!is_floating(o.type)) {
-    return on(resource::integer, o.kind <= op::minmax ? lanes.integer : lanes.integer_mul,
+    return on(resource::integer,
+              o.kind == op::add || o.kind == op::minmax ? lanes.integer : lanes.integer_mul,
               words * (divides ? integer_divide_instructions : 1));
   }
   gpu_cost cost = floating_cost(o, d);
