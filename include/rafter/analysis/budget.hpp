@@ -84,9 +84,23 @@ struct verdict {
   constexpr explicit operator bool() const { return holds; }
 };
 
+namespace detail {
+constexpr void refuse_contradictions(const prediction& p) {
+  if (p.assumptions.has(describing::assumption::shared_beyond_launch))
+    refuse("no budget on occupancy can be held: the accesses reach beyond launch.shared, so state its size");
+  for (const auto a : every<describing::assumption>()) {
+    if (p.assumptions.has(a) && describing::contradictions.has(a))
+      refuse("no budget on occupancy can be held: the description contradicts itself: ",
+             describing::meaning_of(a));
+  }
+}
+}  // namespace detail
+
 /// The figure of `p` that `l` limits.
 constexpr double value_of(const prediction& p, const limit& l) {
   if (detail::gpu_metrics.has(l.on) && !p.on_gpu) refuse("this budget needs a GPU: ", name_of(l.on));
+  if (l.on == metric::occupancy || l.on == metric::resident_blocks || l.on == metric::waves)
+    detail::refuse_contradictions(p);
   if (l.on == metric::waves && p.waves == 0) refuse("a budget on waves takes one launch, not a sequence");
   if (l.on == metric::cycles && p.on_gpu) refuse("a budget on cycles needs a CPU; use time_at_most on a GPU");
   switch (l.on) {

@@ -26,16 +26,12 @@ struct buffer_totals {
 };
 
 constexpr double runs_an_item(const term& t, const kernel_view& k) {
-  return model::executions(t, model::tile_items(k.items, k.launch.block, k.launch.grid.total())) /
-         k.items.total();
-}
-
-constexpr double blocks_of(const kernel_view& k) {
-  return model::tile_items(k.items, k.launch.block, k.launch.grid.total()).blocks;
+  return model::executions(t, model::tiling_of(k)) / k.items.total();
 }
 
 constexpr buffer_totals totals_of(const kernel_view& k, std::string_view buffer, const gpu& d) {
   buffer_totals totals;
+  growing_list<memory_access> own;
   for (memory_access a : k.accesses) {
     if (a.buffer != buffer) continue;
     const double bytes = static_cast<double>(a.bytes) * a.count() * runs_an_item(a, k);
@@ -43,12 +39,12 @@ constexpr buffer_totals totals_of(const kernel_view& k, std::string_view buffer,
     totals.written += a.writes() ? bytes : 0;
     totals.atomics += a.kind == access_kind::atomic ? a.count() * runs_an_item(a, k) : 0;
     a.after = {};
-    a.footprint = stated_footprint(k, a);
-    const prediction alone = predict(kernel_view{k.name, k.items, k.launch, k.cache, {&a, 1}}, d);
-    totals.footprint = math::max(totals.footprint, alone.footprint.value / k.items.total());
-    totals.sectors = math::max(totals.sectors, alone.sectors_per_request);
-    totals.conflicts = math::max(totals.conflicts, alone.bank_conflicts);
+    own.push_back(a);
   }
+  const prediction alone = predict(with_terms<kernel_view>(k, own, list_view<operation>()), d);
+  totals.footprint = alone.footprint.value / k.items.total();
+  totals.sectors = alone.sectors_per_request;
+  totals.conflicts = alone.bank_conflicts;
   return totals;
 }
 
@@ -76,7 +72,7 @@ constexpr difference_list differences(const Declared& declared, const Traced& tr
   };
   compare("launch", "items", declared.items.total(), traced.items.total());
   compare("launch", "block", declared.launch.block.total(), traced.launch.block.total());
-  compare("launch", "grid", detail::blocks_of(both[0]), detail::blocks_of(both[1]));
+  compare("launch", "grid", model::tiling_of(declared).blocks, model::tiling_of(traced).blocks);
   compare("launch", "barriers", declared.launch.barriers, traced.launch.barriers);
   compare("launch", "shared", declared.launch.shared.value, traced.launch.shared.value);
   for (const kernel_view& k : both) {

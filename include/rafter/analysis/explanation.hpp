@@ -31,6 +31,7 @@ struct explanation {
   std::vector<explanation> steps{};
   time_span host{};
   double device_idle = 0;
+  double runs = 1;  ///< of a step, in one round of its sequence
 
   /// So that a budget can be held against it.
   operator const prediction&() const { return predicted; }
@@ -64,18 +65,35 @@ explanation explain(const Kernel& described, const Device& d) {
 
 template <class Steps, device Device>
 explanation explain(const basic_sequence<Steps>& s, const Device& d) {
-  const sequence_prediction whole = predict(s, d);
+  struct step_runs {
+    prediction usual;
+    double most = 0;
+    double all = 0;
+  };
+  std::vector<step_runs> seen(s.steps.size());
+  const sequence_prediction whole =
+      model::predict_steps(s, d, [&seen](std::size_t i, const prediction& p, double runs) {
+        seen[i] = {runs >= seen[i].most ? p : seen[i].usual, math::max(runs, seen[i].most),
+                   seen[i].all + runs};
+      });
   explanation e = detail::headed(s.name, d);
   e.predicted = static_cast<const prediction&>(whole);
   e.host = whole.host;
   e.device_idle = whole.device_idle;
-  const finding_list found = findings(s, d);
+  const finding_list found = model::rules::host_findings(s, d, whole);
   e.findings.assign(found.begin(), found.end());
+
+  std::size_t terms = 0;
+  for (const auto& step : s.steps) terms += step.kernel.accesses.size() + step.kernel.ops.size();
+  e.steps.reserve(s.steps.size());
   for (std::size_t i = 0; i < s.steps.size(); ++i) {
     const auto& step = s.steps[i];
-    explanation& one = e.steps.emplace_back(step.copied.value > 0 ? detail::headed(step.kernel.name, d)
-                                                                  : explain(step.kernel, d));
-    one.predicted = predict_step(s, i, d);
+    if (step.kind() == describing::step_kind::group) continue;
+    const bool in_full = step.kind() == describing::step_kind::kernel && terms <= limits::explained_terms;
+    explanation& one =
+        e.steps.emplace_back(in_full ? explain(step.kernel, d) : detail::headed(step.kernel.name, d));
+    one.predicted = seen[i].usual;
+    one.runs = seen[i].all;
   }
   return e;
 }

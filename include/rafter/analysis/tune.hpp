@@ -8,11 +8,12 @@ namespace rafter {
 /// Tiles, shared memory and leaders tie a kernel to its block.
 constexpr bool block_is_free(const kernel_view& k) {
   for (const memory_access& a : k.accesses) {
-    if (a.space == memory_space::shared || a.block_stride.given > 0 || a.active > 0 ||
+    if (a.space == memory_space::shared ||
+        a.block_stride.given + a.thread_layout.given + a.block_layout.given > 0 || a.active > 0 ||
         a.per == once_per::block)
       return false;
   }
-  return true;
+  return k.phases.empty();
 }
 
 /// The grid, and the block if it is free, with the least predicted time.
@@ -20,6 +21,8 @@ constexpr bool block_is_free(const kernel_view& k) {
 template <kernel_description Kernel>
 constexpr launch best_launch(const Kernel& k, const gpu& d) {
   constexpr double worth_changing = 0.99;
+  if (k.origin.from == describing::source::compiled)
+    refuse("best_launch: the counts of ", k.name, " belong to the launch that it was read with");
   kernel_view trial = view(k);
   launch best = k.launch;
   double least = occupancy(k.launch, d.arch).blocks_per_unit > 0 ? predict(trial, d).time.value : math::huge;

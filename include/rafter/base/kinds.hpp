@@ -1,7 +1,7 @@
-// The vocabulary: operations, element types and resources, with the names that files and reports use.
+// The vocabulary: operations and resources, with the names that files and reports use.
 #pragma once
 
-#include <rafter/base/enums.hpp>
+#include <rafter/base/elements.hpp>
 
 namespace rafter {
 
@@ -31,65 +31,11 @@ struct names<op> {
                                            "convert", "gather", "matrix", "branch",   "other"};
 };
 
-enum class element { f64, f32, tf32, f16, bf16, f8, i64, i32, i16, i8 };
-template <>
-struct names<element> {
-  static constexpr const char* values[] = {"f64", "f32", "tf32", "f16", "bf16",
-                                           "f8",  "i64", "i32",  "i16", "i8"};
-};
-
 namespace detail {
-inline constexpr auto floating_elements =
-    set_of<element::f64, element::f32, element::tf32, element::f16, element::bf16, element::f8>;
 /// One floating-point operation for each element, or two for a multiply-add.
 inline constexpr auto arithmetic_ops =
     set_of<op::add, op::minmax, op::mul, op::fma, op::div, op::sqrt, op::special>;
 }  // namespace detail
-
-constexpr bool is_floating(element e) { return detail::floating_elements.has(e); }
-
-constexpr int bytes_in(element e) {
-  switch (e) {
-    case element::f64:
-    case element::i64: return 8;
-    case element::f16:
-    case element::bf16:
-    case element::i16: return 2;
-    case element::f8:
-    case element::i8: return 1;
-    default: return 4;
-  }
-}
-
-/// Stand-ins for the element types that C++20 lacks: `ops<op::matrix, types::bf16>(n)`.
-namespace types {
-template <element E>
-struct stand_in {
-  static constexpr element kind = E;
-  char storage[bytes_in(E)];
-};
-using tf32 = stand_in<element::tf32>;
-using f16 = stand_in<element::f16>;
-using bf16 = stand_in<element::bf16>;
-using f8 = stand_in<element::f8>;
-}  // namespace types
-
-template <class T>
-concept element_type = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || requires {
-  static_cast<element>(T::kind);
-};
-
-template <element_type T>
-inline constexpr element element_of = [] {
-  if constexpr (std::is_floating_point_v<T>) {
-    return sizeof(T) == 8 ? element::f64 : element::f32;
-  } else if constexpr (std::is_integral_v<T>) {
-    constexpr element by_half_size[] = {element::i8, element::i16, element::i32, element::i32, element::i64};
-    return by_half_size[sizeof(T) / 2];
-  } else {
-    return T::kind;
-  }
-}();
 
 /// What a kernel can wait for.
 enum class resource {

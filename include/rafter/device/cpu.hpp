@@ -129,7 +129,7 @@ struct cpu {
   figure<factor> clock_share_256{1};  ///< some cores slow down for wide floating-point work
   figure<factor> clock_share_512{1};
   figure<factor> dispatch_width{};  ///< uops a cycle
-  figure<factor> window{};          ///< uops in flight behind a miss
+  figure<factor> window{};          ///< uops in flight behind a miss; stored, but no equation uses it
   figure<cycle_count> mispredict{};
   figure<cycle_count> loop_exit{};   ///< lost on leaving a loop
   figure<cycle_count> forwarding{};  ///< from a store to a load of the same address

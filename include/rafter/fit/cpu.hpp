@@ -15,7 +15,6 @@ inline std::vector<parameter> parameters_of(cpu& d) {
     parameters.push_back({std::move(name), &f.value, &f.from, low, high});
   };
   add("thread_scaling", d.thread_scaling, 0.05, 1);
-  add("window", d.window, 16, 2048);
   add("mispredict", d.mispredict);
   add("loop_exit", d.loop_exit, 0.5, 100);
   add("gather_blocking", d.gather_blocking, 0.01, 1.5);

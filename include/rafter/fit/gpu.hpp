@@ -71,8 +71,7 @@ inline void start_at_observed_limits(gpu& d, const std::vector<point>& points) {
   bool small_blocks = false;  // at full occupancy, where nothing else holds their starts back
   for (const point& p : points) {
     const launch& l = p.kernel.launch;
-    blocks =
-        std::max(blocks, model::tile_items(p.kernel.items, l.block, l.grid.total()).blocks / p.time.value);
+    blocks = std::max(blocks, model::tiling_of(p.kernel).blocks / p.time.value);
     small_blocks =
         small_blocks || (l.block.total() <= 64 && l.max_resident == 0 && p.kernel.items.total() > 1e6);
   }

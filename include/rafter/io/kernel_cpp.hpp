@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <rafter/io/cpp_text.hpp>
-#include <rafter/kernel/kernel.hpp>
+#include <rafter/io/kernel_fields.hpp>
 
 namespace rafter::io {
 namespace detail {
@@ -16,89 +16,125 @@ inline std::string_view cpp_type(element type) {
   return spelt[index_of(type)];
 }
 
-inline std::string cpp_refinements(const term& t) {
+/// A field's value as an argument or an initialiser. Distances count `unit` bytes.
+template <class T>
+std::string cpp_value(const T& value, std::int64_t unit) {
+  std::vector<std::string> parts;
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    return cpp_string(value);
+  } else if constexpr (std::is_same_v<T, data_size>) {
+    return fmt::format("{:.0f}_B", value.value);
+  } else if constexpr (std::is_same_v<T, std::int64_t>) {
+    return std::to_string(value / unit);
+  } else if constexpr (std::is_same_v<T, extents>) {
+    return fmt::format("{{{}, {}, {}}}", value.x, value.y, value.z);
+  } else if constexpr (std::is_same_v<T, element>) {
+    return fmt::format("element::{}", name_of(value));
+  } else if constexpr (named_enum<T>) {
+    return fmt::format("{}::{}", std::is_same_v<T, launch_mode> ? "launch_mode" : "describing::source",
+                       name_of(value));
+  } else if constexpr (std::is_same_v<T, describing::assumption_set>) {
+    for (const auto a : every<describing::assumption>()) {
+      if (value.has(a)) parts.push_back(fmt::format("describing::assumption::{}", name_of(a)));
+    }
+    return fmt::format("describing::guesses<{}>", fmt::join(parts, ", "));
+  } else if constexpr (std::is_same_v<T, distances>) {
+    for (int i = 0; i < value.given; ++i) parts.push_back(std::to_string(value.bytes[i] / unit));
+    return fmt::to_string(fmt::join(parts, ", "));
+  } else if constexpr (std::is_same_v<T, describing::layout>) {
+    for (int i = 0; i < value.given; ++i)
+      parts.push_back(fmt::format("{{{}, {}}}", value.modes[i].extent, value.modes[i].stride / unit));
+    return fmt::format("{{{}}}", fmt::join(parts, ", "));
+  } else {
+    return fmt::to_string(value);
+  }
+}
+
+/// Calls `use(field, value)` for each field that C++ sets by itself and that differs from its default.
+template <class Record, class Use>
+void for_each_stated(const Record& record, Use use) {
+  static constexpr Record usual{};
+  for_each_field(record, [&]<class T, class Owner>(const field<T, Owner>& f) {
+    if constexpr (!std::is_array_v<T> && !rafter::detail::one_of<T, source_line, randomness>) {
+      if (f.call != nullptr && record.*f.member != usual.*f.member) use(f.call, record.*f.member);
+    }
+  });
+}
+
+/// The chained calls that refine a term.
+template <class Term>
+std::string cpp_calls(const Term& t, std::int64_t unit = 1) {
   std::string out;
-  if (t.chain > 0) out += fmt::format(".chain({})", t.chain);
-  if (t.lane_use != 1) out += fmt::format(".lane_use({})", t.lane_use);
-  if (t.per != once_per::item) out += fmt::format(".per_{}()", name_of(t.per));
-  if (t.active > 0) out += fmt::format(".active({})", t.active);
-  if (t.fused) out += ".fused()";
-  if (t.invariant) out += ".invariant()";
-  return t.label.empty() ? out : out + fmt::format(".labelled({})", cpp_string(t.label));
+  for_each_stated(t, [&]<class T>(const char* call, const T& value) {
+    if constexpr (std::is_same_v<T, bool>) {
+      out += fmt::format(".{}()", call);
+    } else if constexpr (named_enum<T> && !std::is_same_v<T, element>) {
+      out += fmt::format(".{}{}()", call, name_of(value));
+    } else {
+      out += fmt::format(".{}({})", call, cpp_value(value, unit));
+    }
+  });
+  return out;
+}
+
+/// A part of a kernel with designated initialisers, on a line of its own; nothing if it has only defaults.
+template <class Record>
+std::string cpp_part(const char* type, const Record& record, bool always = false) {
+  std::vector<std::string> members;
+  for_each_stated(record, [&](const char* name, const auto& value) {
+    members.push_back(fmt::format(".{} = {}", name, cpp_value(value, 1)));
+  });
+  return members.empty() && !always ? "" : fmt::format(",\n    {}{{{}}}", type, fmt::join(members, ", "));
 }
 
 /// Distances count whole accesses where they can, and bytes where they cannot.
-inline std::string cpp_pattern(const memory_access& a) {
-  std::int64_t unit = a.offset % a.bytes == 0 ? a.bytes : 1;
+inline std::int64_t cpp_unit(const memory_access& a) {
+  bool whole = a.offset % a.bytes == 0;
   for (const distances* d : {&a.stride, &a.block_stride, &a.step}) {
-    for (int i = 0; i < d->given; ++i) unit = d->bytes[i] % a.bytes == 0 ? unit : 1;
+    for (int i = 0; i < d->given; ++i) whole = whole && d->bytes[i] % a.bytes == 0;
   }
-  std::string out = unit == a.bytes ? "" : ".in_bytes()";
-  const auto listed = [&](const char* call, const distances& d) {
-    std::vector<std::int64_t> scaled(d.bytes, d.bytes + d.given);
-    for (std::int64_t& distance : scaled) distance /= unit;
-    if (d.given > 0) out += fmt::format(".{}({})", call, fmt::join(scaled, ", "));
-  };
-  listed("stride", a.stride);
-  listed("block_stride", a.block_stride);
-  for (int loop = 0; loop < a.step.given; ++loop)
-    out += fmt::format(".loop({}, {})", a.counts[loop], a.step.bytes[loop] / unit);
-  if (a.step.given == 0 && a.count() != 1) out += fmt::format(".times({})", a.count());
-  return a.offset == 0 ? out : out + fmt::format(".offset({})", a.offset / unit);
+  for (const describing::layout* layout : {&a.thread_layout, &a.block_layout}) {
+    for (int i = 0; i < layout->given; ++i) whole = whole && layout->modes[i].stride % a.bytes == 0;
+  }
+  return whole ? a.bytes : 1;
 }
 
-inline std::string cpp_term(const memory_access& a) {
+inline std::string cpp_term(memory_access a) {
   element type = a.type;
   if (a.bytes % bytes_in(type) != 0) type = a.bytes % 4 == 0 ? element::i32 : element::i8;
   const std::int64_t lanes = a.bytes / bytes_in(type);
-  std::string out =
-      fmt::format("{}s<{}{}>({}){}", name_of(a.kind), cpp_type(type),
-                  lanes > 1 ? fmt::format(", {}", lanes) : "", cpp_string(a.buffer), cpp_pattern(a));
-  const auto sized = [&out](const char* call, data_size size) {
-    out += size.value > 0 ? fmt::format(".{}({:.0f}_B)", call, size.value) : "";
-  };
-  const auto counted = [&out](const char* call, double n) {
-    out += n > 0 ? fmt::format(".{}({})", call, n) : "";
-  };
-  sized(a.random == randomness::cycle ? "chase" : (a.random == randomness::uniform ? "random" : "footprint"),
-        a.footprint);
-  sized("random_within", a.window);
-  if (a.random == randomness::cycle && a.batch == 0) out += ".batch(0)";
-  counted("batch", a.batch);
-  counted("conflicts", a.conflicts);
-  counted("sectors", a.sectors);
-  if (!a.after.empty()) out += fmt::format(".after({})", cpp_string(a.after));
-  if (a.space == memory_space::shared) out += ".shared()";
-  if (a.async) out += ".async()";
-  if (a.non_temporal) out += ".non_temporal()";
-  if (a.cache != cache_state::inherit) out += fmt::format(".{}()", name_of(a.cache));
-  return out + cpp_refinements(a);
+  const std::int64_t unit = cpp_unit(a);
+  std::string out = fmt::format("{}s<{}{}>({}){}", name_of(a.kind), cpp_type(type),
+                                lanes > 1 ? fmt::format(", {}", lanes) : "", cpp_string(a.buffer),
+                                unit == a.bytes ? "" : ".in_bytes()");
+  if (a.step.given == 0 && a.count() != 1) out += fmt::format(".times({})", a.count());
+  for (int loop = 0; loop < limits::loop_depth && a.step.given > 0; ++loop) {
+    if (loop < a.step.given || a.counts[loop] != 1)
+      out += fmt::format(".loop({}, {})", a.counts[loop], a.step.bytes[loop] / unit);
+  }
+  if (a.random == randomness::once) {
+    out += fmt::format(".scattered({})", a.run.value / static_cast<double>(a.bytes));
+  } else if (a.random != randomness::none && (a.footprint.value > 0 || a.window.value == 0)) {
+    const bool chase = a.random == randomness::cycle;
+    out += fmt::format(".{}({}){}", chase ? "chase" : "random", cpp_value(std::exchange(a.footprint, {}), 1),
+                       chase && a.batch == 0 ? ".batch(0)" : "");
+  }
+  return out + cpp_calls(a, unit);
 }
 
 inline std::string cpp_term(const operation& o) {
-  std::string out = fmt::format("ops<op::{}, {}{}>({})", name_of(o.kind), cpp_type(o.type),
-                                o.lanes > 1 ? fmt::format(", {}", o.lanes) : "", o.count);
-  if (o.mispredict > 0) out += fmt::format(".mispredicted({})", o.mispredict);
-  if (o.accumulate != element::f32) out += fmt::format(".accumulate(element::{})", name_of(o.accumulate));
-  return out + cpp_refinements(o);
+  return fmt::format("ops<op::{}, {}{}>({}){}", name_of(o.kind), cpp_type(o.type),
+                     o.lanes > 1 ? fmt::format(", {}", o.lanes) : "", o.count, cpp_calls(o));
 }
 
 }  // namespace detail
 
 /// A header that defines `rafter::described::NAME`.
 inline std::string kernel_header(const kernel_view& k) {
-  const launch& l = k.launch;
   std::string parts = fmt::format("items({}, {}, {})", k.items.x, k.items.y, k.items.z);
   if (k.items.y * k.items.z == 1) parts = fmt::format("items({})", k.items.x);
-  if (l.block != launch().block || l.grid != launch().grid ||
-      l.registers + l.max_resident + l.shared.value + l.barriers > 0 || l.mode != launch().mode ||
-      l.threads > 1) {
-    parts += fmt::format(
-        ",\n    launch{{.block = {{{}, {}, {}}}, .grid = {{{}, {}, {}}}, .registers = {}, .shared = "
-        "{:.0f}_B, .max_resident = {}, .mode = launch_mode::{}, .barriers = {}, .threads = {}}}",
-        l.block.x, l.block.y, l.block.z, l.grid.x, l.grid.y, l.grid.z, l.registers, l.shared.value,
-        l.max_resident, name_of(l.mode), l.barriers, l.threads);
-  }
+  parts += detail::cpp_part("launch", k.launch) + detail::cpp_part("describing::origin", k.origin);
+  for (const describing::phase& p : k.phases) parts += detail::cpp_part("describing::phase", p, true);
   if (k.cache == cache_state::cold) parts += ", cache_state::cold";
   for (const memory_access& a : k.accesses) parts += ",\n    " + detail::cpp_term(a);
   for (const operation& o : k.ops) parts += ",\n    " + detail::cpp_term(o);

@@ -3,6 +3,7 @@
 
 #include <rafter/analysis/budget.hpp>
 #include <rafter/io/json.hpp>
+#include <rafter/io/kernel_fields.hpp>
 #include <rafter/kernel/validate.hpp>
 
 namespace rafter::io {
@@ -18,91 +19,79 @@ inline extents as_extents(const json& j) {
   return {axes[0], axes[1], axes[2]};
 }
 
-template <std::size_t Most>
-distances as_distances(const json& j) {
-  distances d;
-  for (const json& entry : as_short_list(j, Most)) d.push_back(as_whole(entry));
-  return d;
+inline describing::layout as_layout(const json& j) {
+  describing::layout layout;
+  for (const json& mode : as_short_list(j, limits::layout_modes)) {
+    if (!mode.is_array() || mode.size() != 2)
+      refuse("must be a list of [extent, stride] pairs, such as [[16, 4], [16, 4096]], not ",
+             excerpt(dump(j)));
+    layout.push_back({as_whole(mode[0]), as_whole(mode[1])});
+  }
+  return layout;
 }
 
 inline randomness as_randomness(const json& j) {
   if (j == "cycle") return randomness::cycle;
-  if (!j.is_boolean()) refuse("must be true, false or \"cycle\", not ", excerpt(dump(j)));
+  if (j == "once") return randomness::once;
+  if (!j.is_boolean()) refuse(R"(must be true, false, "cycle" or "once", not )", excerpt(dump(j)));
   return j.get<bool>() ? randomness::uniform : randomness::none;
 }
 
-inline launch as_launch(const json& j) {
-  launch l;
-  object_reader in(j);
-  in.optional("block", l.block, as_extents);
-  in.optional("grid", l.grid, as_extents);
-  in.optional("registers", l.registers, as_int);
-  in.optional("shared", l.shared, as_quantity<data_size>);
-  in.optional("max_resident", l.max_resident, as_positive_int);
-  in.optional("mode", l.mode, as_enum<launch_mode>);
-  in.optional("barriers", l.barriers, as_number);
-  in.optional("threads", l.threads, as_positive_int);
-  in.finish();
-  return l;
+template <class T>
+void read_value(const json& j, T& value) {
+  if constexpr (named_enum<T>) {
+    value = as_enum<T>(j);
+  } else {
+    value = T(as_number(j));
+  }
+}
+inline void read_value(const json& j, bool& value) { value = as_flag(j); }
+inline void read_value(const json& j, int& value) { value = as_int(j); }
+inline void read_value(const json& j, std::int64_t& value) { value = as_whole(j); }
+inline void read_value(const json& j, std::string_view& value) { value = as_name(j); }
+inline void read_value(const json& j, extents& value) { value = as_extents(j); }
+inline void read_value(const json& j, randomness& value) { value = as_randomness(j); }
+inline void read_value(const json& j, describing::layout& value) { value = as_layout(j); }
+inline void read_value(const json& j, source_line& value) { value.line = as_int(j); }
+inline void read_value(const json& j, distances& value) {
+  for (const json& entry : as_short_list(j, limits::loop_depth)) value.push_back(as_whole(entry));
+}
+inline void read_value(const json& j, double (&counts)[limits::loop_depth]) {
+  int loops = 0;
+  for (const json& trips : as_short_list(j, limits::loop_depth)) counts[loops++] = as_number(trips);
+}
+inline void read_value(const json& j, describing::assumption_set& value) {
+  for (const json& name : as_short_list(j, count_of<describing::assumption>))
+    value.add(as_enum<describing::assumption>(name));
 }
 
-inline void read_term(object_reader& in, term& t) {
-  in.optional("label", t.label, as_name);
-  in.optional("invariant", t.invariant, as_flag);
-  in.optional("fused", t.fused, as_flag);
-  in.optional("per", t.per, as_enum<once_per>);
-  in.optional("active", t.active, as_positive_int);
-  in.optional("lane_use", t.lane_use, as_number);
-  in.optional("chain", t.chain, as_number);
-  in.optional("file", t.where.file, as_name);
-  in.optional("line", t.where.line, as_int);
+/// Anything that the table of fields lists.
+template <class Record>
+Record as_record(const json& j) {
+  Record record;
+  object_reader in(j);
+  for_each_field(record, [&](const auto& f) {
+    const auto read = [&](const json& value) {
+      if (f.given == presence::positive) as_positive(value);
+      read_value(value, record.*f.member);
+      return true;
+    };
+    bool found = false;
+    f.given == presence::required ? in.required(f.key, found, read) : static_cast<void>(in.with(f.key, read));
+  });
+  if constexpr (std::is_base_of_v<term, Record>) in.optional("file", record.where.file, as_name);
+  in.finish();
+  return record;
 }
 
 inline memory_access as_access(const json& j) {
-  memory_access a;
-  object_reader in(j);
-  in.required("buffer", a.buffer, as_name);
-  in.required("kind", a.kind, as_enum<access_kind>);
-  in.required("bytes", a.bytes, as_whole);
-  in.optional("type", a.type, as_enum<element>);
-  int loops = 0;
-  in.with("count", [&](const json& counts) {
-    for (const json& trips : as_short_list(counts, limits::loop_depth)) a.counts[loops++] = as_number(trips);
-  });
-  in.optional("stride", a.stride, as_distances<3>);
-  in.optional("block_stride", a.block_stride, as_distances<3>);
-  in.optional("step", a.step, as_distances<limits::loop_depth>);
-  in.optional("offset", a.offset, as_whole);
-  in.optional("footprint", a.footprint, as_positive_quantity<data_size>);
-  in.optional("random", a.random, as_randomness);
-  in.optional("window", a.window, as_positive_quantity<data_size>);
-  in.optional("batch", a.batch, as_positive);
-  in.optional("after", a.after, as_name);
-  in.optional("space", a.space, as_enum<memory_space>);
-  in.optional("conflicts", a.conflicts, as_positive);
-  in.optional("sectors", a.sectors, as_positive);
-  in.optional("async", a.async, as_flag);
-  in.optional("non_temporal", a.non_temporal, as_flag);
-  in.optional("cache", a.cache, as_enum<cache_state>);
-  read_term(in, a);
-  in.finish();
-  if (a.step.given > std::max(loops, 1))
+  const auto a = as_record<memory_access>(j);
+  if (a.stride.given > 3 || a.block_stride.given > 3)
+    refuse(a.stride.given > 3 ? "stride" : "block_stride", ": must have 1 to 3 entries, not 4");
+  const std::size_t loops = j.contains("count") ? std::max<std::size_t>(1, j["count"].size()) : 1;
+  if (static_cast<std::size_t>(a.step.given) > loops)
     refuse("step has ", a.step.given, " entries, so count needs as many");
   return a;
-}
-
-inline operation as_operation(const json& j) {
-  operation o;
-  object_reader in(j);
-  in.required("op", o.kind, as_enum<op>);
-  in.optional("type", o.type, as_enum<element>);
-  in.optional("accumulate", o.accumulate, as_enum<element>);
-  in.optional("count", o.count, as_number);
-  in.optional("lanes", o.lanes, as_int);
-  in.optional("mispredict", o.mispredict, as_number);
-  read_term(in, o);
-  in.finish();
-  return o;
 }
 
 struct budget_key {
@@ -150,69 +139,105 @@ inline json to_json(const distances& d) {
   return d.given == 1 ? json(d.bytes[0]) : json(std::vector<std::int64_t>(d.bytes, d.bytes + d.given));
 }
 
-/// Only what differs from the defaults is written.
+inline json to_json(const describing::layout& layout) {
+  json modes = json::array();
+  for (int i = 0; i < layout.given; ++i)
+    modes.push_back(json::array({layout.modes[i].extent, layout.modes[i].stride}));
+  return modes;
+}
+
+inline json to_json(randomness r) {
+  if (r == randomness::cycle || r == randomness::once) return r == randomness::cycle ? "cycle" : "once";
+  return r == randomness::uniform;
+}
+
+inline json to_json(describing::assumption_set guessed) {
+  json names = json::array();
+  for (const auto a : every<describing::assumption>()) {
+    if (guessed.has(a)) names.push_back(name_of(a));
+  }
+  return names;
+}
+
 template <class T>
-void put(json& j, const char* key, const T& value, const std::type_identity_t<T>& usual = {}) {
-  if (value == usual) return;
+void write_value(json& j, const char* key, const T& value) {
   if constexpr (named_enum<T>) {
     j[key] = name_of(value);
   } else if constexpr (std::is_same_v<T, double>) {
     j[key] = tidy(value);
   } else if constexpr (std::is_same_v<T, data_size>) {
     j[key] = tidy(value.value);
-  } else if constexpr (std::is_same_v<T, extents> || std::is_same_v<T, distances>) {
-    j[key] = to_json(value);
+  } else if constexpr (std::is_same_v<T, source_line>) {
+    if (!value.file.empty()) j["file"] = value.file;
+    if (value.line != 0) j[key] = value.line;
+  } else if constexpr (rafter::detail::one_of<T, extents, distances, describing::layout, randomness,
+                                              describing::assumption_set>) {
+    j[key] = detail::to_json(value);
   } else {
     j[key] = value;
   }
 }
 
-inline void put_term(json& j, const term& t) {
-  put(j, "chain", t.chain);
-  put(j, "lane_use", t.lane_use, 1);
-  put(j, "per", t.per);
-  put(j, "active", t.active);
-  put(j, "fused", t.fused);
-  put(j, "invariant", t.invariant);
-  put(j, "label", t.label);
-  put(j, "file", t.where.file);
-  put(j, "line", t.where.line);
+/// Only what differs from the defaults is written.
+template <class T>
+void put(json& j, const char* key, const T& value, const std::type_identity_t<T>& usual = {}) {
+  if (value != usual) write_value(j, key, value);
 }
 
-inline json to_json(const memory_access& a) {
-  json j{{"buffer", a.buffer}, {"kind", name_of(a.kind)}, {"bytes", a.bytes}};
-  put(j, "type", a.type, element::i32);
+inline void put_counts(json& j, const memory_access& a) {
   int loops = limits::loop_depth;
   while (loops > std::max(1, a.step.given) && a.counts[loops - 1] == 1) --loops;
   for (int loop = 0; loop < loops && loops > 1; ++loop) j["count"].push_back(tidy(a.counts[loop]));
   if (loops == 1) put(j, "count", a.counts[0], 1);
-  put(j, "stride", a.stride);
-  put(j, "block_stride", a.block_stride);
-  put(j, "step", a.step);
-  put(j, "offset", a.offset);
-  put(j, "footprint", a.footprint);
-  if (a.random != randomness::none) j["random"] = a.random == randomness::cycle ? json("cycle") : json(true);
-  put(j, "window", a.window);
-  put(j, "batch", a.batch);
-  put(j, "after", a.after);
-  put(j, "space", a.space);
-  put(j, "conflicts", a.conflicts);
-  put(j, "sectors", a.sectors);
-  put(j, "async", a.async);
-  put(j, "non_temporal", a.non_temporal);
-  put(j, "cache", a.cache, cache_state::inherit);
-  put_term(j, a);
+}
+
+/// Null if every field has its default.
+template <class Record>
+json record_json(const Record& record) {
+  static constexpr Record usual{};
+  json j;
+  for_each_field(record, [&]<class T, class Owner>(const field<T, Owner>& f) {
+    if constexpr (std::is_array_v<T>) {
+      put_counts(j, record);
+    } else if (f.given == presence::required || record.*f.member != usual.*f.member) {
+      write_value(j, f.key, record.*f.member);
+    }
+  });
   return j;
 }
 
-inline json to_json(const operation& o) {
-  json j{{"op", name_of(o.kind)}};
-  put(j, "type", o.type, element::i32);
-  put(j, "accumulate", o.accumulate, element::f32);
-  put(j, "count", o.count, 1);
-  put(j, "lanes", o.lanes, 1);
-  put(j, "mispredict", o.mispredict);
-  put_term(j, o);
+inline dynamic_kernel read_kernel(object_reader& in) {
+  dynamic_kernel k{"kernel", 1};
+  in.format();
+  in.optional("name", k.name, as_name);
+  in.required("items", k.items, as_extents);
+  in.optional("launch", k.launch, as_record<launch>);
+  in.optional("cache", k.cache, as_enum<cache_state>);
+  in.each("accesses", [&k](const json& entry) {
+    if (k.accesses.size() <= limits::accesses) k.accesses.push_back(as_access(entry));
+  });
+  in.each("ops", [&k](const json& entry) {
+    if (k.ops.size() <= limits::operations) k.ops.push_back(as_record<operation>(entry));
+  });
+  in.each("phases", [&k](const json& entry) {
+    if (k.phases.size() == limits::phases) refuse("a kernel has at most ", limits::phases, " phases");
+    k.phases.push_back(as_record<describing::phase>(entry));
+  });
+  in.optional("origin", k.origin, as_record<describing::origin>);
+  return k;
+}
+
+inline json kernel_json(const kernel_view& k) {
+  json j{{"name", k.name}, {"items", to_json(k.items)}};
+  put(j, "launch", record_json(k.launch));
+  put(j, "cache", k.cache);
+  for (const memory_access& a : k.accesses) j["accesses"].push_back(record_json(a));
+  for (const operation& o : k.ops) j["ops"].push_back(record_json(o));
+  for (const describing::phase& p : k.phases) {
+    const json figures = record_json(p);
+    j["phases"].push_back(figures.is_null() ? json::object() : figures);
+  }
+  put(j, "origin", record_json(k.origin));
   return j;
 }
 
@@ -220,20 +245,9 @@ inline json to_json(const operation& o) {
 
 /// `budget` receives the kernel's limits, if it is given.
 inline dynamic_kernel kernel_from_json(const json& j, std::vector<limit>* budget = nullptr) {
-  dynamic_kernel k{"kernel", 1};
   std::vector<limit> unused;
   object_reader in(j);
-  in.format();
-  in.optional("name", k.name, as_name);
-  in.required("items", k.items, detail::as_extents);
-  in.optional("launch", k.launch, detail::as_launch);
-  in.optional("cache", k.cache, as_enum<cache_state>);
-  in.each("accesses", [&k](const json& entry) {
-    if (k.accesses.size() <= limits::accesses) k.accesses.push_back(detail::as_access(entry));
-  });
-  in.each("ops", [&k](const json& entry) {
-    if (k.ops.size() <= limits::operations) k.ops.push_back(detail::as_operation(entry));
-  });
+  dynamic_kernel k = detail::read_kernel(in);
   in.optional("budget", budget != nullptr ? *budget : unused, detail::as_budget);
   in.finish();
   validate(view(k));
@@ -242,22 +256,7 @@ inline dynamic_kernel kernel_from_json(const json& j, std::vector<limit>* budget
 
 template <kernel_description Kernel>
 json to_json(const Kernel& k) {
-  using detail::put;
-  json j{{"name", k.name}, {"items", detail::to_json(k.items)}};
-  json l;
-  put(l, "block", k.launch.block, launch().block);
-  put(l, "grid", k.launch.grid, launch().grid);
-  put(l, "registers", k.launch.registers);
-  put(l, "shared", k.launch.shared);
-  put(l, "max_resident", k.launch.max_resident);
-  put(l, "mode", k.launch.mode);
-  put(l, "barriers", k.launch.barriers);
-  put(l, "threads", k.launch.threads, 1);
-  if (!l.is_null()) j["launch"] = l;
-  put(j, "cache", k.cache);
-  for (const memory_access& a : k.accesses) j["accesses"].push_back(detail::to_json(a));
-  for (const operation& o : k.ops) j["ops"].push_back(detail::to_json(o));
-  return j;
+  return detail::kernel_json(view(k));
 }
 
 /// An object as a file holds it, with the format's version first.
@@ -271,7 +270,47 @@ inline bool is_sequence(const json& j) {
   return j.is_object() && (j.contains("sequence") || j.contains("host_launch_s"));
 }
 
-/// A step is a kernel, or a host copy: `{"name": "upload", "copy_bytes": 4096}`.
+namespace detail {
+
+inline double as_repeat(const json& j) {
+  if (as_whole(j) < 1) refuse("must be 1 or more, not ", dump(j));
+  return as_number(j);
+}
+
+/// Adds a step to `steps`, and after a step that is a sequence, its members.
+inline void read_step(const json& j, std::vector<sequence_step<dynamic_kernel>>& steps) {
+  if (steps.size() == limits::steps) refuse("a sequence has at most ", limits::steps, " steps");
+  object_reader in(j);
+  if (j.contains("budget")) refuse("budget belongs to the whole sequence; check a step in a file of its own");
+  const std::size_t index = steps.size();
+  steps.emplace_back();
+  sequence_step<dynamic_kernel> step;
+  if (is_sequence(j)) {
+    step.kernel = {"sequence", 1};
+    in.optional("host_launch_s", step.host_launch, as_quantity<time_span>);
+    in.each("sequence", [&steps](const json& entry) { read_step(entry, steps); });
+    step.members = steps.size() - index - 1;
+    if (step.members == 0) refuse("a sequence needs at least one step");
+  } else if (j.contains("copy_bytes")) {
+    step.kernel = {"copy", 1};
+    in.required("copy_bytes", step.copied,
+                [](const json& bytes) { return as_whole(bytes), as_positive_quantity<data_size>(bytes); });
+  } else if (j.contains("time_s") && !j.contains("items")) {
+    step.kernel = {"opaque", 1};
+    in.required("time_s", step.time, as_positive_quantity<time_span>);
+  } else {
+    step.kernel = read_kernel(in);
+  }
+  in.optional("name", step.kernel.name, as_name);
+  in.optional("repeat", step.repeat, as_repeat);
+  in.finish();
+  validate(view(step.kernel));
+  steps[index] = std::move(step);
+}
+
+}  // namespace detail
+
+/// A step is a kernel, a sequence, a host copy (`{"copy_bytes": 4096}`) or opaque (`{"time_s": 2e-4}`).
 inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* budget = nullptr) {
   dynamic_sequence s{"sequence"};
   std::vector<limit> unused;
@@ -279,21 +318,8 @@ inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* bu
   in.format();
   in.optional("name", s.name, as_name);
   in.optional("host_launch_s", s.host_launch, as_quantity<time_span>);
-  in.each("sequence", [&s](const json& entry) {
-    if (s.steps.size() == limits::steps) refuse("a sequence has at most ", limits::steps, " steps");
-    if (!entry.is_object() || !entry.contains("copy_bytes")) {
-      if (entry.contains("budget"))
-        refuse("budget belongs to the whole sequence; check a step in a file of its own");
-      s.steps.push_back({kernel_from_json(entry)});
-      return;
-    }
-    auto& step = s.steps.emplace_back(sequence_step<dynamic_kernel>{{"copy", 1}});
-    object_reader copy(entry);
-    copy.optional("name", step.kernel.name, as_name);
-    copy.required("copy_bytes", step.copied,
-                  [](const json& bytes) { return as_whole(bytes), as_positive_quantity<data_size>(bytes); });
-    copy.finish();
-  });
+  in.optional("repeat", s.repeat, detail::as_repeat);
+  in.each("sequence", [&s](const json& entry) { detail::read_step(entry, s.steps); });
   in.optional("budget", budget != nullptr ? *budget : unused, detail::as_budget);
   in.finish();
   return s;

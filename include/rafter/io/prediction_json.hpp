@@ -19,6 +19,7 @@ inline json to_json(const prediction& p) {
          {"roofline_s", p.roofline.value},
          {"error_range_s", {p.low().value, p.high().value}},
          {"bound", name_of(p.bound)},
+         {"assumptions", assumptions_of(p)},
          {"pressure", json::object()}};
   for (const resource r : every<resource>()) {
     if (p.pressure(r) >= 5e-4) j["pressure"][std::string(name_of(r))] = p.pressure(r);
@@ -81,6 +82,7 @@ inline json to_json(const explanation& e) {
                              {"counters", {{"nvidia", f.nvidia_counters}, {"amd", f.amd_counters}}}});
     if (f.id == "cache_resident") j["findings"].back()["cold_time_s"] = f.after.value;
   }
+  if (e.runs != 1) j["runs"] = tidy(e.runs);
   if (e.steps.empty()) return j;
   j["host_s"] = e.host.value;
   j["device_idle"] = e.device_idle;

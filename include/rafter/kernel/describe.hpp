@@ -17,6 +17,8 @@ requires(sizeof...(Axes) >= 1 && sizeof...(Axes) <= 3)  // x, y, z
   return {extents(per_axis...)};
 }
 
+constexpr item_extents items(extents count) { return {count}; }
+
 /// Several terms that pass as one part of a description.
 template <std::size_t Accesses, std::size_t Operations>
 struct term_group {
@@ -40,6 +42,10 @@ struct part_size<op_term> : sized<0, 1> {};
 template <>
 struct part_size<launch> : sized<0, 0> {};
 template <>
+struct part_size<describing::phase> : sized<0, 0> {};
+template <>
+struct part_size<describing::origin> : sized<0, 0> {};
+template <>
 struct part_size<cache_state> : sized<0, 0> {};
 template <std::size_t A, std::size_t O>
 struct part_size<term_group<A, O>> : sized<A, O> {};
@@ -62,6 +68,10 @@ constexpr void append(Target& target, const Part& part) {
     target.ops.push_back(part.lowered);
   } else if constexpr (std::is_same_v<Part, launch>) {
     target.launch = part;
+  } else if constexpr (std::is_same_v<Part, describing::phase>) {
+    target.phases.push_back(part);
+  } else if constexpr (std::is_same_v<Part, describing::origin>) {
+    target.origin = part;
   } else if constexpr (std::is_same_v<Part, cache_state>) {
     target.cache = part;
   } else {
@@ -70,7 +80,8 @@ constexpr void append(Target& target, const Part& part) {
   }
 }
 
-/// Describes a kernel by what one item does. The parts, in any order, are terms, a launch and a cache state.
+/// Describes a kernel by what one item does. The parts, in any order, are terms, a launch, phases and a cache
+/// state.
 template <kernel_part... Parts>
 constexpr auto kernel(std::string_view name, item_extents count, const Parts&... parts) {
   static_assert((0 + ... + std::is_same_v<Parts, launch>) <= 1, "a kernel takes one launch");

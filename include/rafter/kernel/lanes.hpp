@@ -31,14 +31,14 @@ constexpr int passes_through_banks(const std::int64_t* addresses, int lanes, std
   return most;
 }
 
-/// The distinct 32-byte sectors in which the lanes' accesses start.
-constexpr int distinct_sectors(const std::int64_t* addresses, int lanes) {
+/// The distinct sectors in which the lanes' accesses start. `bytes` is a power of two.
+constexpr int distinct_sectors(const std::int64_t* addresses, int lanes, std::int64_t bytes = 32) {
   int found = 0;
   std::int64_t highest = INT64_MIN;
   for (int lane = 0; lane < lanes; ++lane) {
-    const std::int64_t sector = addresses[lane] >> 5;
+    const std::int64_t sector = addresses[lane] & -bytes;
     int earlier = sector > highest ? -1 : lane - 1;
-    while (earlier >= 0 && addresses[earlier] >> 5 != sector) --earlier;
+    while (earlier >= 0 && (addresses[earlier] & -bytes) != sector) --earlier;
     if (earlier < 0) ++found;
     if (sector > highest) highest = sector;
   }

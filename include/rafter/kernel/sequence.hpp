@@ -1,8 +1,9 @@
-// Launches and host copies in order, again and again; and fusing two kernels into one.
+// Launches, host copies and opaque work in order, again and again.
 #pragma once
 
 #include <rafter/base/math.hpp>
 #include <rafter/kernel/describe.hpp>
+#include <rafter/kernel/fuse.hpp>
 
 namespace rafter {
 
@@ -17,11 +18,39 @@ struct host_launch {
   time_span each{};
 };
 
-/// A kernel, or a copy where `copied` is above zero.
+namespace describing {
+
+/// Work of which only the time is known, such as a library's call. It leaves nothing cached.
+struct opaque {
+  std::string_view name;
+  time_span time{};
+};
+
+enum class step_kind {
+  kernel,
+  copy,
+  opaque,
+  group,  ///< heads the steps that follow it
+};
+
+}  // namespace describing
+
+/// Every kind of step has its name in `kernel`.
 template <kernel_description Kernel>
 struct sequence_step {
   Kernel kernel{};
   data_size copied{};
+  time_span time{};         ///< of an opaque step
+  std::size_t members = 0;  ///< of a group: all the steps inside it, those of inner groups too
+  double repeat = 1;
+  time_span host_launch{};  ///< of a group's members; 0 leaves it as it is outside
+
+  [[nodiscard]] constexpr describing::step_kind kind() const {
+    using enum describing::step_kind;
+    return members > 0
+               ? group
+               : (time.value > 0 ? opaque : (copied.value > 0 ? copy : describing::step_kind::kernel));
+  }
 };
 
 template <class Steps>
@@ -29,14 +58,27 @@ struct basic_sequence {
   std::string_view name;
   time_span host_launch{};
   Steps steps{};
+  double repeat = 1;  ///< how often the steps run in one round
 };
 
 namespace detail {
 
+/// The room that a part of a sequence needs.
 template <class Part>
-struct kernel_size : sized<0, 0> {};
+struct step_size;
+template <std::size_t A, std::size_t O, std::size_t Steps = 1>
+struct steps_sized : sized<A, O> {
+  static constexpr std::size_t steps = Steps;
+};
+template <>
+struct step_size<host_copy> : steps_sized<0, 0> {};
+template <>
+struct step_size<describing::opaque> : steps_sized<0, 0> {};
 template <std::size_t A, std::size_t O>
-struct kernel_size<static_kernel<A, O>> : sized<A, O> {};
+struct step_size<static_kernel<A, O>> : steps_sized<A, O> {};
+template <std::size_t A, std::size_t O, std::size_t Steps>
+struct step_size<basic_sequence<small_list<sequence_step<static_kernel<A, O>>, Steps>>>
+    : steps_sized<A, O, Steps + 1> {};
 
 template <class... Sizes>
 constexpr std::size_t largest(Sizes... sizes) {
@@ -45,80 +87,68 @@ constexpr std::size_t largest(Sizes... sizes) {
   return most;
 }
 
+template <class Steps>
+constexpr void add_step(Steps& steps, const host_copy& copy) {
+  if (!(copy.bytes.value > 0)) refuse("a host_copy needs 1 or more bytes");
+  steps.push_back({.kernel = {copy.name, 1}, .copied = copy.bytes});
+}
+
+template <class Steps>
+constexpr void add_step(Steps& steps, const describing::opaque& work) {
+  if (!(work.time.value > 0)) refuse(work.name, ": an opaque step needs a time above 0");
+  steps.push_back({.kernel = {work.name, 1}, .time = work.time});
+}
+
+template <class Steps, kernel_description Kernel>
+constexpr void add_step(Steps& steps, const Kernel& k) {
+  steps.push_back({copy_as<decltype(Steps::value_type::kernel)>(k)});
+}
+
+template <class Steps, class Inner>
+constexpr void add_step(Steps& steps, const basic_sequence<Inner>& s) {
+  if (s.steps.empty()) refuse("a sequence needs at least one step");
+  steps.push_back(
+      {.kernel = {s.name, 1}, .members = s.steps.size(), .repeat = s.repeat, .host_launch = s.host_launch});
+  for (const auto& step : s.steps) {
+    steps.push_back({copy_as<decltype(Steps::value_type::kernel)>(step.kernel), step.copied, step.time,
+                     step.members, step.repeat, step.host_launch});
+  }
+}
+
 }  // namespace detail
 
 template <class Part>
-concept sequence_part = std::is_same_v<Part, host_copy> || requires(const Part& k) {
-  k.accesses.capacity, view(k);
+concept sequence_part = requires {
+  detail::step_size<Part>::steps;
 };
 
-/// `sequence("step", host_launch{26_us}, boundary, collide, host_copy{4_KB})`
+/// `sequence("step", host_launch{26_us}, boundary, collide, host_copy{4_KB})`. A part may be a sequence
+/// itself.
 template <sequence_part... Parts>
 constexpr auto sequence(std::string_view name, host_launch host, const Parts&... parts) {
-  using any_kernel = static_kernel<detail::largest(detail::kernel_size<Parts>::accesses...),
-                                   detail::largest(detail::kernel_size<Parts>::ops...)>;
-  basic_sequence<small_list<sequence_step<any_kernel>, sizeof...(Parts)>> s{name, host.each};
-  const auto add = [&s]<class Part>(const Part& part) {
-    if constexpr (std::is_same_v<Part, host_copy>) {
-      if (!(part.bytes.value > 0)) refuse("a host_copy needs 1 or more bytes");
-      s.steps.push_back({{part.name, 1}, part.bytes});
-    } else {
-      s.steps.push_back({copy_as<any_kernel>(part)});
-    }
-  };
-  (add(parts), ...);
+  using any_kernel = static_kernel<detail::largest(detail::step_size<Parts>::accesses...),
+                                   detail::largest(detail::step_size<Parts>::ops...)>;
+  basic_sequence<small_list<sequence_step<any_kernel>, (0 + ... + detail::step_size<Parts>::steps)>> s{
+      name, host.each};
+  (detail::add_step(s.steps, parts), ...);
   return s;
 }
+
+namespace describing {
+/// A sequence that runs `parts` in order, `times` times over.
+template <number Times, sequence_part... Parts>
+constexpr auto repeat(Times times, const Parts&... parts) {
+  auto s = sequence("repeat", {}, parts...);
+  s.repeat = static_cast<double>(times);
+  return s;
+}
+}  // namespace describing
 
 /// The same steps, launched as one graph.
 template <class Steps>
 constexpr basic_sequence<Steps> as_graph(basic_sequence<Steps> s) {
   for (auto& step : s.steps) step.kernel.launch.mode = launch_mode::graph;
   return s;
-}
-
-/// Adds the terms of `part` to `fused`, leaving out `intermediate` or moving it to shared memory.
-template <owning_kernel Fused, kernel_description Part>
-constexpr void fuse_into(Fused& fused, const Part& part, std::string_view intermediate, bool staged) {
-  const double scale = part.items.total() / fused.items.total();
-  bool found = false;
-  for (memory_access a : part.accesses) {
-    const bool between = a.buffer == intermediate;
-    found = found || between;
-    if (between && !staged) continue;
-    if (between) {
-      a.space = memory_space::shared;
-      a.footprint = {};
-    }
-    if (!staged && a.after == intermediate) a.after = {};
-    if (scale != 1 && !between && (a.stride.given > 0 || a.step.given > 0)) {
-      refuse(a.buffer, ": kernels with different item counts fuse only if their accesses are dense");
-    }
-    a.counts[0] *= scale;
-    a.chain *= scale;
-    fused.accesses.push_back(a);
-  }
-  if (!found && !intermediate.empty()) refuse("fuse: ", part.name, " has no buffer '", intermediate, "'");
-  for (operation o : part.ops) {
-    o.count *= scale;
-    o.chain *= scale;
-    fused.ops.push_back(o);
-  }
-}
-
-/// One kernel with the consumer's items and block. The `intermediate` buffer stays in registers, or in
-/// `staging` bytes of shared memory behind a barrier. Shared memory adds up, so fusing can also lose.
-template <std::size_t A1, std::size_t O1, std::size_t A2, std::size_t O2>
-constexpr auto fuse(const static_kernel<A1, O1>& producer, const static_kernel<A2, O2>& consumer,
-                    std::string_view intermediate = {}, data_size staging = {}) {
-  const bool staged = staging.value > 0;
-  static_kernel<A1 + A2, O1 + O2> fused{"fused", consumer.items, consumer.launch, consumer.cache};
-  fused.launch.shared += producer.launch.shared + staging;
-  fused.launch.registers = math::max(producer.launch.registers, consumer.launch.registers);
-  fused.launch.barriers += producer.launch.barriers + (staged ? 1 : 0);
-  fuse_into(fused, producer, intermediate, staged);
-  fuse_into(fused, consumer, intermediate, staged);
-  return fused;
 }
 
 }  // namespace rafter

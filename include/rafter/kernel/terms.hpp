@@ -28,6 +28,8 @@ struct term_builder {
   [[nodiscard]] constexpr Self lane_use(double share) const { return with(&Term::lane_use, share); }
   /// So many of them lie on the longest dependency chain.
   [[nodiscard]] constexpr Self chain(double links) const { return with(&Term::chain, links); }
+  /// Its loop is triangular: the count is the longest item's, and the others' fall evenly to none.
+  [[nodiscard]] constexpr Self triangular() const { return with(&Term::triangular, true); }
 
  protected:
   template <class Field, class Owner>
@@ -84,6 +86,16 @@ struct access_term : detail::term_builder<access_term, memory_access> {
       [[nodiscard]] constexpr access_term block_stride(Axes... per_axis) const {
     return with(&memory_access::block_stride, scaled(per_axis...)).spaced();
   }
+  /// {extent, stride} modes of the thread's linear index: `threads({{16, 1}, {16, n}})` is a 16 by 16 tile.
+  template <std::size_t Modes>
+  [[nodiscard]] constexpr access_term threads(const describing::mode (&modes)[Modes]) const {
+    return with(&memory_access::thread_layout, laid_out(modes)).spaced();
+  }
+  /// The same of the block's linear index.
+  template <std::size_t Modes>
+  [[nodiscard]] constexpr access_term blocks(const describing::mode (&modes)[Modes]) const {
+    return with(&memory_access::block_layout, laid_out(modes)).spaced();
+  }
   /// Every item uses the same address.
   [[nodiscard]] constexpr access_term broadcast() const {
     return with(&memory_access::stride,
@@ -108,6 +120,11 @@ struct access_term : detail::term_builder<access_term, memory_access> {
   [[nodiscard]] constexpr access_term chase(data_size size) const {
     return footprint(size).with(&memory_access::random, randomness::cycle).batch(1);
   }
+  /// Each word once, anywhere in the buffer, in runs of `length` words, as a radix sort writes.
+  [[nodiscard]] constexpr access_term scattered(double length = 1) const {
+    return with(&memory_access::run, data_size(length * static_cast<double>(lowered.bytes)))
+        .with(&memory_access::random, randomness::once);
+  }
   /// `size` go out together, and each group waits for the one before; 1 is a dependent chain.
   [[nodiscard]] constexpr access_term batch(double size) const { return with(&memory_access::batch, size); }
   /// Needs the result of the access with this label.
@@ -118,6 +135,14 @@ struct access_term : detail::term_builder<access_term, memory_access> {
   [[nodiscard]] constexpr access_term shared() const {
     return with(&memory_access::space, memory_space::shared);
   }
+  /// In constant memory. Every lane reads the same address, unless a stride is given.
+  [[nodiscard]] constexpr access_term constant() const {
+    return with(&memory_access::space, memory_space::constant);
+  }
+  /// In the thread's own local memory, such as an array on its stack. Steps and offsets count within that.
+  [[nodiscard]] constexpr access_term local() const {
+    return with(&memory_access::space, memory_space::local);
+  }
   /// For a layout that is not affine, such as a swizzle.
   [[nodiscard]] constexpr access_term conflicts(double ways) const {
     return with(&memory_access::conflicts, ways);
@@ -125,6 +150,16 @@ struct access_term : detail::term_builder<access_term, memory_access> {
   /// For a layout that is not affine: the 32-byte sectors that 32 lanes ask for.
   [[nodiscard]] constexpr access_term sectors(double count) const {
     return with(&memory_access::sectors, count);
+  }
+  /// And the 128-byte lines that those lie in.
+  [[nodiscard]] constexpr access_term lines(double count) const { return with(&memory_access::lines, count); }
+  /// The compiler will not make one wide access of adjacent ones, as when it cannot prove their alignment.
+  [[nodiscard]] constexpr access_term unmerged() const { return with(&memory_access::merge, false); }
+  /// Starts once the accesses of the phases before it are done. Phases count from 0.
+  [[nodiscard]] constexpr access_term phase(int index) const { return with(&memory_access::phase, index); }
+  /// A pipeline keeps so many batches under way while the block works on the oldest.
+  [[nodiscard]] constexpr access_term in_flight(double batches) const {
+    return with(&memory_access::in_flight, batches);
   }
   [[nodiscard]] constexpr access_term async() const { return with(&memory_access::async, true); }
   [[nodiscard]] constexpr access_term non_temporal() const {
@@ -143,6 +178,11 @@ struct access_term : detail::term_builder<access_term, memory_access> {
       refuse("a stride, step or offset must stay under 2^60 bytes");
     }
     return counts_bytes ? elements : elements * lowered.bytes;
+  }
+  [[nodiscard]] constexpr describing::layout laid_out(list_view<describing::mode> modes) const {
+    describing::layout in_bytes;
+    for (const describing::mode& m : modes) in_bytes.push_back({m.extent, distance(m.stride)});
+    return in_bytes;
   }
   template <class... Axes>
   [[nodiscard]] constexpr distances scaled(Axes... per_axis) const {
@@ -178,7 +218,7 @@ constexpr access_term access_of(access_kind kind, std::string_view buffer) {
 }  // namespace detail
 
 template <class T>
-concept storable = std::is_object_v<T> && std::is_trivially_copyable_v<T>;
+concept storable = std::is_object_v<T> &&(std::is_trivially_copyable_v<T> || element_type<T>);
 
 /// One load of `Lanes` elements an item, dense unless refined.
 template <storable T, int Lanes = 1>
@@ -191,9 +231,9 @@ constexpr access_term writes(std::string_view buffer) {
   return detail::access_of<T, Lanes>(access_kind::write, buffer);
 }
 
-template <element_type T>
+template <element_type T, int Lanes = 1>
 constexpr access_term atomics(std::string_view buffer) {
-  return detail::access_of<T, 1>(access_kind::atomic, buffer);
+  return detail::access_of<T, Lanes>(access_kind::atomic, buffer);
 }
 
 /// `count` instructions an item, each on `Lanes` elements.
@@ -202,7 +242,7 @@ constexpr op_term ops(Count count = 1) {
   op_term term{};
   term.lowered.kind = Kind;
   term.lowered.type = element_of<T>;
-  term.lowered.lanes = Lanes;
+  term.lowered.lanes = Lanes * detail::lanes_of<T>;
   term.lowered.count = static_cast<double>(count);
   return term;
 }

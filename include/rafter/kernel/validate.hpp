@@ -31,6 +31,39 @@ constexpr void validate_term(const Term& t, double count) {
   if (t.active < 0) refuse(t.row(), ": active must be 1 or more threads, not ", t.active);
 }
 
+constexpr void validate_layouts(const memory_access& a, const kernel_view& k) {
+  const describing::layout* const both[] = {&a.thread_layout, &a.block_layout};
+  for (const describing::layout* layout : both) {
+    for (int i = 0; i < layout->given; ++i) {
+      if (layout->modes[i].extent < 1) refuse(a.buffer, ": each extent of a layout must be 1 or more");
+    }
+  }
+  if (a.thread_layout.given > 0 && a.stride.given > 0) refuse(a.buffer, ": give threads or stride, not both");
+  if (a.block_layout.given > 0 && a.block_stride.given > 0)
+    refuse(a.buffer, ": give blocks or block_stride, not both");
+  const double threads = a.active > 0 ? math::min(k.launch.block.total(), a.active) : k.launch.block.total();
+  if (a.thread_layout.given > 0 && a.thread_layout.size() < threads) {
+    refuse(a.buffer, ": the extents of threads must multiply to the block's ", threads, " threads, not ",
+           a.thread_layout.size());
+  }
+  double blocks = 1;
+  for (int axis = 0; axis < 3; ++axis)
+    blocks *= static_cast<double>(math::ceil_div(k.items[axis], k.launch.block[axis]));
+  if (a.block_layout.given > 0 && a.per == once_per::item && a.block_layout.size() < blocks) {
+    refuse(a.buffer, ": the extents of blocks must multiply to the ", blocks,
+           " blocks that cover the items, not ", a.block_layout.size());
+  }
+}
+
+constexpr void validate_space(const memory_access& a) {
+  if (a.space == memory_space::constant && a.writes()) refuse(a.buffer, ": constant memory can only be read");
+  if (a.space == memory_space::local &&
+      a.stride.given + a.block_stride.given + a.thread_layout.given + a.block_layout.given > 0)
+    refuse(a.buffer, ": local memory is a thread's own, so it has steps and an offset, but no stride");
+  if (a.sectors + a.lines != 0)
+    refuse(a.buffer, ": sectors belongs to global memory; a shared access has conflicts");
+}
+
 constexpr void validate_access(const memory_access& a) {
   if (a.buffer.empty()) refuse("an access needs the name of its buffer");
   if (a.bytes < 1 || static_cast<double>(a.bytes) > limits::access_bytes) {
@@ -40,8 +73,7 @@ constexpr void validate_access(const memory_access& a) {
     const double trips = a.counts[loop];
     if (trips == 1) continue;
     if (!math::within(trips, 0, limits::count)) refuse(a.buffer, ": count must be 0 to 1e15, not ", trips);
-    if (trips > 1 && loop >= a.step.given && a.random == randomness::none &&
-        (a.stride.given > 0 || a.step.given > 0)) {
+    if (trips > 1 && loop >= a.step.given && a.random == randomness::none && a.states_addresses()) {
       refuse(a.buffer, ": step is required for each count above 1 once a stride or step is given");
     }
   }
@@ -56,9 +88,24 @@ constexpr void validate_access(const memory_access& a) {
   if (a.batch != 0 && !math::within(a.batch, 1, limits::count)) refuse(a.buffer, ": batch must be 1 or more");
   if (a.conflicts != 0 && !math::within(a.conflicts, 1, 64))
     refuse(a.buffer, ": conflicts must be 1 to 64 ways");
-  if (a.sectors != 0 && a.space == memory_space::shared)
-    refuse(a.buffer, ": sectors belongs to global memory; a shared access has conflicts");
+  if (a.space != memory_space::global) validate_space(a);
   if (a.sectors != 0 && !math::within(a.sectors, 1, 1024)) refuse(a.buffer, ": sectors must be 1 to 1024");
+  if (a.lines != 0 && !math::within(a.lines, 1, 1024)) refuse(a.buffer, ": lines must be 1 to 1024");
+  if (a.run.value != 0 && (a.random != randomness::once || !math::within(a.run.value, 1, limits::extent)))
+    refuse(a.buffer, ": run must be 1 or more bytes, and belongs to a scatter that visits each word once");
+  if (a.in_flight != 0 && !math::within(a.in_flight, 1, limits::count))
+    refuse(a.buffer, ": in_flight must be 1 or more");
+  if (a.in_flight != 0 && a.batch == 0)
+    refuse(a.buffer, ": in_flight needs batch, the loads in one stage of the pipeline");
+  if (a.phase < 0 || a.phase >= limits::phases) refuse(a.buffer, ": phase must be 0 to 7, not ", a.phase);
+}
+
+constexpr void validate_phase(const describing::phase& p) {
+  const double figures[] = {p.trips, p.issue_cycles, p.chain_cycles, p.waits, p.in_flight};
+  for (const double figure : figures) {
+    if (!math::within(figure, 0, limits::count))
+      refuse("each figure of a phase must be 0 to 1e15, not ", figure);
+  }
 }
 
 constexpr void validate_operation(const operation& o) {
@@ -68,11 +115,20 @@ constexpr void validate_operation(const operation& o) {
   if (o.mispredict > 0 && o.kind != op::branch) refuse(o.row(), ": mispredict belongs to a branch");
 }
 
+/// Most names that differ do so in their length or at their end, which is far cheaper to evaluate than all.
+constexpr bool same_name(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (a.empty() || a.data()[a.size() - 1] == b.data()[b.size() - 1]) && a == b;
+}
+
+constexpr bool same_buffer(const memory_access& a, const memory_access& b) {
+  return a.space == b.space && same_name(a.buffer, b.buffer);
+}
+
 /// The size that any access states for the buffer of `a`, or 0.
 constexpr data_size stated_footprint(const kernel_view& k, const memory_access& a) {
   data_size stated = a.footprint;
   for (const memory_access& other : k.accesses) {
-    if (other.footprint.value == 0 || other.space != a.space || other.buffer != a.buffer) continue;
+    if (other.footprint.value == 0 || !same_buffer(other, a)) continue;
     if (stated.value > 0 && stated.value != other.footprint.value) {
       refuse(a.buffer, ": a buffer has one footprint, not both ", stated.value, " and ",
              other.footprint.value);
@@ -82,16 +138,25 @@ constexpr data_size stated_footprint(const kernel_view& k, const memory_access& 
   return stated;
 }
 
-/// The access whose result `a` needs: the nearest earlier one of that label, else the first later one.
-constexpr const memory_access* predecessor(const kernel_view& k, const memory_access& a) {
-  if (a.after.empty()) return nullptr;
-  const memory_access* found = nullptr;
-  for (const memory_access& other : k.accesses) {
-    if (&other != &a && other.row() == a.after && (found == nullptr || &other < &a)) found = &other;
+/// The access whose result access `index` needs: the nearest earlier one of that label, else the first later.
+constexpr std::size_t predecessor(const kernel_view& k, std::size_t index) {
+  const memory_access* const all = k.accesses.data();
+  for (std::size_t tried = 1; tried < k.accesses.size(); ++tried) {
+    const std::size_t other = tried <= index ? index - tried : tried;
+    if (same_name(all[other].row(), all[index].after)) return other;
   }
-  if (found == nullptr)
-    refuse(a.buffer, ": after must be the label of another access; none is '", a.after, "'");
-  return found;
+  refuse(all[index].buffer, ": after must be the label of another access; none is '", all[index].after, "'");
+}
+
+constexpr void validate_order(const kernel_view& k) {
+  std::size_t reached_from[limits::accesses]{};  // the access whose chain came here first, counting from 1
+  for (std::size_t start = 0; start < k.accesses.size(); ++start) {
+    std::size_t at = start;
+    for (; reached_from[at] == 0 && !k.accesses[at].after.empty(); at = predecessor(k, at))
+      reached_from[at] = start + 1;
+    if (reached_from[at] == start + 1)
+      refuse(k.accesses[at].buffer, ": after leads in a circle; use batch for a chain");
+  }
 }
 
 }  // namespace detail
@@ -106,17 +171,18 @@ constexpr void validate(const kernel_view& k) {
   if (k.ops.size() > limits::operations) refuse("a kernel has at most 4096 ops; merge some with count");
   detail::validate_launch(k.launch);
   for (const operation& o : k.ops) detail::validate_operation(o);
+  for (const describing::phase& p : k.phases) detail::validate_phase(p);
+  bool ordered = false;
   for (const memory_access& a : k.accesses) {
     detail::validate_access(a);
-    if (a.random != randomness::none && a.window.value == 0 && detail::stated_footprint(k, a).value == 0) {
+    if (a.thread_layout.given + a.block_layout.given > 0) detail::validate_layouts(a, k);
+    const bool needs_size =
+        a.random != randomness::none && a.random != randomness::once && a.window.value == 0;
+    if ((needs_size || a.footprint.value > 0) && detail::stated_footprint(k, a).value == 0)
       refuse(a.buffer, ": random needs a footprint or a window");
-    }
-    if (a.after.empty()) continue;
-    std::size_t links = 0;
-    for (const memory_access* at = &a; at != nullptr; at = detail::predecessor(k, *at)) {
-      if (++links > k.accesses.size()) refuse(a.buffer, ": after leads in a circle; use batch for a chain");
-    }
+    ordered = ordered || !a.after.empty();
   }
+  if (ordered) detail::validate_order(k);
 }
 
 }  // namespace rafter

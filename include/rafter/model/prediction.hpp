@@ -44,6 +44,9 @@ struct prediction {
   double bank_conflicts = 0;       ///< ways, of the worst shared access
   double lane_use = 1;             ///< of the arithmetic that issues
 
+  /// What had to be guessed, each of which widens `error`, and how the description contradicts itself.
+  describing::assumption_set assumptions{};
+
   /// A resource's time as a share of the binding one's.
   [[nodiscard]] constexpr double pressure(resource r) const {
     return busy[bound].value > 0 ? busy[r] / busy[bound] : 0;
@@ -58,15 +61,4 @@ struct prediction {
   [[nodiscard]] constexpr time_span high() const { return time * (1 + error); }
 };
 
-namespace model {
-
-constexpr resource busiest(const enum_map<resource, time_span>& busy) {
-  std::size_t most = 0;
-  for (std::size_t r = 1; r < count_of<resource>; ++r) {
-    if (busy.values[r].value > busy.values[most].value) most = r;
-  }
-  return static_cast<resource>(most);
-}
-
-}  // namespace model
 }  // namespace rafter

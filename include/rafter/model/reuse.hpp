@@ -1,4 +1,4 @@
 // Forwards to this header's present path.
 #pragma once
 
-#include <rafter/model/traffic/reuse.hpp>
+#include <rafter/model/traffic/cache.hpp>

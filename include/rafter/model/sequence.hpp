@@ -3,10 +3,11 @@
 
 #include <rafter/kernel/sequence.hpp>
 #include <rafter/model/predict.hpp>
+#include <rafter/model/traffic/history.hpp>
 
 namespace rafter {
 
-/// Times, pressures and bytes are those of one whole step. What belongs to an item or a launch is the worst
+/// Times, pressures and bytes are those of one whole round. What belongs to an item or a launch is the worst
 /// launch's, and `waves` is 0.
 struct sequence_prediction : prediction {
   time_span host{};  ///< spent issuing it
@@ -15,125 +16,161 @@ struct sequence_prediction : prediction {
 
 namespace model {
 
-constexpr prediction predict_copy(data_size bytes, const gpu& d) {
+template <device Device>
+constexpr prediction predict_copy(data_size bytes, const Device& d) {
   prediction p;
-  p.duration = bytes / d.timing.host_link;
-  p.time = p.busy[resource::launch] = d.timing.copy_overhead + p.duration;
+  if constexpr (std::is_same_v<Device, gpu>) {
+    p.duration = bytes / d.timing.host_link;
+    p.time = p.busy[resource::launch] = d.timing.copy_overhead + p.duration;
+  } else {
+    refuse("a host copy needs a GPU; on ", d.id, " describe it as a kernel that reads and writes");
+  }
   return p;
 }
 
-constexpr prediction predict_copy(data_size bytes, const cpu& d) {
-  if (bytes.value > 0)
-    refuse("a host copy needs a GPU; on ", d.id, " describe it as a kernel that reads and writes");
-  return {};
+/// Adds `times` runs of `one` to the times and bytes of `sum`, and takes its other figures where they are
+/// worse.
+template <exactly<prediction> Prediction>
+constexpr void accumulate(prediction& sum, const Prediction& one, double times) {
+  time_span prediction::*const spans[] = {&prediction::time, &prediction::duration, &prediction::floor,
+                                          &prediction::roofline};
+  for (const auto span : spans) sum.*span += times * one.*span;
+  for (const resource r : every<resource>()) sum.busy[r] += times * one.busy[r];
+  traffic prediction::*const levels[] = {&prediction::requested, &prediction::l2, &prediction::l3,
+                                         &prediction::dram};
+  for (const auto level : levels) {
+    (sum.*level).read += times * (one.*level).read;
+    (sum.*level).written += times * (one.*level).written;
+  }
+  sum.flops += times * one.flops;
+  sum.assumptions.add(one.assumptions);
+
+  if (one.on_gpu) {
+    const int blocks = sum.on_gpu ? math::min(sum.occupancy.blocks_per_unit, one.occupancy.blocks_per_unit)
+                                  : one.occupancy.blocks_per_unit;
+    if (!sum.on_gpu || one.occupancy.share < sum.occupancy.share) sum.occupancy = one.occupancy;
+    sum.occupancy.blocks_per_unit = blocks;
+    sum.on_gpu = true;
+  }
+  sum.lane_use = math::min(sum.lane_use, one.lane_use);
+  sum.footprint = math::max(sum.footprint, one.footprint);
+  double prediction::*const worst[] = {&prediction::uops, &prediction::cycles_per_item,
+                                       &prediction::sectors_per_request, &prediction::bank_conflicts};
+  for (const auto figure : worst) sum.*figure = math::max(sum.*figure, one.*figure);
 }
 
-struct byte_range {
-  double low;
-  double high;
+/// Goes round a sequence twice: once to fill the caches, and once to predict. What repeats is predicted for
+/// its first run and for its second, which stands for all the rest. Calls `visit(index, prediction, runs)`.
+template <class Steps, device Device, class Visit>
+class sequence_walk {
+ public:
+  constexpr sequence_walk(const basic_sequence<Steps>& s, const Device& d, Visit visit)
+      : s_(s), d_(d), visit_(visit) {}
+
+  /// Returns the time that the host spends issuing one round.
+  constexpr time_span walk() {
+    if (s_.steps.empty()) refuse("a sequence needs at least one step");
+    if (s_.steps.size() > limits::steps) refuse("a sequence has at most 1024 steps");
+    run(0, s_.steps.size(), 0, s_.host_launch, 0);
+    run(0, s_.steps.size(), checked(s_.repeat), s_.host_launch, 0);
+    return host_;
+  }
+
+ private:
+  static constexpr double checked(double repeat) {
+    if (!math::within(repeat, 1, limits::count) || repeat != math::floor(repeat))
+      refuse("repeat must be a whole number from 1 to 1e15, not ", repeat);
+    return repeat;
+  }
+
+  /// The steps from `first` to `end`, which stand for so many `runs`; none while the caches are being filled.
+  constexpr void run(std::size_t first, std::size_t end, double runs, time_span each_launch, int depth) {
+    if (!math::within(each_launch.value, 0, 1e3)) refuse("host_launch must be 0 to 1000 seconds");
+    for (std::size_t i = first; i < end; i += 1 + s_.steps[i].members) {
+      const auto& step = s_.steps[i];
+      if (step.members >= end - i)
+        refuse(step.kernel.name, ": a group has more members than there are steps after it");
+      const int inner = depth + (checked(step.repeat) > 1 ? 1 : 0);
+      if (inner > limits::nesting) refuse("repeats nest at most 4 deep");
+      const double shares[] = {runs, runs * (step.repeat - 1)};
+      for (int again = 0; again < (shares[1] > 0 ? 2 : 1); ++again) {
+        if (step.kind() != describing::step_kind::group) {
+          run_step(i, shares[again], each_launch);
+        } else {
+          run(i + 1, i + 1 + step.members, shares[again],
+              step.host_launch.value != 0 ? step.host_launch : each_launch, inner);
+        }
+      }
+    }
+  }
+
+  constexpr void run_step(std::size_t index, double runs, time_span each_launch) {
+    const auto& step = s_.steps[index];
+    prediction p;
+    if (step.kind() == describing::step_kind::copy) {
+      p = predict_copy(step.copied, d_);
+      history_.pass(step.copied.value);
+    } else if (step.kind() == describing::step_kind::opaque) {
+      if (step.time.value > 1e6) refuse(step.kernel.name, ": time_s must be at most 1e6 seconds");
+      p.time = p.duration = p.busy[resource::launch] = step.time;
+      history_.pass(limits::items);
+    } else {
+      with_placement(view(step.kernel), d_, [&](const auto& placed) {
+        history_.run(placed.buffers, placed.caches);
+        if (runs > 0) p = placed.predicted();
+      });
+    }
+    if (runs == 0) return;
+    const bool graph = step.kernel.launch.mode == launch_mode::graph;
+    if (!graph || !in_graph_) host_ += runs * each_launch;  // a graph is one launch
+    in_graph_ = graph;
+    visit_(index, p, runs);
+  }
+
+  const basic_sequence<Steps>& s_;
+  const Device& d_;
+  Visit visit_;
+  cache_history history_;
+  time_span host_{};
+  bool in_graph_ = false;
 };
 
-constexpr byte_range range_of(const kernel_view& k, const memory_access& a) {
-  const auto offset = static_cast<double>(a.offset);
-  stream s{.access = &a, .offsets = &offset, .members = 1, .directions = {}, .count = a.count(), .tile = {}};
-  resolve(s, k, tile_items(k.items, k.launch.block, 0), 1);
-  return s.wrap_period != 0 ? byte_range{-math::huge, math::huge} : byte_range{s.low, s.high};
-}
-
-/// Whether `earlier` goes over much of what the access `a` of `k` does, rather than another slice.
-constexpr bool shares(const kernel_view& earlier, const kernel_view& k, const memory_access& a) {
-  for (const memory_access& other : earlier.accesses) {
-    if (other.space != memory_space::global || !same_buffer(other, a)) continue;
-    if (other.offset == a.offset) return true;
-    const byte_range theirs = range_of(earlier, other);
-    const byte_range own = range_of(k, a);
-    if (math::min(theirs.high, own.high) - math::max(theirs.low, own.low) >= own.high / 2 - own.low / 2)
-      return true;
-  }
-  return false;
-}
-
-/// Takes the figures of `launch` where they are worse.
-constexpr void keep_worst(prediction& all, const prediction& launch) {
-  if (launch.on_gpu && (!all.on_gpu || launch.occupancy.share < all.occupancy.share)) {
-    const int blocks = all.on_gpu ? all.occupancy.blocks_per_unit : launch.occupancy.blocks_per_unit;
-    all.occupancy = launch.occupancy;
-    all.occupancy.blocks_per_unit = blocks;
-  }
-  if (launch.on_gpu)
-    all.occupancy.blocks_per_unit =
-        math::min(all.occupancy.blocks_per_unit, launch.occupancy.blocks_per_unit);
-  all.on_gpu = all.on_gpu || launch.on_gpu;
-  all.lane_use = math::min(all.lane_use, launch.lane_use);
-  all.footprint = math::max(all.footprint, launch.footprint);
-  for (const auto figure : {&prediction::uops, &prediction::cycles_per_item, &prediction::sectors_per_request,
-                            &prediction::bank_conflicts})
-    all.*figure = math::max(all.*figure, launch.*figure);
+/// Predicts a sequence, and calls `visit(index, prediction, runs)` for its steps on the way.
+template <class Steps, device Device, class Visit>
+constexpr sequence_prediction predict_steps(const basic_sequence<Steps>& s, const Device& d, Visit visit) {
+  sequence_prediction sum;
+  const auto add = [&](std::size_t index, const prediction& one, double runs) {
+    accumulate(sum, one, runs);
+    visit(index, one, runs);
+  };
+  sum.host = sequence_walk<Steps, Device, decltype(add)>(s, d, add).walk();
+  if (sum.host > sum.time) sum.time = sum.busy[resource::launch] = sum.host;
+  sum.device_idle = math::max(0.0, 1 - sum.duration / sum.time);
+  sum.items = 1;
+  conclude(sum, d.error);
+  return sum;
 }
 
 }  // namespace model
 
-/// The step at `index`, with the caches as the steps before it leave them.
-template <class Steps, device Device>
-constexpr prediction predict_step(const basic_sequence<Steps>& s, std::size_t index, const Device& d) {
-  const auto& step = s.steps[index];
-  if (step.copied.value > 0) return model::predict_copy(step.copied, d);
-  const double own = predict(step.kernel, d).footprint.value;
-
-  // Walk back round the sequence. A buffer's gap grows until a kernel that uses it is reached.
-  small_list<model::buffer_gap, limits::accesses> gaps;
-  bool reached[limits::accesses]{};
-  for (const memory_access& a : step.kernel.accesses) gaps.push_back({&a});
-  std::size_t open = gaps.size();
-  for (std::size_t back = 1; back < s.steps.size() && open > 0; ++back) {
-    const auto& earlier = s.steps[(index + s.steps.size() - back) % s.steps.size()];
-    const double bytes =
-        earlier.copied.value > 0 ? earlier.copied.value : predict(earlier.kernel, d).footprint.value;
-    for (std::size_t i = 0; i < gaps.size(); ++i) {
-      if (reached[i]) continue;
-      reached[i] = model::shares(view(earlier.kernel), view(step.kernel), step.kernel.accesses[i]);
-      gaps[i].bytes += reached[i] ? math::max(0.0, bytes - own) : bytes;
-      if (reached[i]) --open;
-    }
-  }
-  return model::predict(view(step.kernel), d, gaps);
-}
-
 template <class Steps, device Device>
 constexpr sequence_prediction predict(const basic_sequence<Steps>& s, const Device& d) {
-  if (s.steps.empty()) refuse("a sequence needs at least one step");
-  if (s.steps.size() > limits::steps) refuse("a sequence has at most 1024 steps");
-  if (!math::within(s.host_launch.value, 0, 1e3)) refuse("host_launch must be 0 to 1000 seconds");
-  sequence_prediction sum;
-  bool in_graph = false;
-  for (std::size_t i = 0; i < s.steps.size(); ++i) {
-    const prediction p = predict_step(s, i, d);
-    const bool graph = s.steps[i].kernel.launch.mode == launch_mode::graph;
-    if (!graph || !in_graph) sum.host += s.host_launch;  // a graph is one launch
-    in_graph = graph;
+  return model::predict_steps(s, d, [](std::size_t, const prediction&, double) {});
+}
 
-    sum.time += p.time;
-    sum.duration += p.duration;
-    sum.floor += p.floor;
-    sum.roofline += p.roofline;
-    for (const resource r : every<resource>()) sum.busy[r] += p.busy[r];
-    traffic prediction::*const levels[] = {&prediction::requested, &prediction::l2, &prediction::l3,
-                                           &prediction::dram};
-    for (const auto level : levels) {
-      (sum.*level).read += (p.*level).read;
-      (sum.*level).written += (p.*level).written;
-    }
-    sum.flops += p.flops;
-    model::keep_worst(sum, p);
-  }
-  const bool host_binds = sum.host > sum.time;
-  sum.time = math::max(sum.time, sum.host);
-  if (host_binds) sum.busy[resource::launch] = sum.host;
-  sum.bound = model::busiest(sum.busy);
-  sum.device_idle = math::max(0.0, 1 - sum.duration / sum.time);
-  sum.items = 1;
-  sum.error = d.error;
-  return sum;
+/// One run of the step at `index`, with the caches as the steps before it leave them. Of a step that repeats,
+/// the kind of run that is most common.
+template <class Steps, device Device>
+constexpr prediction predict_step(const basic_sequence<Steps>& s, std::size_t index, const Device& d) {
+  prediction usual;
+  double most = 0;
+  model::predict_steps(s, d, [&](std::size_t at, const prediction& one, double runs) {
+    if (at != index || runs < most) return;
+    usual = one;
+    most = runs;
+  });
+  if (most == 0) refuse("the sequence has no launch, copy or opaque step at index ", index);
+  return usual;
 }
 
 }  // namespace rafter

@@ -61,6 +61,12 @@ inline std::string findings_card(const explanation& e) {
   return out.empty() ? "" : card("Findings, largest gain first", out);
 }
 
+inline std::string assumptions_card(const prediction& p) {
+  std::string out;
+  for (const std::string& line : io::assumptions_of(p)) out += fmt::format("<p>{}.</p>", escaped(line));
+  return out.empty() ? "" : card("Assumptions", out);
+}
+
 inline std::string section(const explanation& e) {
   std::string rows;
   for (const auto& [name, phrase] : facts(e))
@@ -68,11 +74,11 @@ inline std::string section(const explanation& e) {
   std::string out = fmt::format("<h1>{}</h1>\n{}<div class=\"charts\">", escaped(headline(e)),
                                 card("", "<dl>" + rows + "</dl>"));
   for (const chart& c : charts(e)) out += card(c.title, c.svg);
-  out += "</div>\n" + findings_card(e);
+  out += "</div>\n" + findings_card(e) + assumptions_card(e.predicted);
   if (e.steps.empty()) return out;
   rows = table_row("th", "step", "duration", "bound", "findings");
   for (const explanation& step : e.steps)
-    rows += table_row("td", step.kernel, step.predicted.duration, name_of(step.predicted.bound),
+    rows += table_row("td", title_of(step), step.predicted.duration, name_of(step.predicted.bound),
                       finding_ids(step));
   return out + card("Steps", "<table>" + rows + "</table>");
 }

@@ -114,10 +114,21 @@ inline std::string pressure_bars(const prediction& p) {
   return "\npressure\n" + t.text();
 }
 
+inline std::string assumption_lines(const prediction& p) {
+  if (p.assumptions.empty()) return "";
+  return fmt::format("\nassumptions\n  {}\n", fmt::join(io::assumptions_of(p), "\n  "));
+}
+
 }  // namespace detail
 
+/// A step's name, and how often it runs.
+inline std::string title_of(const explanation& step) {
+  return step.runs == 1 ? std::string(step.kernel) : fmt::format("{} (x{:.0f})", step.kernel, step.runs);
+}
+
 inline std::string text(const prediction& p) {
-  return headline(p) + "\n" + detail::fact_table(facts(p)) + detail::pressure_bars(p);
+  return headline(p) + "\n" + detail::fact_table(facts(p)) + detail::pressure_bars(p) +
+         detail::assumption_lines(p);
 }
 
 inline std::string text(const explanation& e) {
@@ -135,7 +146,7 @@ inline std::string text(const explanation& e) {
     table t("lrll");
     t.row("", "duration", "bound", "findings");
     for (const explanation& step : e.steps) {
-      t.row(step.kernel, step.predicted.duration, name_of(step.predicted.bound), finding_ids(step));
+      t.row(title_of(step), step.predicted.duration, name_of(step.predicted.bound), finding_ids(step));
     }
     out += "\nsteps\n" + t.text();
   }
@@ -146,7 +157,7 @@ inline std::string text(const explanation& e) {
     if (e.predicted.cycles_per_item == 0 && !f.nvidia_counters.empty())
       out += fmt::format("    NVIDIA: {}\n    AMD: {}\n", f.nvidia_counters, f.amd_counters);
   }
-  return out;
+  return out + detail::assumption_lines(e.predicted);
 }
 
 /// A limit's figure in its own unit.

@@ -32,7 +32,7 @@ constexpr double core_cycles(const cpu_core& core, const cpu& d) {
 
 /// How often a term of count 1 is carried out, an item.
 constexpr double share_of_items(const term& t, const kernel_view& k) {
-  return t.per == once_per::item ? 1 : math::min(1.0, k.launch.threads / k.items.total());
+  return mean_share(t) * (t.per == once_per::item ? 1 : math::min(1.0, k.launch.threads / k.items.total()));
 }
 
 constexpr const instruction_cost& cost_of(instruction i, const cpu& d, std::string_view row) {
@@ -47,12 +47,34 @@ constexpr const instruction_cost& cost_of(instruction i, const cpu& d, std::stri
 /// Share of the accesses that straddle two lines.
 constexpr double split_share(const memory_access& a, std::int64_t width, std::int64_t line) {
   if (a.random != randomness::none) return 0;
-  std::int64_t moves = line | (a.stride.given == 0 ? a.bytes : 0) | (width < a.bytes ? width : 0);
+  std::int64_t moves = line | (a.stride.given + a.thread_layout.given == 0 ? a.bytes : 0);
   for (int i = 0; i < a.stride.given; ++i) moves |= a.stride.bytes[i];
-  for (int i = 0; i < a.step.given; ++i) moves |= a.step.bytes[i];
-  const std::int64_t alignment = math::lowest_bit(moves);
-  const std::int64_t slots = math::ceil_div((a.offset & (alignment - 1)) + width, alignment);
-  return math::min(1.0, static_cast<double>((slots - 1) * alignment) / static_cast<double>(line));
+  for (int i = 0; i < a.thread_layout.given; ++i) moves |= a.thread_layout.modes[i].stride;
+  constexpr std::int64_t most_places = 64;
+  const std::int64_t alignment = math::min(math::lowest_bit(moves), most_places);
+  std::int64_t steps = a.offset | (width < a.bytes ? width : 0);
+  for (int i = 0; i < a.step.given; ++i) steps |= a.step.bytes[i];
+  if (((steps | moves) & (width - 1)) == 0 && (width & (width - 1)) == 0) return 0;
+
+  double starts[most_places]{};  // the share of the accesses at each place, once the loops have moved them
+  starts[a.offset & (alignment - 1)] = 1;
+  const auto spread = [&](std::int64_t step, double trips) {
+    if (trips < 2 || (step & (alignment - 1)) == 0) return;
+    const auto count = static_cast<std::int64_t>(math::min(trips, most_places));
+    double moved[most_places]{};
+    for (std::int64_t from = 0; from < alignment; ++from) {
+      for (std::int64_t trip = 0; trip < count && starts[from] > 0; ++trip)
+        moved[(from + trip * (step & (alignment - 1))) & (alignment - 1)] +=
+            starts[from] / static_cast<double>(count);
+    }
+    for (std::int64_t place = 0; place < alignment; ++place) starts[place] = moved[place];
+  };
+  spread(width, static_cast<double>(math::ceil_div(a.bytes, width)));
+  for (int i = 0; i < a.step.given; ++i) spread(a.step.bytes[i], a.counts[i]);
+  double share = 0;
+  for (std::int64_t place = 0; place < alignment; ++place)
+    share += starts[place] * static_cast<double>((math::ceil_div(place + width, alignment) - 1) * alignment);
+  return math::min(1.0, share / static_cast<double>(line));
 }
 
 class cpu_core_walk {

@@ -3,13 +3,9 @@
 
 #include <rafter/device/cpu.hpp>
 #include <rafter/model/prediction.hpp>
-#include <rafter/model/traffic/reuse.hpp>
+#include <rafter/model/traffic/cache.hpp>
 
 namespace rafter::model {
-
-inline constexpr double cpu_l1_edge = 12;  ///< nearly true LRU, so a sweep falls off a cliff
-inline constexpr double l1_way_bytes = 4096;
-inline constexpr double l2_way_bytes = 65536;
 
 /// What one level supplies to one thread in a pass.
 struct level_demand {
@@ -23,144 +19,239 @@ struct level_demand {
 
 struct cpu_memory_demand {
   enum_map<cpu_memory, level_demand> levels{};
-  double dependent = 0;  ///< seconds in chains of dependent loads
-  double exposed = 0;    ///< seconds of latency in independent random misses, if each were waited for
-  double misses = 0;     ///< how many those are
+  double dependent = 0;   ///< seconds in chains of dependent loads
+  bool few_sets = false;  ///< a stride leaves most of a cache's sets unused
 };
+
+/// How a stream looks to the prefetchers.
+struct sweep_shape {
+  double sparseness = 1;  ///< lines that they fetch for each that is used
+  double pitch = 0;       ///< bytes between lines that follow each other in time
+  double length = 0;      ///< bytes that one front of it passes over
+
+  [[nodiscard]] constexpr bool sequential() const { return sparseness <= 1.25; }
+};
+
+/// The streams of `b` that start within `reach` bytes of `s`, as the fields of its record do.
+constexpr stream_view beside(const stream& s, const buffer& b, double reach) {
+  stream_view fields = b.all;
+  for (; s.offset - fields.streams[0]->offset >= reach; --fields.size) ++fields.streams;
+  while (fields.streams[fields.size - 1]->offset - s.offset >= reach) --fields.size;
+  return fields;
+}
+
+/// Prefetchers follow the direction that serves them best: one with small gaps, and few fronts side by side.
+constexpr sweep_shape shape_of(const stream& s, const buffer& b, const schedule& order) {
+  constexpr double most_fronts = 32;
+  constexpr double least_moves = 16;  // a shorter direction is part of one move
+  const tiling& t = *order.launch;
+  const double loops = s.trips * math::max(1.0, s.visits);
+  const double tick[] = {order.at_once / loops, 1 / t.threads, t.tiles / s.tiles};
+  sweep_shape best{math::huge};
+  if (s.access->random != randomness::none) return best;
+  for (int i = 0; i < s.rank; ++i) {
+    const direction& d = s.directions[i];
+    const double stride = math::abs(d.stride);
+    const double starts = d.unit * tick[d.by];
+    const bool last = i + 1 == s.rank && best.sparseness == math::huge;
+    if (!last && (d.extent <= least_moves || d.extent * stride < 4 * order.granule)) continue;
+    double fronts = 1;
+    double pitch = stride;
+    for (int j = i + 1; j < s.rank; ++j) {
+      const direction& faster = s.directions[j];
+      if (faster.unit * tick[faster.by] >= starts) continue;
+      fronts *= faster.extent;
+      if (faster.extent > most_fronts) pitch = math::abs(faster.stride);
+    }
+    const double covered = stride > order.granule ? distinct_bytes(beside(s, b, stride),
+                                                                   order.window_of(starts), t, order.granule)
+                                                  : stride;
+    const double sparseness =
+        math::max(1.0, math::max(stride / math::max(covered, order.granule), fronts / most_fronts));
+    if (sparseness < best.sparseness) best = {sparseness, pitch, stride * order.end / starts};
+    if (sparseness == 1) return best;
+  }
+  return s.rank > 0 ? best : sweep_shape{1, 0, s.width};
+}
 
 class cpu_memory_walk {
  public:
-  constexpr cpu_memory_walk(const kernel_view& k, const stream_set& set, const cpu& d, double threads,
-                            list_view<buffer_gap> gaps)
-      : set_(set), d_(d), caches_{{{d.l1.value, cpu_l1_edge}}, 1, k.cache, gaps} {
-    for (const cpu_memory name : every<cpu_memory>()) {
-      if (name == cpu_memory::dram) continue;
-      const cpu_level& level = d.levels[name];
-      caches_.levels[1 + index_of(name)] = {
-          level.size.value > 0 ? level.capacity.value : 0, level.edge.value,
-          math::clamp(threads * level.cores.value / d.cores.value, 1, threads)};
-    }
-  }
+  constexpr cpu_memory_walk(const kernel_view& k, const buffer_set& buffers, cache_walk& walk,
+                            const hierarchy& caches, const cpu& d)
+      : k_(k), buffers_(buffers), walk_(walk), caches_(caches), d_(d) {}
 
   constexpr cpu_memory_demand walk() {
-    for (const stream& s : set_) add(s);
+    for (const buffer& b : buffers_) add(b);
+    for (std::size_t i = 0; i < k_.accesses.size(); ++i) {
+      const memory_access& a = k_.accesses[i];
+      const stream* const s = buffers_.state_of(i).served_by;
+      if (s == nullptr || a.batch == 0 || !a.reads()) continue;
+      const double groups =
+          math::ceil(a.count() / a.batch) * executions(a, *caches_.order.launch) / caches_.parts;
+      out_.dependent = math::max(out_.dependent, groups * s->latency);
+    }
     return out_;
   }
 
  private:
-  /// Bytes that the stream's address moves for each line that it touches, over a line: 1 when dense.
-  [[nodiscard]] constexpr double sparseness(const stream& s, const stream_traffic& reuse,
-                                            double pitch) const {
-    if (pitch <= set_.line) return 1;
-    const bool along_loop =
-        s.access->step.given > 0 && (s.thread_stride[0] == 0 || s.tiles == 1 || s.count > prefetch_streams);
-    const double per_move =
-        along_loop ? math::max(set_.line, s.width) * s.members : reuse.per_tile / s.tile.threads();
-    return math::max(1.0, pitch / per_move);
-  }
+  static constexpr double page_bytes = 4096;       ///< prefetchers stop at its end
+  static constexpr double write_back_cost = 0.25;  ///< of a scattered line, over its fetch; assumed
 
-  /// The distance between addresses that follow each other in time.
-  [[nodiscard]] static constexpr double pitch_of(const stream& s) {
-    const memory_access& a = *s.access;
-    const bool along_loop =
-        a.step.given > 0 && a.counts[0] > 1 && (s.thread_stride[0] == 0 || s.count > prefetch_streams);
-    return math::abs(along_loop ? static_cast<double>(a.step.bytes[0]) : s.thread_stride[0]);
-  }
+  /// What each level passes on of one buffer.
+  struct buffer_misses {
+    misses side[any_use];  ///< of its reads, and of its writes
+    misses all;
+    misses cheap[any_use];  ///< the sums of what a side's sequential streams would miss alone
+    misses dear[any_use];   ///< and its others
+  };
 
-  /// A stride with a large power of two in it uses only some sets of the private caches.
-  [[nodiscard]] constexpr hierarchy crowded(const stream& s, double pitch) const {
-    hierarchy caches = caches_;
-    if (pitch < 2 * set_.line) return caches;
-    const auto period =
-        static_cast<double>(math::lowest_bit(static_cast<std::int64_t>(math::min(pitch, limits::extent))));
-    const double inner = s.access->step.given > 0 && s.count <= prefetch_streams ? s.count : 1;
-    const double used = math::max(set_.line, s.width * s.members * inner);
-    caches.levels[0].capacity /= math::max(1.0, math::min(period, l1_way_bytes) / used);
-    caches.levels[1].capacity /= math::max(1.0, math::min(period, l2_way_bytes) / used);
-    return caches;
-  }
+  constexpr void add(const buffer& b) {
+    buffer_misses m;
+    const bool writes = (b.uses & writing) != 0;
+    if ((b.uses & reading) != 0) m.side[reading] = walk_.missed(b, reading);
+    if (writes) m.side[writing] = b.in_place ? m.side[reading] : walk_.missed(b, writing, false);
+    m.all = b.uses == any_use && !b.in_place ? walk_.missed(b, any_use) : m.side[writes ? writing : reading];
 
-  /// Whether a stream of the other kind goes over the same lines, making the two an update in place.
-  [[nodiscard]] constexpr bool has_twin(const stream& s) const {
-    for (const stream& other : set_) {
-      if (other.buffer != s.buffer || other.access->kind == s.access->kind || other.access->non_temporal ||
-          s.access->non_temporal)
-        continue;
-      const bool overlaps = other.low < s.high && s.low < other.high;
-      if (overlaps && other.access->random == s.access->random &&
-          math::within(other.unique / s.unique, 0.5, 2))
-        return true;
+    int streams[any_use]{};
+    for (int i = 0; i < b.all.size; ++i) ++streams[side_of(*b.all.streams[i])];
+    for (int i = 0; i < b.all.size; ++i) {
+      stream& s = *b.all.streams[i];
+      const int side = side_of(s);
+      const misses own = streams[side] > 1 ? walk_.missed_alone(b, i) : m.side[side];
+      misses& sum =
+          (b.all.size > 1 && !b.in_place && !shape_of(s, b, caches_.order).sequential() ? m.dear
+                                                                                        : m.cheap)[side];
+      for (int level = 0; level < cache_levels; ++level)
+        sum.beyond[level] += s.missed[level] = own.beyond[level];
     }
-    return false;
-  }
-
-  constexpr void add(const stream& s) {
-    const memory_access& a = *s.access;
-    const bool twin = has_twin(s);
-    if (twin && a.kind == access_kind::write) return;  // its read carries both
-    const bool updates = twin || a.kind == access_kind::atomic;
-    const double pitch = a.random == randomness::none ? pitch_of(s) : 0;
-    const stream_traffic reuse = traffic_of(set_, s, crowded(s, pitch));
-
-    if (a.non_temporal && a.kind == access_kind::write) {
-      level_demand& dram = out_.levels[cpu_memory::dram];
-      const double bytes =
-          math::max(s.unique, draws(s, s.tile) * s.tiles * static_cast<double>(a.bytes)) / set_.parts;
-      dram.writing += bytes / d_.non_temporal.value;
-      dram.written_bytes += bytes;
-      return;
-    }
-
-    const double sparse = sparseness(s, reuse, pitch);
-    const double loads = draws(s, s.tile) * s.tiles / set_.parts;
-    const bool dependent = a.batch > 0 && a.reads();
-    const instruction_class loader = a.bytes > 8 ? instruction_class::vec_load : instruction_class::load;
-    const double l1_latency =
-        d_.costs[loader][a.bytes > 8 ? vector_width::v128 : vector_width::scalar].latency / d_.clock.value;
-    double extra_latency = 0;  // over all loads, beyond L1's
-    for (const cpu_memory name : every<cpu_memory>()) {
-      const std::size_t i = index_of(name);
-      const double bytes = reuse.beyond[i] - (name == cpu_memory::dram ? 0 : reuse.beyond[i + 1]);
-      if (bytes <= 0) continue;
-      const cpu_level& level = d_.levels[name];
-      level_demand& demand = out_.levels[name];
-      demand.read_bytes += bytes;  // a store reads its line first
-      if (updates || a.writes()) demand.written_bytes += bytes;
-
-      const double sequential =
-          bytes / (updates ? level.update : (a.writes() ? level.write : level.read)).value;
-      const double dirty = updates || a.writes() ? math::max(1.0, level.read.value / level.update.value) : 1;
-      if (a.random != randomness::none) {
-        const double misses = bytes / math::max(set_.line, static_cast<double>(a.bytes));
-        demand.scattered += math::max(sequential, dirty * misses * set_.line / level.random.value);
-        extra_latency += misses * math::max(0.0, level.latency.value - l1_latency);
-        if (!dependent && a.reads()) {
-          out_.misses += misses;
-          out_.exposed += misses * level.latency.value;
-        }
-      } else if (sparse > 1.25) {  // prefetchers fetch the lines in between, up to a point
-        demand.scattered += math::max(
-            sequential, math::min(sparse * sequential,
-                                  dirty * bytes / (pitch < page_bytes ? level.strided : level.random).value));
-      } else {
-        (updates || a.writes() ? demand.writing : demand.reading) += sequential;
-        const double fronts = math::max(1.0, math::min(bytes * set_.parts / s.unique, s.members) *
-                                                 (a.step.given == 0 ? math::max(1.0, s.count) : 1));
-        if (a.reads()) demand.longest = math::max(demand.longest, bytes / fronts);
+    const bool write_backs = writes && !streams_past_caches(b);
+    for (int i = 0; i < b.all.size; ++i) {
+      stream& s = *b.all.streams[i];
+      if (s.uses == writing && s.access->non_temporal) {
+        add_non_temporal(s, b);
+      } else if (s.uses != writing || !b.in_place) {
+        add_share(s, b, m, write_backs);
       }
     }
-    if (dependent) {
-      const double in_turn = math::ceil(s.count / a.batch) / (s.count * s.members);
-      out_.dependent = math::max(out_.dependent, in_turn * (loads * l1_latency + extra_latency));
+    if (write_backs && b.has_history) add_late_write_backs(walk_.missed(b, writing), m.side[writing]);
+  }
+
+  /// A line that several streams share is charged to the dearest, so that sharing never makes that one
+  /// cheaper.
+  constexpr void add_share(stream& s, const buffer& b, const buffer_misses& m, bool write_backs) {
+    const int side = side_of(s);
+    const sweep_shape shape = m.all.beyond[0] > 0 ? shape_of(s, b, caches_.order) : sweep_shape{};
+    const bool dear = !shape.sequential() && m.dear[side].beyond[0] > 0;
+    const int first = m.dear[writing].beyond[0] > m.dear[reading].beyond[0] ? writing : reading;
+    double fetched[cache_levels + 1]{};
+    double dirtied[cache_levels + 1]{};
+    for (int level = 0; level < cache_levels; ++level) {
+      const double read = m.side[reading].beyond[level];
+      const double written = m.side[writing].beyond[level];
+      const double both = math::clamp(read + written - m.all.beyond[level], 0, math::min(read, written));
+      const double of_side = m.side[side].beyond[level] - (side == first ? 0 : both);
+      const double of_dear = math::min(of_side, m.dear[side].beyond[level]);
+      const double peers = (dear ? m.dear : m.cheap)[side].beyond[level];
+      if (peers <= 0) continue;
+      const bool only_dear = m.cheap[side].beyond[level] == 0;
+      fetched[level] = s.missed[level] / peers * (dear ? (only_dear ? of_side : of_dear) : of_side - of_dear);
+      if (write_backs)
+        dirtied[level] =
+            fetched[level] * (side == writing ? 1 : (first == reading && read > 0 ? both / read : 0));
+    }
+    price(s, shape, fetched, dirtied);
+  }
+
+  /// Lines that an earlier step fetched, and that this one makes dirty.
+  constexpr void add_late_write_backs(const misses& evicted, const misses& fetched) {
+    double further = 0;
+    for (int level = cache_levels - 1; level >= 0; --level) {
+      const double late = evicted.beyond[level] - fetched.beyond[level] - further;
+      const cpu_level& at = d_.levels.values[level];
+      further += late;
+      out_.levels.values[level].written_bytes += late;
+      if (late > 0)
+        out_.levels.values[level].writing += math::max(0.0, late * (1 / at.update.value - 1 / at.read.value));
     }
   }
 
-  static constexpr double page_bytes = 4096;      ///< prefetchers stop at its end
-  static constexpr double prefetch_streams = 16;  ///< rows that a prefetcher follows side by side
+  static constexpr int side_of(const stream& s) { return s.uses == writing ? writing : reading; }
 
-  const stream_set& set_;
+  static constexpr bool streams_past_caches(const buffer& b) {
+    for (int i = 0; i < b.all.size; ++i) {
+      const stream& s = *b.all.streams[i];
+      if (s.uses != reading && !(s.uses == writing && s.access->non_temporal)) return false;
+    }
+    return true;
+  }
+
+  constexpr void add_non_temporal(stream& s, const buffer& b) {
+    const tiling& t = *caches_.order.launch;
+    stream* const alone = &s;
+    const double lines =
+        distinct_bytes({&alone, 1, any_use, b.all.buffer_size}, whole_launch, t, caches_.line);
+    const double bytes = math::max(lines, executions(*s.access, t) * s.count() * s.bytes) / caches_.parts;
+    level_demand& dram = out_.levels[cpu_memory::dram];
+    dram.writing += bytes / d_.non_temporal.value;
+    dram.written_bytes += bytes;
+  }
+
+  /// `fetched` bytes of the stream pass each level, and `dirtied` of those are written back.
+  constexpr void price(stream& s, const sweep_shape& shape, const double* fetched, const double* dirtied) {
+    const memory_access& a = *s.access;
+    const bool wide = a.bytes > 8;
+    const double l1_latency = d_.costs[wide ? instruction_class::vec_load : instruction_class::load]
+                                      [wide ? vector_width::v128 : vector_width::scalar]
+                                          .latency /
+                              d_.clock.value;
+    s.latency = l1_latency;
+    if (fetched[0] <= 0) return;
+    const bool random = a.random != randomness::none;
+    const bool strided = !random && !shape.sequential();
+    out_.few_sets = out_.few_sets || (strided && (low_bits(shape.pitch) & 1023) == 0);
+    const double loads = executions(a, *caches_.order.launch) * s.count() / caches_.parts;
+
+    for (int i = 0; i < cache_levels; ++i) {
+      const double bytes = fetched[i] - fetched[i + 1];
+      const double dirty = dirtied[i] - dirtied[i + 1];
+      const cpu_level& level = d_.levels.values[i];
+      level_demand& demand = out_.levels.values[i];
+      demand.read_bytes += bytes;  // a store reads its line first
+      demand.written_bytes += dirty;
+      if (bytes <= 0) continue;
+
+      const double changed = math::clamp(dirty, 0, bytes);
+      const double reading_time = (bytes - changed) / level.read.value;
+      const double writing_time = changed / (s.uses == writing ? level.write : level.update).value;
+      const double sequential = reading_time + writing_time;
+      const double one_by_one = bytes + write_back_cost * changed;
+      if (random) {
+        const double run = math::max(caches_.line, math::max(s.bytes, a.run.value));
+        demand.scattered += math::max(sequential, one_by_one * caches_.line / run / level.random.value);
+        s.latency += bytes / run / loads * math::max(0.0, level.latency.value - l1_latency);
+        continue;
+      }
+      // Prefetchers fetch the lines in between, until taking each line by itself is faster.
+      const double in_between = (shape.sparseness - 1) * bytes / level.read.value;
+      const double skipped = math::clamp(
+          one_by_one / (shape.pitch < page_bytes ? level.strided : level.random).value - sequential, 0,
+          in_between);
+      const double streaming =
+          math::clamp(2 - shape.sparseness / 2, 0, 1);  // all up to every other line, none from every fourth
+      demand.reading += streaming * (reading_time + skipped);
+      demand.writing += streaming * writing_time;
+      demand.scattered += (1 - streaming) * (sequential + skipped);
+      const double own = s.missed[i] - (i + 1 < cache_levels ? s.missed[i + 1] : 0);
+      if (s.uses != writing && !strided)
+        demand.longest = math::max(demand.longest, math::min(own, shape.length / caches_.parts));
+    }
+  }
+
+  const kernel_view& k_;
+  const buffer_set& buffers_;
+  cache_walk& walk_;
+  const hierarchy& caches_;
   const cpu& d_;
-  hierarchy caches_;
   cpu_memory_demand out_;
 };
 

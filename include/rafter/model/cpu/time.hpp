@@ -1,4 +1,4 @@
-// The time of a pass on a CPU, one term a function. include/MODELS.md has the same equations.
+// The time of a pass on a CPU, one term a function. The manual's page on models has the same equations.
 #pragma once
 
 #include <rafter/model/cpu/core.hpp>
@@ -62,13 +62,6 @@ constexpr double overlapped(double core, const blend& memory) {
   return longer + memory.soft_time / memory.time * shorter * shorter / longer;
 }
 
-/// Random misses overlap only as far as the core can look ahead.
-constexpr double window_time(const cpu_pass& pass) {
-  if (pass.memory.misses <= 0) return 0;
-  const double in_flight = pass.device.window.value * pass.memory.misses / (pass.core.uops * pass.items + 1);
-  return pass.memory.exposed / math::max(1.0, in_flight);
-}
-
 constexpr double nominal_time(const cpu_pass& pass) {
   return pass.core.nominal * pass.items * pass.turns() / pass.device.clock.value;
 }
@@ -129,7 +122,7 @@ constexpr void time_pass(const cpu_pass& pass, prediction& p) {
     shared_path.add(time, level.softness);
     lone_stream.add(lone, level.lone_softness);
   }
-  const double latency = turns * math::max(pass.memory.dependent, window_time(pass));
+  const double latency = turns * pass.memory.dependent;
   p.busy[resource::latency].value = latency;
 
   const double flowing = math::max(overlapped(core, shared_path), overlapped(core, lone_stream));

@@ -1,17 +1,14 @@
 // A GPU kernel's accesses, followed from the wave's request down to DRAM.
 #pragma once
 
+#include <rafter/model/gpu/l1.hpp>
 #include <rafter/model/gpu/pipes.hpp>
 #include <rafter/model/prediction.hpp>
-#include <rafter/model/traffic/reuse.hpp>
 
 namespace rafter::model {
 
 inline constexpr double store_port_bytes = 32;  ///< leave a unit each cycle, in whole lines
-inline constexpr double access_cycles = 8;      ///< of a thread's own time, to form an address and issue
-inline constexpr double extra_load_wait =
-    0.15;  ///< the slowest of many loads takes this much longer than one
-inline constexpr double l1_edge = 8;
+inline constexpr double constant_bytes = 65536;
 
 struct gpu_memory {
   traffic l2{};
@@ -21,179 +18,176 @@ struct gpu_memory {
   double store_cycles = 0;
   double shared_cycles = 0;
   double issue_cycles = 0;
-  double thread_cycles = 0;    ///< that one thread spends issuing its accesses
+  double thread_accesses = 0;  ///< instructions of the longest thread
   double hottest_address = 0;  ///< atomic updates that it receives
-  double trips = 0;            ///< round trips to global memory that one thread waits for in turn
-  time_span waiting{};         ///< for them, and for dependent shared loads
+  time_span longest_trip{};    ///< of a load from global memory
   time_span far_trip{};        ///< the part of a trip that is spent on DRAM
-  time_span longest_trip{};
   bool stores = false;
   double sectors_per_request = 0;
   double bank_conflicts = 0;
+  describing::assumption_set assumed{};
 };
 
+/// Also sets the latency of each stream.
 class gpu_memory_walk {
  public:
-  constexpr gpu_memory_walk(const kernel_view& k, const stream_set& set, const gpu& d, double resident,
-                            list_view<buffer_gap> gaps)
+  constexpr gpu_memory_walk(const kernel_view& k, const buffer_set& buffers, cache_walk& caches,
+                            const tiling& t, const gpu& d, double resident)
       : k_(k),
-        set_(set),
+        buffers_(buffers),
+        caches_(caches),
+        t_(t),
         d_(d),
-        on_unit_(math::clamp(set.launch.blocks / d.units.value, 1, math::max(1.0, resident))) {
-    const gpu_timing& t = d.timing;
-    const double taken = d.arch.vendor == vendor::nvidia ? resident * k.launch.shared.value : 0;
-    l1_ = {d.arch.l1 - taken, l1_edge};
-    caches_ = {{{t.l2_capacity.value, t.l2_edge.value},
-                {d.llc.value > 0 ? t.l3_capacity.value : 0, t.l3_edge.value}},
-               math::min(set.launch.blocks, d.units.value * resident),
-               k.cache,
-               gaps};
-  }
+        l1_(buffers, t, d, resident, k.launch.shared) {}
 
-  /// `waits` has room for one entry a stream.
-  constexpr gpu_memory walk(stream_wait* waits) {
-    for (int i = 0; i < set_.size; ++i) {
-      const stream& s = set_.streams[i];
-      const request r = request_of(s, set_.launch, d_.arch);
-      const double issued = wave_issues(*s.access, set_.launch, d_.arch.wave) * r.per_item;
-      out_.issue_cycles += issued * d_.arch.wave / issue_lanes;
-      out_.thread_cycles += access_cycles * r.per_item * passes_of(*s.access, set_.launch);
-      waits[i] = s.access->space == memory_space::shared ? shared(s, r, issued) : global(s, r, issued);
+  constexpr gpu_memory walk() {
+    using enum describing::assumption;
+    double shared = 0;
+    double constant = 0;
+    for (buffer& b : buffers_) {
+      const memory_space space = b.access->space;
+      if (b.cached) {
+        add_cached(b);
+      } else {
+        for (int i = 0; i < b.all.size; ++i) add_on_chip(b.all.streams[i]);
+        (space == memory_space::shared ? shared : constant) += reach_of(b);
+      }
+      if (space == memory_space::constant || space == memory_space::local) out_.assumed.add(untested_space);
     }
-    longest_wait(waits);
+    if (shared > k_.launch.shared.value) out_.assumed.add(shared_beyond_launch);
+    if (constant > constant_bytes) out_.assumed.add(constant_too_large);
     return out_;
   }
 
  private:
-  /// Groups of loads that a thread waits for one after another, in all its passes.
-  [[nodiscard]] constexpr double trips_of(const stream& s) const {
-    const memory_access& a = *s.access;
-    const double per_pass =
-        a.batch > 0 ? math::ceil(s.count / a.lane_use / a.batch) : math::min(1.0, s.count * d_.arch.wave);
-    return a.kind == access_kind::write || a.async ? 0 : per_pass * passes_of(a, set_.launch);
-  }
-
-  constexpr stream_wait shared(const stream& s, const request& r, double issued) {
-    const memory_access& a = *s.access;
-    double passes = r.passes;
-    if (a.kind == access_kind::atomic && a.conflicts == 0) {  // updates of one word cannot share a pass
-      const double words =
-          distinct_addresses(s, wave_box(set_.launch, threads_doing(a, set_.launch), d_.arch.wave)) /
-          s.members;
-      passes *= math::max(1.0, r.lanes * a.lane_use / words);
+  /// From the first byte that the accesses are stated to touch to the last. `times` states no addresses.
+  [[nodiscard]] constexpr double reach_of(const buffer& b) const {
+    double low = math::huge;
+    double high = -math::huge;
+    for (int i = 0; i < b.all.size; ++i) {
+      const stream& s = *b.all.streams[i];
+      region r{};
+      lay_out(r, s, {math::huge, 1, s.access->states_addresses() ? 1.0 : 0.0}, 1, s.width);
+      measure(r);
+      low = math::min(low, r.low);
+      high = math::max(high, r.low + r.span);
     }
-    const double issue = d_.arch.vendor == vendor::nvidia ? 1.0 * d_.arch.wave / d_.arch.lanes.load_store : 1;
-    out_.shared_cycles += issued * math::max(passes * bank_row_bytes / d_.arch.shared_per_cycle, issue);
-    out_.bank_conflicts = math::max(out_.bank_conflicts, math::max(1.0, passes / r.ideal_passes));
-    const bool dependent = a.batch > 0 || !a.after.empty();
-    return {.time =
-                dependent ? trips_of(s) * (d_.arch.shared_latency + 2 * (passes - 1)) / d_.clock.value : 0};
+    return b.all.buffer_size > 0 ? math::min(high - low, b.all.buffer_size) : high - low;
   }
 
-  constexpr stream_wait global(const stream& s, const request& r, double issued) {
+  /// Returns the stream's instructions in the whole launch.
+  constexpr double issue(const stream& s, const request& r) {
+    const double issued = wave_issues(*s.access, t_, d_.arch.wave) * r.per_item;
+    out_.issue_cycles += issued * d_.arch.wave / issue_lanes;
+    out_.thread_accesses += r.per_item * passes_of(*s.access, t_);
+    if (s.uses == any_use) out_.assumed.add(describing::assumption::untested_atomics);
+    return issued;
+  }
+
+  constexpr void add_on_chip(stream* const& one) {
+    stream& s = *one;
     const memory_access& a = *s.access;
     const gpu_architecture& arch = d_.arch;
+    const request r = request_of(s, t_, arch);
+    const double issued = issue(s, r);
+    const window wave{math::min(s.threads, arch.wave), 1 / s.tiles, 0};
+    if (a.space == memory_space::constant) {  // the constant cache serves one address at a time
+      out_.l1_cycles += issued * (distinct_addresses(one, wave, t_) - 1);
+      return;
+    }
+    double passes = r.passes;
+    if (a.kind == access_kind::atomic && a.conflicts == 0)  // updates of one word cannot share a pass
+      passes *= math::max(1.0, r.lanes * a.lane_use / distinct_addresses(one, wave, t_));
+    const double least = arch.vendor == vendor::nvidia ? 1.0 * arch.wave / arch.lanes.load_store : 1;
+    out_.shared_cycles += issued * math::max(passes * bank_row_bytes / arch.shared_per_cycle, least);
+    out_.bank_conflicts = math::max(out_.bank_conflicts, math::max(1.0, passes / r.ideal_passes));
+    if (a.batch > 0 || !a.after.empty())
+      s.latency = (arch.shared_latency + 2 * (passes - 1)) / d_.clock.value;
+  }
+
+  /// Returns the bytes that the stream asks for. Lowers `waited_for` to what its waits would ask for if each
+  /// were for one packed load.
+  constexpr double add_requests(stream* const& one, double& waited_for) {
+    const stream& s = *one;
+    const gpu_architecture& arch = d_.arch;
+    const request r = request_of(s, t_, arch);
+    const double issued = issue(s, r);
     out_.l1_cycles += issued * math::max(math::max(r.passes * bank_row_bytes / arch.l1_per_cycle,
                                                    r.lines / arch.l1_tags_per_cycle),
                                          r.lanes / arch.lanes.load_store);
     out_.sectors_per_request = math::max(out_.sectors_per_request, r.sectors_per_32);
-
-    const stream_traffic reuse = traffic_of(set_, s, caches_);
-    const double asked = issued * r.bytes;
-    const double to_l2 =
-        a.kind == access_kind::read ? unshadowed(through_l1(s, reuse, asked), set_, s, l1_, on_unit_) : asked;
-    const double to_l3 = math::min(reuse.beyond[0], math::max(to_l2, s.unique));
-    const double to_dram = math::min(reuse.beyond[1], to_l3);
-    if (a.reads()) {
-      out_.l2.read.value += to_l2;
-      out_.l3.read.value += to_l3;
-      out_.dram.read.value += to_dram;
+    if (s.uses != reading) out_.store_cycles += issued * r.lines * arch.line / store_port_bytes;
+    if (s.uses == any_use) {
+      const double updates = executions(*s.access, t_) * s.count();
+      out_.hottest_address =
+          math::max(out_.hottest_address, updates / distinct_addresses(one, whole_launch, t_));
     }
-    if (a.writes()) {
-      out_.l2.written.value += to_l2;
-      out_.l3.written.value += to_l3;
-      out_.dram.written.value += to_dram;
-      out_.store_cycles += issued * r.lines * arch.line / store_port_bytes;
+    const double bytes = r.sectors * arch.sector;
+    const double together = s.access->batch > 0 ? math::min(s.access->batch, s.count()) : s.count();
+    const double packed = math::clamp(r.lanes * s.bytes, arch.sector, bytes);
+    if (s.uses != writing) waited_for = math::min(waited_for, issued * packed / math::max(1.0, together));
+    return issued * bytes;
+  }
+
+  /// L1 serves only reads. Stores and atomics all reach L2.
+  constexpr void add_cached(buffer& b) {
+    double asked[any_use + 1]{};
+    double waited_for = math::huge;
+    for (int i = 0; i < b.all.size; ++i)
+      asked[b.all.streams[i]->uses] += add_requests(b.all.streams[i], waited_for);
+
+    misses written;
+    if ((b.uses & writing) != 0) {
+      written = caches_.missed(b, writing);
+      pass_on(&traffic::written, asked[writing] + asked[any_use], b.written, written);
       out_.stores = true;
     }
-    if (a.kind == access_kind::atomic) {
-      out_.hottest_address = math::max(out_.hottest_address,
-                                       executions(a, set_.launch) * s.count * s.members /
-                                           distinct_addresses(s, first_tiles(set_.launch, s.tile, s.tiles)));
-      if (a.batch == 0) return {};  // nothing waits for its result
+    if ((b.uses & reading) == 0) return;
+    misses read = b.in_place && !b.has_history ? written : caches_.missed(b, reading);
+    if (cache_walk::written_first(b)) {
+      const misses all = caches_.missed(b, any_use);
+      for (int level = 0; level < cache_levels; ++level)
+        read.beyond[level] = math::clamp(all.beyond[level] - caches_.missed(b, writing, false).beyond[level],
+                                         0, read.beyond[level]);
     }
+    const l1_misses near_misses = l1_.missed(b, asked[reading], waited_for);
+    const double to_l2 = near_misses.bytes + asked[any_use];
+    pass_on(&traffic::read, to_l2, b.read, read);
+    set_latency(b, near_misses.share, read, math::min(to_l2, waited_for));
+  }
 
-    const double trips = trips_of(s);
-    if (trips == 0) return {};
-    // A trip is as slow as its slowest sector, so it leaves L1 if any of them does.
-    const double sectors_a_trip =
-        to_l2 / arch.sector / (wave_issues(a, set_.launch, arch.wave) * trips / passes_of(a, set_.launch));
-    const double leaves_l1 = math::min(1.0, math::min(sectors_a_trip, to_l2 / math::min(asked, reuse.swept)));
-    const double past_l2 = math::min(1.0, to_l3 / math::max(1.0, to_l2));
-    const double past_l3 = math::min(1.0, to_dram / math::max(1.0, to_l2));
+  constexpr void pass_on(data_size traffic::*way, double to_l2, double unique, const misses& m) {
+    const double most = math::max(to_l2, unique);
+    (out_.l2.*way).value += to_l2;
+    (out_.l3.*way).value += math::min(m.beyond[0], most);
+    (out_.dram.*way).value += math::min(m.beyond[1], most);
+  }
+
+  /// A wait is as long as its slowest load, and waves that ask for a line together all wait for it.
+  constexpr void set_latency(const buffer& b, double past_l1, const misses& read, double waited_for) {
     const gpu_timing& t = d_.timing;
-    const double far = (1 - past_l2) * t.l2_latency.value + (past_l2 - past_l3) * t.l3_latency.value +
-                       past_l3 * t.dram_latency.value;
-    const double trip = (1 - leaves_l1) * t.l1_latency.value + leaves_l1 * far;
-    out_.longest_trip.value = math::max(out_.longest_trip.value, trip);
-    out_.far_trip.value = math::max(out_.far_trip.value, past_l3 * trip);
-    return {trips * trip, trips, math::max(1.0, sectors_a_trip * arch.sector / r.bytes) * leaves_l1};
-  }
-
-  /// The bytes of a read stream that L1 passes on to L2.
-  constexpr double through_l1(const stream& s, const stream_traffic& reuse, double asked) {
-    const double swept = math::min(asked, reuse.swept);
-    const double per_block = math::min(swept, reuse.per_tile * s.tiles);
-    const double first = math::min(per_block, s.unique * math::min(d_.units.value, set_.launch.blocks));
-    double bytes = first;
-    if (per_block > first) {  // between blocks on one unit
-      bytes += (per_block - first) * (s.access->random == randomness::uniform ? uniform_miss(reuse.lap, l1_)
-                                                                              : miss(reuse.lap, l1_));
+    const double separate = math::max(1.0, math::min(waited_for, read.first));
+    const double past_l2 = math::min(1.0, read.beyond[0] / separate);
+    const double past_l3 = math::min(1.0, read.beyond[1] / separate);
+    const double beyond_l1 = (1 - past_l2) * t.l2_latency.value + (past_l2 - past_l3) * t.l3_latency.value +
+                             past_l3 * t.dram_latency.value;
+    for (int i = 0; i < b.all.size; ++i) {
+      stream& s = *b.all.streams[i];
+      if (s.uses == writing || (s.uses == any_use && s.access->batch == 0))
+        continue;  // nothing waits for those
+      s.latency = s.uses == any_use ? beyond_l1 : (1 - past_l1) * t.l1_latency.value + past_l1 * beyond_l1;
+      if (s.access->async) continue;
+      out_.longest_trip.value = math::max(out_.longest_trip.value, s.latency);
+      out_.far_trip.value = math::max(out_.far_trip.value, past_l3 * s.latency);
     }
-    if (swept > per_block)
-      bytes += (swept - per_block) * miss(set_.held(on_unit_), l1_);                // between a block's laps
-    if (asked > swept * 1.001) bytes += (asked - swept) * miss(live_bytes(), l1_);  // between neighbours
-    return bytes;
-  }
-
-  /// The lines that a unit's blocks read in one trip of their loops.
-  [[nodiscard]] constexpr double live_bytes() const {
-    double bytes = 0;
-    for (const stream& s : set_) {
-      if (s.access->kind != access_kind::read || s.access->space == memory_space::shared) continue;
-      box one_trip = s.tile;
-      one_trip.loops = false;
-      bytes += math::min(s.reach, on_unit_ * touched(s, one_trip, set_.line));
-    }
-    return bytes;
-  }
-
-  /// Different accesses overlap unless one needs another's result.
-  constexpr void longest_wait(const stream_wait* waits) {
-    double loads = 0;
-    for (int i = 0; i < set_.size; ++i) {
-      stream_wait path = waits[i];
-      loads += path.loads;
-      for (const memory_access* a = detail::predecessor(k_, *set_.streams[i].access); a != nullptr;
-           a = detail::predecessor(k_, *a)) {
-        for (int e = 0; e < set_.size; ++e) {
-          if (!same_pattern(*set_.streams[e].access, *a)) continue;
-          path.time += waits[e].time;
-          path.trips += waits[e].trips;
-        }
-      }
-      out_.waiting.value = math::max(out_.waiting.value, path.time);
-      out_.trips = math::max(out_.trips, path.trips);
-    }
-    out_.waiting.value *= 1 + extra_load_wait * (1 - 1 / math::max(1.0, loads));
   }
 
   const kernel_view& k_;
-  const stream_set& set_;
+  const buffer_set& buffers_;
+  cache_walk& caches_;
+  const tiling& t_;
   const gpu& d_;
-  double on_unit_;  ///< blocks that a unit holds
-  cache l1_;
-  hierarchy caches_;
+  l1_walk l1_;
   gpu_memory out_;
 };
 

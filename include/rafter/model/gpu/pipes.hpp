@@ -5,6 +5,10 @@
 
 namespace rafter::model {
 
+inline constexpr resource gpu_pipes[] = {resource::fp64,    resource::fp32,    resource::fp16,
+                                         resource::integer, resource::special, resource::matrix,
+                                         resource::shuffle};
+
 /// Where an operation runs and how fast. Rates are instructions (lanes of a wave) a cycle and unit.
 struct gpu_cost {
   resource pipe = resource::dispatch;
@@ -102,6 +106,7 @@ struct gpu_arithmetic {
   double nominal_cycles = 0;            ///< of the busiest pipe, with full waves at peak rates
   double chain = 0;                     ///< cycles of one thread, over all its passes
   double lane_use = 1;
+  describing::assumption_set assumed{};
 };
 
 constexpr double passes_of(const term& t, const tiling& launch) {
@@ -125,6 +130,9 @@ constexpr gpu_arithmetic arithmetic_of(const kernel_view& k, const tiling& t, co
     a.nominal_cycles = math::max(a.nominal_cycles, nominal[cost.pipe]);
     a.chain += passes_of(o, t) * o.chain / o.lane_use * cost.instructions *
                math::max(wave / cost.rate, d.arch.arithmetic_latency);
+    if (o.kind == op::matrix && work > 0) a.assumed.add(describing::assumption::untested_matrix);
+    if ((o.kind == op::div || o.kind == op::sqrt) && work > 0)
+      a.assumed.add(describing::assumption::untested_division);
     useful += work;
     issued += work / o.lane_use;
   }

@@ -1,11 +1,10 @@
-// The time of a GPU launch, one term a function. include/MODELS.md has the same equations.
+// The time of a GPU launch, one term a function. The manual's page on models has the same equations.
 #pragma once
 
-#include <rafter/model/gpu/memory.hpp>
+#include <rafter/model/gpu/path.hpp>
 
 namespace rafter::model {
 
-inline constexpr double barrier_cycles = 30;
 inline constexpr double corner_softness = 0.01;  ///< between two resources that work side by side
 inline constexpr double l2_duplex = 0.6;         ///< reads beside writes: 0 would overlap fully, 1 add up
 
@@ -17,12 +16,15 @@ struct gpu_launch {
   occupancy_report occupancy;
   gpu_memory memory;
   gpu_arithmetic arithmetic;
+  block_path path{};
+  double imbalance = 0;  ///< how much more than the mean block the longest does, as a share
 
   [[nodiscard]] constexpr time_span cycles(double n) const { return time_span(n / device.clock.value); }
   /// The time of the unit with the most blocks, given the cycles of all.
   [[nodiscard]] constexpr time_span on_busiest_unit(double unit_cycles) const {
-    const double working = math::min(tiles.blocks, tiles.whole_tiles);
-    return cycles(unit_cycles / working * math::ceil(working / device.units.value));
+    const double rounds = math::floor(tiles.working / device.units.value);
+    const double blocks = rounds + math::min(1.0, tiles.working - rounds * device.units.value);
+    return cycles(unit_cycles / tiles.working * (blocks + imbalance));
   }
 };
 
@@ -62,36 +64,26 @@ constexpr time_span throughput_time(const gpu_launch& l, const enum_map<resource
   const time_span moving =
       math::max(math::max(memory, busy[resource::atomics]), busy[resource::l1] + busy[resource::shared]);
   double pipe = busy[resource::dispatch].value;
-  for (std::size_t r = index_of(resource::fp64); r <= index_of(resource::shuffle); ++r)
-    pipe = math::max(pipe, busy.values[r].value);
+  for (const resource r : gpu_pipes) pipe = math::max(pipe, busy[r].value);
   return time_span(
       math::knee(moving.value, pipe + l.device.timing.overlap_loss.value * memory.value, corner_softness));
-}
-
-constexpr double barriers_of(const gpu_launch& l) { return l.config.barriers * l.tiles.passes; }
-
-/// A barrier makes a block wait for its slowest DRAM load, about one more trip.
-constexpr time_span waiting_time(const gpu_launch& l) {
-  return l.memory.waiting + math::min(barriers_of(l), l.memory.trips) * l.memory.far_trip;
-}
-
-/// One thread's own instructions.
-constexpr time_span working_time(const gpu_launch& l) {
-  return l.cycles(l.memory.thread_cycles + l.arithmetic.chain + barrier_cycles * barriers_of(l));
-}
-
-/// Waves that start or leave a barrier together queue at L1 and shared memory; long loops drift apart.
-constexpr time_span queueing_time(const gpu_launch& l) {
-  const double in_step = math::min(1.0, (1 + barriers_of(l)) / math::max(l.memory.trips, l.tiles.passes));
-  const double on_chip =
-      (math::max(l.memory.l1_cycles, l.memory.store_cycles) + l.memory.shared_cycles) / l.tiles.blocks;
-  return l.cycles(math::max(0.0, in_step * on_chip - l.memory.thread_cycles - l.arithmetic.chain));
 }
 
 constexpr time_span turnaround_time(const gpu_launch& l) {
   const gpu_timing& t = l.device.timing;
   return t.block_start + l.occupancy.waves_per_block * t.wave_start +
          (l.memory.stores ? 1 : 0) * t.store_drain;
+}
+
+/// Waves that start or leave a barrier together wait together, and then queue at L1 and shared memory. In a
+/// long loop they drift apart.
+constexpr time_span queued_life(const gpu_launch& l) {
+  const double passes = l.tiles.passes;
+  const double in_step = math::min(1.0, 1 / passes + l.config.barriers);
+  const double waiting = l.path.straggling + math::min(l.path.waiting, passes * (1 + l.config.barriers) *
+                                                                           l.memory.longest_trip.value);
+  const double on_chip = math::max(l.memory.l1_cycles, l.memory.store_cycles) + l.memory.shared_cycles;
+  return turnaround_time(l) + time_span(waiting) + l.cycles(in_step * on_chip / l.tiles.working);
 }
 
 /// No resource is saturated until the first loads return, and the last block still has its life to live.
@@ -104,7 +96,8 @@ constexpr double waves_of(const gpu_launch& l) {
 /// Each block slot goes through one life a wave. Short lives stagger and smooth a partial last wave away;
 /// what a block does beyond its first trip does not, and is paid in full.
 constexpr time_span lives_time(const gpu_launch& l, time_span life) {
-  const double waves = math::max(1.0, waves_of(l) * math::min(1.0, l.tiles.whole_tiles / l.tiles.blocks));
+  const double waves =
+      math::max(1.0, waves_of(l) * math::min(1.0, l.tiles.whole_tiles / l.tiles.blocks) / (1 + l.imbalance));
   const double tail = math::ceil(waves - 1e-9) - waves;
   return waves * life + tail * math::max(time_span(), life - filling_time(l));
 }
@@ -146,16 +139,16 @@ constexpr void time_launch(const gpu_launch& l, prediction& p) {
   busy[resource::shared] = l.on_busiest_unit(m.shared_cycles);
   busy[resource::atomics] = m.hottest_address * t.atomic_interval;
   busy[resource::dispatch] = l.on_busiest_unit(l.arithmetic.cycles[resource::dispatch] + m.issue_cycles);
-  for (std::size_t r = index_of(resource::fp64); r <= index_of(resource::shuffle); ++r) {
-    if (l.arithmetic.cycles.values[r] > 0) busy.values[r] = l.on_busiest_unit(l.arithmetic.cycles.values[r]);
+  for (const resource r : gpu_pipes) {
+    if (l.arithmetic.cycles[r] > 0) busy[r] = l.on_busiest_unit(l.arithmetic.cycles[r]);
   }
   const time_span throughput = throughput_time(l, busy);
 
-  const time_span waiting = waiting_time(l);
-  const time_span working = working_time(l);
-  const time_span life = turnaround_time(l) + waiting + working;
+  const time_span working(l.path.working);
+  const time_span life = turnaround_time(l) + time_span(l.path.waiting + l.path.straggling) + working;
   const time_span starts = start_time(l);
-  const time_span latency = lives_time(l, life + queueing_time(l)) + t.mix_stall.value * mixed_time(l);
+  const time_span latency =
+      lives_time(l, math::max(life, queued_life(l))) + t.mix_stall.value * mixed_time(l);
   busy[working > life / 2 ? resource::chain : resource::latency] = lives_time(l, life);
 
   const bool graph = l.config.mode == launch_mode::graph;

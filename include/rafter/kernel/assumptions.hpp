@@ -1,0 +1,78 @@
+// What a reader or a model had to guess, and the ways in which a description can contradict itself.
+#pragma once
+
+#include <rafter/base/enums.hpp>
+
+namespace rafter {
+namespace describing {
+
+enum class assumption {
+  merged_loads,
+  cache_sets,
+  untested_matrix,
+  untested_division,
+  untested_atomics,
+  untested_space,
+  untested_pipeline,
+  unknown_addresses,
+  irregular_addresses,
+  sampled_blocks,
+  shared_beyond_launch,
+  constant_too_large,
+  active_beyond_block,
+  scatter_beyond_buffer,
+};
+
+using assumption_set = detail::enum_set<assumption>;
+
+template <assumption... Guessed>
+inline constexpr assumption_set guesses = detail::set_of<Guessed...>;
+
+/// These are no guesses: the description cannot be right as it stands.
+inline constexpr assumption_set contradictions =
+    guesses<assumption::shared_beyond_launch, assumption::constant_too_large, assumption::active_beyond_block,
+            assumption::scatter_beyond_buffer>;
+
+constexpr const char* meaning_of(assumption a) {
+  switch (a) {
+    case assumption::merged_loads:
+      return "the compiler is taken to merge an item's adjacent loads or stores into wide ones; mark them "
+             "unmerged if it does not";
+    case assumption::cache_sets:
+      return "caches are taken to hold any lines, but a stride with a large power of two in it uses only "
+             "some "
+             "of their sets, and may be far slower";
+    case assumption::untested_matrix: return "the matrix units' rate is assumed, not measured";
+    case assumption::untested_division:
+      return "the cost of a division or square root is assumed, not measured";
+    case assumption::untested_atomics: return "the rate of atomic updates is assumed, not measured";
+    case assumption::untested_space: return "the cost of constant and local memory is assumed, not measured";
+    case assumption::untested_pipeline: return "copies in flight are taken to overlap the block's work fully";
+    case assumption::unknown_addresses: return "addresses that depend on data are taken to be random";
+    case assumption::irregular_addresses:
+      return "no layout fits some addresses, so their sectors are as observed and their reuse is a guess";
+    case assumption::sampled_blocks:
+      return "blocks differ in their work, and the counts come from a sample of them";
+    case assumption::shared_beyond_launch:
+      return "the accesses reach further into shared memory than launch.shared holds, so the occupancy is "
+             "wrong";
+    case assumption::constant_too_large: return "the accesses reach beyond the 64 KiB of constant memory";
+    case assumption::active_beyond_block: return "a term has more active threads than the block has";
+    case assumption::scatter_beyond_buffer:
+      return "a scatter visits each word once, but has more words than its buffer holds";
+  }
+  return "";
+}
+
+}  // namespace describing
+
+template <>
+struct names<describing::assumption> {
+  static constexpr const char* values[] = {
+      "merged_loads",        "cache_sets",           "untested_matrix",      "untested_division",
+      "untested_atomics",    "untested_space",       "untested_pipeline",    "unknown_addresses",
+      "irregular_addresses", "sampled_blocks",       "shared_beyond_launch", "constant_too_large",
+      "active_beyond_block", "scatter_beyond_buffer"};
+};
+
+}  // namespace rafter

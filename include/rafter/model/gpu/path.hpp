@@ -1,0 +1,98 @@
+// The critical path of one block: how long it works, and how long it waits for memory.
+#pragma once
+
+#include <rafter/model/gpu/memory.hpp>
+
+namespace rafter::model {
+
+inline constexpr double access_cycles = 8;  ///< of a thread's own time, to form an address and issue
+
+/// Seconds.
+struct block_path {
+  double working = 0;
+  double waiting = 0;
+  double straggling = 0;  ///< at barriers, for the slowest wave
+};
+
+/// What is left of a wait when a pipeline keeps several stages under way, and the work on the others hides
+/// it.
+constexpr double exposed(double waiting, double working, double in_flight) {
+  return in_flight <= 1 ? waiting : math::max(0.0, waiting - (in_flight - 1) * working) / in_flight;
+}
+
+/// Loads of one phase overlap unless one needs another's result, and the phases follow each other.
+class wait_walk {
+ public:
+  constexpr wait_walk(const kernel_view& k, const buffer_set& buffers, const tiling& t, double wave,
+                      double working)
+      : k_(k), buffers_(buffers), t_(t), wave_(wave), working_(working) {}
+
+  [[nodiscard]] constexpr double total() const {
+    double longest[limits::phases]{};
+    double sum = 0;
+    for (std::size_t i = 0; i < k_.accesses.size(); ++i) {
+      double& of_phase = longest[k_.accesses[i].phase];
+      const double longer = wait_for(i) - of_phase;
+      if (longer <= 0) continue;
+      of_phase += longer;
+      sum += longer;
+    }
+    return sum;
+  }
+
+ private:
+  [[nodiscard]] constexpr double own_wait(std::size_t index) const {
+    const memory_access& a = k_.accesses[index];
+    const stream* const s = buffers_.state_of(index).served_by;
+    if (s == nullptr || s->latency == 0 || a.kind == access_kind::write || (a.async && a.in_flight == 0))
+      return 0;
+    const double groups =
+        a.batch > 0 ? math::ceil(a.count() / a.lane_use / a.batch) : math::min(1.0, a.count() * wave_);
+    return exposed(groups * passes_of(a, t_) * s->latency, working_, a.in_flight);
+  }
+
+  /// Where several accesses have the label that one comes after, it waits for the slowest.
+  [[nodiscard]] constexpr double wait_for(std::size_t index) const {
+    const memory_access& a = k_.accesses[index];
+    if (a.after.empty()) return own_wait(index);
+    double& known = buffers_.state_of(index).wait;
+    if (known > 0) return known;
+    const std::size_t nearest = detail::predecessor(k_, index);
+    double before = k_.accesses[nearest].phase < a.phase ? 0 : wait_for(nearest);
+    for (std::size_t i = 0; i < k_.accesses.size(); ++i) {
+      const memory_access& other = k_.accesses[i];
+      if (other.after.empty() && other.phase == a.phase && detail::same_name(other.row(), a.after))
+        before = math::max(before, own_wait(i));
+    }
+    return known = math::max(1e-30, before + own_wait(index));
+  }
+
+  const kernel_view& k_;
+  const buffer_set& buffers_;
+  const tiling& t_;
+  double wave_;
+  double working_;
+};
+
+/// From the kernel's phases if it has any, else from its terms.
+constexpr block_path path_of(const kernel_view& k, const buffer_set& buffers, const tiling& t, const gpu& d,
+                             const gpu_memory& memory, const gpu_arithmetic& arithmetic) {
+  block_path path;
+  if (k.phases.empty()) {
+    const double per_access = k.origin.from == describing::source::compiled ? 1 : access_cycles;
+    path.working = (per_access * memory.thread_accesses + arithmetic.chain) / d.clock.value;
+    path.waiting = wait_walk(k, buffers, t, d.arch.wave, path.working).total();
+    // A barrier makes a block wait for its slowest load from DRAM, about one more trip.
+    path.straggling = math::min(k.launch.barriers * t.passes * memory.far_trip.value, path.waiting);
+    return path;
+  }
+  const double trip = memory.longest_trip.value > 0 ? memory.longest_trip.value : d.timing.l2_latency.value;
+  for (const describing::phase& p : k.phases) {
+    const double working = math::max(p.issue_cycles, p.chain_cycles) / d.clock.value;
+    path.working += t.passes * p.trips * working;
+    path.waiting += t.passes * p.trips * exposed(p.waits * trip, working, p.in_flight);
+  }
+  return path;
+}
+
+}  // namespace rafter::model

@@ -1,0 +1,145 @@
+// A kernel's accesses as streams, gathered by buffer.
+#pragma once
+
+#include <rafter/kernel/validate.hpp>
+#include <rafter/model/traffic/curve.hpp>
+#include <rafter/model/traffic/fold.hpp>
+
+namespace rafter::model {
+
+struct buffer {
+  const memory_access* access;  ///< its first
+  stream_view all;
+  int uses;       ///< of all its streams
+  bool in_place;  ///< its reads and its writes go over the same addresses together
+  bool random;    ///< some of its accesses are
+  bool cached;    ///< it lies in the memory that the caches serve
+  double unique;  ///< bytes that the launch touches
+  double read;    ///< of those, the bytes that are read
+  double written;
+  curve footprint;
+  double of_one_tile;  ///< bytes that a tile reads, once a GPU's model has set it
+
+  // Where a sequence has run before the launch.
+  bool has_history;
+  double kept[cache_levels];        ///< share of it that each cache holds at the start
+  double kept_dirty[cache_levels];  ///< and has not yet written back
+
+  [[nodiscard]] constexpr stream_view only(int wanted) const {
+    return {all.streams, all.size, wanted, all.buffer_size};
+  }
+  [[nodiscard]] constexpr bool all_of_it_is(int wanted) const { return in_place || (uses & ~wanted) == 0; }
+};
+
+/// What the models keep for each access.
+struct access_state {
+  stream own;
+  stream* served_by;  ///< the stream that it is part of; none if its count is 0
+  double wait;        ///< seconds until its last load returns, once a GPU's model has set it
+  bool placed;
+};
+
+/// Room for a kernel's streams. Nothing is allocated.
+struct workspace {
+  access_state* accesses;
+  stream** streams;
+  buffer* buffers;
+};
+
+template <std::size_t Size, class Work>
+constexpr void with_room_for(Work& work) {
+  access_state accesses[Size]{};
+  stream* streams[Size]{};
+  buffer buffers[Size]{};
+  work(workspace{accesses, streams, buffers});
+}
+
+/// Calls `work` with a workspace that fits `accesses`, so that small kernels do not pay for large ones.
+template <class Work>
+constexpr void with_workspace(std::size_t accesses, Work work) {
+  if (accesses <= 6) {
+    with_room_for<6>(work);
+  } else if (accesses <= 32) {
+    with_room_for<32>(work);
+  } else {
+    with_room_for<limits::accesses>(work);
+  }
+}
+
+constexpr bool same_addresses(const stream& a, const stream& b) {
+  bool same = a.offset == b.offset && a.width == b.width && a.bytes == b.bytes && a.rank == b.rank &&
+              a.trips == b.trips && a.backwards == b.backwards && a.visits == b.visits &&
+              a.threads == b.threads && a.tiles == b.tiles && a.access->phase == b.access->phase &&
+              a.access->random == b.access->random;
+  for (int i = 0; i < a.rank && same; ++i) same = a.directions[i] == b.directions[i];
+  return same;
+}
+
+/// The buffers of one kernel.
+class buffer_set {
+ public:
+  /// `resident` tiles run at once. The streams are folded, and can still be changed until `measure`.
+  constexpr buffer_set(const kernel_view& k, const tiling& t, double resident, const workspace& room)
+      : room_(room) {
+    const memory_access* const accesses = k.accesses.data();
+    const std::size_t count = k.accesses.size();
+    stream** next = room.streams;
+    for (std::size_t first = 0; first < count; ++first) {
+      if (room.accesses[first].placed) continue;
+      const double size = detail::stated_footprint(k, accesses[first]).value;
+      int members = 0;
+      for (std::size_t i = first; i < count; ++i) {
+        access_state& state = room.accesses[i];
+        if (i > first && (state.placed || !detail::same_buffer(accesses[first], accesses[i]))) continue;
+        state.placed = true;
+        if (accesses[i].count() == 0) continue;
+        state.served_by = next[members++] = &state.own;
+        resolve(state.own, accesses[i], k.items, t, size, resident);
+      }
+      if (members == 0) continue;
+      buffer& b = room.buffers[size_++];
+      b.access = accesses + first;
+      b.all = {next, members > 1 ? fold(next, members) : 1, any_use, size};
+      next += members;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      stream*& s = room.accesses[i].served_by;
+      while (s != nullptr && s->folded_into != nullptr) s = s->folded_into;
+    }
+  }
+
+  /// Finds the footprints of a buffer whose streams are final.
+  static constexpr void measure(buffer& b, const schedule& order) {
+    stream* const* const streams = b.all.streams;
+    for (int i = 0; i < b.all.size; ++i) {
+      finish(*streams[i], b.all.buffer_size);
+      b.uses |= streams[i]->uses;
+      b.random = b.random || streams[i]->access->random != randomness::none;
+    }
+    if (!b.cached) return;
+    b.in_place =
+        b.uses == any_use && (b.all.size == 1 || (b.all.size == 2 && streams[0]->uses != streams[1]->uses &&
+                                                  same_addresses(*streams[0], *streams[1])));
+    const stream_view distinct = b.in_place ? stream_view{streams, 1, any_use, b.all.buffer_size} : b.all;
+    b.unique = distinct_bytes(distinct, whole_launch, *order.launch, order.granule);
+    b.read = bytes_used(b, reading, order);
+    b.written = bytes_used(b, writing, order);
+    curve_finder(distinct, order, b.footprint).find(b.unique);
+  }
+
+  [[nodiscard]] constexpr buffer* begin() const { return room_.buffers; }
+  [[nodiscard]] constexpr buffer* end() const { return room_.buffers + size_; }
+  [[nodiscard]] constexpr access_state& state_of(std::size_t access) const { return room_.accesses[access]; }
+
+ private:
+  static constexpr double bytes_used(const buffer& b, int wanted, const schedule& order) {
+    if ((b.uses & wanted) == 0) return 0;
+    if (b.all_of_it_is(wanted)) return b.unique;
+    return math::min(b.unique, distinct_bytes(b.only(wanted), whole_launch, *order.launch, order.granule));
+  }
+
+  workspace room_;
+  int size_ = 0;
+};
+
+}  // namespace rafter::model
