@@ -69,6 +69,9 @@ struct device_thread {
   /// A variable that will hold loaded or computed values: `auto sum = t.local(0.0f)`.
   template <class T> RAFTER_HOST_DEVICE constexpr T local(T x) const { return x; }
   template <class To, class T> RAFTER_HOST_DEVICE constexpr To convert(T x) const { return static_cast<To>(x); }
+  /// `reinterpret_cast<To*>(p)`, as for a wide load.
+  template <class To, class T> RAFTER_HOST_DEVICE To* pointer_cast(T* p) const { return reinterpret_cast<To*>(p); }
+  template <class To, class T> RAFTER_HOST_DEVICE const To* pointer_cast(const T* p) const { return reinterpret_cast<const To*>(p); }
   /// `condition ? a : b` without a branch.
   template <class T> RAFTER_HOST_DEVICE constexpr T select(bool condition, T a, T b) const { return condition ? a : b; }
   // clang-format on

@@ -39,32 +39,41 @@ namespace tracing {
 
 using subscript = operand<std::int64_t>;
 
+namespace declare_the_variable_auto {
 template <class T>
 class reference;
+}  // namespace declare_the_variable_auto
+using declare_the_variable_auto::reference;
+
+/// Brings this namespace into the look-up for functions of a pointer.
+struct pointer_base {};
+
+// As with values, the type's name is all that can be said in the error for a reinterpret_cast.
+namespace cast_with_t_pointer_cast {
 
 template <class T>
-struct pointer {
+struct pointer : pointer_base {
   recorder* log = nullptr;
   int buffer = 0;
   const T* data = nullptr;
-  std::int64_t size = 0;  ///< elements; 0 if unstated
-  std::int64_t place = 0;
+  std::int64_t address = 0;  ///< bytes into the buffer
   lineage from{};
-  const char* file = "";
-  int line = 0;
+  location at{};
 
   friend RAFTER_HOST_DEVICE constexpr pointer operator+(pointer p, const subscript& i) {
-    p.place += i.held;
+    p.address += i.held * static_cast<std::int64_t>(sizeof(T));
     if (i.log != nullptr)
       p.from = {0, math::max(p.from.load, i.from.load), i.from.product, p.from.known && i.from.known};
-    p.file = i.file;
-    p.line = i.line;
+    p.at = i.at;
     return p;
   }
   friend RAFTER_HOST_DEVICE constexpr pointer operator-(const pointer& p, subscript i) {
     i.held = -i.held;
     return p + i;
   }
+  /// A buffer is never null: to trace the other case, pass a plain null pointer.
+  friend RAFTER_HOST_DEVICE constexpr bool operator==(const pointer& /*p*/, std::nullptr_t) { return false; }
+  RAFTER_HOST_DEVICE constexpr explicit operator bool() const { return true; }
   RAFTER_HOST_DEVICE constexpr pointer& operator+=(const subscript& i) { return *this = *this + i; }
   RAFTER_HOST_DEVICE constexpr reference<T> operator[](const subscript& i) const {
     return reference<T>(*this + i);
@@ -72,26 +81,46 @@ struct pointer {
   RAFTER_HOST_DEVICE constexpr reference<T> operator*() const { return reference<T>(*this); }
 
   RAFTER_HOST_DEVICE constexpr int record(access_kind kind) const {
-    if (size > 0 && from.known && (place < 0 || place >= size)) {
-      refuse("the body indexes outside a buffer: ", log->buffers[buffer].name, "[", place, "] of ", size,
-             " on line ", line);
+    constexpr int bytes = sizeof(T);
+    const buffer_info& b = log->buffers[buffer];
+    if (b.footprint > 0 && from.known &&
+        (address < 0 || static_cast<double>(address + bytes) > b.footprint)) {
+      refuse("the body indexes outside a buffer: ", b.name, "[", address / bytes, "] of ",
+             math::floor(b.footprint / bytes), " on line ", at.line());
     }
-    return log->access(buffer, kind, place * static_cast<std::int64_t>(sizeof(T)), from, file, line);
+    if constexpr (element_type<T>) return log->access(buffer, kind, element_of<T>, bytes, address, from, at);
+    return log->access(buffer, kind, b.type, bytes, address, from, at);
   }
 };
 
+}  // namespace cast_with_t_pointer_cast
+using cast_with_t_pointer_cast::pointer;
+
 template <class Plain, class T>
-concept plain_value = std::is_convertible_v<Plain, T>;
+concept plain_value = std::is_convertible_v<const Plain&, T>;
+
+template <class T, class Plain>
+RAFTER_HOST_DEVICE constexpr traced<T> constant(const Plain& value) {
+  if constexpr (std::is_arithmetic_v<Plain> && scalar_type<T>) {
+    return static_cast<held_as<T>>(value);
+  } else {
+    return traced<T>(static_cast<const T&>(value));
+  }
+}
+
+namespace declare_the_variable_auto {
 
 /// `buffer[i]`. As a temporary it can be stored to; once named, it is a copy of the value, as `auto x` is.
 template <class T>
 class reference : public traced<T> {
  public:
   RAFTER_HOST_DEVICE constexpr explicit reference(const pointer<T>& to)
-      : to_(to), site_(to.record(access_kind::read)), event_(to.log->sites[site_].events - 1) {
+      : to_(to), site_(to.record(access_kind::read)), event_(to.log->times_at(site_) - 1) {
     // Threads run one after another and store nothing, so only untouched contents are the real ones.
     const bool known = to.data != nullptr && to.from.known && (to.log->written >> to.buffer & 1U) == 0;
-    value() = traced<T>(known ? to.data[to.place] : T{}, {0, site_, 0, known}, to.log);
+    value() = traced<T>(
+        known ? to.data + to.address / static_cast<std::int64_t>(sizeof(T)) : static_cast<const T*>(nullptr),
+        {0, site_, 0, known}, to.log);
   }
   /// For the other side of `inside ? buffer[i] : 0.0f`.
   RAFTER_HOST_DEVICE constexpr reference(const T& plain) : traced<T>(plain) {}
@@ -111,11 +140,11 @@ class reference : public traced<T> {
   }
   template <plain_value<T> Plain>
   RAFTER_HOST_DEVICE constexpr traced<T> operator=(const Plain& stored) && {
-    return static_cast<reference&&>(*this) = traced<T>(static_cast<T>(stored));
+    return static_cast<reference&&>(*this) = constant<T>(stored);
   }
   template <plain_value<T> Plain>
   RAFTER_HOST_DEVICE constexpr traced<T>& operator=(const Plain& other) & {
-    return value() = traced<T>(static_cast<T>(other));
+    return value() = constant<T>(other);
   }
   RAFTER_HOST_DEVICE constexpr traced<T> operator=(const reference& stored) && {
     return static_cast<reference&&>(*this) = static_cast<const traced<T>&>(stored);
@@ -124,7 +153,7 @@ class reference : public traced<T> {
   RAFTER_HOST_DEVICE constexpr traced<T>& operator=(const reference& other) & { return value() = other; }
   // NOLINTEND(bugprone-unhandled-self-assignment)
 
-  using side = operand<promoted<std::conditional_t<vector_type<T>, int, T>>>;
+  using side = operand<promoted<std::conditional_t<scalar_type<T>, T, int>>>;
 #define RAFTER_UPDATING(symbol)                                                \
   RAFTER_HOST_DEVICE constexpr traced<T> operator symbol##=(const side& b)&& { \
     return store(value() symbol## = b);                                        \
@@ -145,7 +174,7 @@ class reference : public traced<T> {
   RAFTER_HOST_DEVICE constexpr traced<T>& operator++() & { return ++value(); }
   RAFTER_HOST_DEVICE constexpr traced<T> operator++(int) & { return value()++; }
   RAFTER_HOST_DEVICE constexpr traced<T> operator++() && {
-    return static_cast<reference&&>(*this) += side(1, to_.file, to_.line);
+    return static_cast<reference&&>(*this) += side(1, to_.at);
   }
   RAFTER_HOST_DEVICE constexpr traced<T> operator++(int) && {
     const traced<T> before = value();
@@ -157,7 +186,7 @@ class reference : public traced<T> {
   RAFTER_HOST_DEVICE constexpr traced<T>& value() { return *this; }
 
   RAFTER_HOST_DEVICE constexpr traced<T> store(const traced<T>& stored) {
-    if constexpr (vector_type<T>) {
+    if constexpr (detail::short_vector<T>) {
       const lineage parts[] = {stored.x.from, stored.y.from, stored.z.from, stored.w.from};
       for (const lineage& part : parts) to_.log->keep(part);
     } else if (stored.from.product != 0) {
@@ -172,6 +201,7 @@ class reference : public traced<T> {
   std::int64_t event_ = 0;
 };
 
+}  // namespace declare_the_variable_auto
 }  // namespace tracing
 }  // namespace rafter
 RAFTER_END_STAND_INS

@@ -1,52 +1,14 @@
-// What the threads of a trace did, gathered by source line.
+// What the threads of a wave did, gathered by site until it can be emitted as wave events.
 #pragma once
 
-#include <rafter/base/math.hpp>
-#include <rafter/kernel/kernel.hpp>
+#include <rafter/observe/events.hpp>
+#include <rafter/trace/location.hpp>
 
 namespace rafter::tracing {
 
-/// A growing list for constant evaluation, where std::vector is several times slower and <vector> not free.
-class address_list {
- public:
-  constexpr address_list() = default;
-  address_list(const address_list&) = delete;
-  address_list& operator=(const address_list&) = delete;
-  constexpr ~address_list() { release(); }
-
-  /// Owners of arrays of lists call this, because nvcc's constant evaluator skips the elements' destructors.
-  constexpr void release() {
-    if (at != nullptr) delete[] at;  // nvcc rejects deleting null
-    at = nullptr;
-  }
-
-  constexpr void push_back(std::int64_t address) {
-    if (size == capacity_) grow();
-    at[size++] = address;
-  }
-
-  std::int64_t* at = nullptr;
-  std::int64_t size = 0;
-
- private:
-  constexpr void grow() {
-    capacity_ = capacity_ == 0 ? 64 : 4 * capacity_;
-    auto* const larger = new std::int64_t[static_cast<std::size_t>(capacity_)];
-    for (std::int64_t i = 0; i < size; ++i) larger[i] = at[i];
-    release();
-    at = larger;
-  }
-
-  std::int64_t capacity_ = 0;
-};
-
-struct buffer_info {
-  std::string_view name{};
-  memory_space space = memory_space::global;
-  element type = element::i32;
-  std::int64_t bytes = 0;  ///< of an element
-  double footprint = 0;
-};
+namespace observing = model::observing;
+using observing::buffer_info;
+using observing::place;
 
 /// Where a value came from.
 struct lineage {
@@ -60,109 +22,121 @@ constexpr lineage merged(const lineage& a, const lineage& b) {
   return {a.depth > b.depth ? a.depth : b.depth, a.load > b.load ? a.load : b.load, 0, a.known && b.known};
 }
 
-inline constexpr int widest_wave = 64;
-inline constexpr int most_sites = 96;
-inline constexpr int most_buffers = 16;
+/// What an operation works on.
+struct value_kind {
+  element type;
+  int lanes;
+};
 
-/// One kind of event on one source line.
-struct site {
-  const char* file = "";
-  int line = 0;
-  int key = 0;      ///< tells the kinds apart
-  int buffer = -1;  ///< -1 for an operation
-  access_kind access = access_kind::read;
-  op operation = op::other;
-  element type = element::i32;
+template <class T>
+inline constexpr value_kind kind_of{element_of<T>, detail::lanes_of<T>};
+
+inline constexpr int most_buffers = 64;
+
+/// A site, and what the running wave has done there.
+struct site_record {
+  observing::site what;
+  int key = 0;    ///< tells the kinds of event at one location apart
   int next = -1;  ///< in the same bucket
 
-  std::int64_t events = 0;  ///< of the running thread
-  address_list addresses;   ///< of the running wave, lane after lane
-  int needs = -1;           ///< site whose result forms the address
-  bool indirect = false;    ///< the address depends on a loaded value
-  bool unknown = false;     ///< and that value is not known
-  int last_epoch = -1;
-  int epochs = 0;            ///< stretches between barriers in which the running thread came here
-  std::uint64_t moment = 0;  ///< a hash of the stores and barriers before each event
-  int ticks[2]{};            ///< accesses that a thread had made before its first and its second event here
-
-  [[nodiscard]] constexpr std::int64_t first_address() const {
-    return addresses.size > 0 ? addresses.at[0] : 0;
-  }
+  std::int64_t times[observing::widest_wave]{};
+  detail::growing_list<std::int64_t> addresses;  ///< lane after lane
+  int waits_for = -1;
+  bool indirect = false;
+  bool known = true;
+  observing::visits when;  ///< of the latest lane that came here
 };
 
 class recorder {
  public:
-  site sites[most_sites];
-  int site_count = 0;
   buffer_info buffers[most_buffers];
   int buffer_count = 0;
 
   // The running thread.
-  int barriers = 0;
+  observing::progress now;
   int depth = 0;
-  unsigned written = 0;  ///< buffers, a bit each
+  std::uint64_t written = 0;  ///< buffers, a bit each
   bool asked_grid = false;
 
   constexpr recorder() = default;
   recorder(const recorder&) = delete;
   recorder& operator=(const recorder&) = delete;
   constexpr ~recorder() {
-    for (int i = 0; i < site_count; ++i) sites[i].addresses.release();
+    for (site_record* s : records_) delete s;
   }
 
-  constexpr void begin_thread() {
-    barriers = depth = tick_ = 0;
+  constexpr void begin_thread(int lane) {
+    lane_ = lane;
+    now = {};
+    depth = 0;
     written = 0;
-    stores_ = 0;
-    for (int i = 0; i < site_count; ++i) {
-      sites[i].events = sites[i].epochs = 0;
-      sites[i].last_epoch = -1;
+  }
+
+  /// Hands the wave's events to `sink`, and forgets them.
+  constexpr void emit(int lanes, observing::event_sink& sink) {
+    const auto count = static_cast<int>(records_.size());
+    for (int i = 0; i < count; ++i) {
+      site_record& s = *sites_[i];
+      int first = 0;
+      while (first < lanes && s.times[first] == 0) ++first;
+      if (first == lanes) continue;
+      const bool access = s.what.buffer != nullptr;
+      sink.take({i, s.times, access ? s.addresses.data() : nullptr, s.known, s.indirect, s.waits_for,
+                 access ? &s.when : nullptr});
+      for (int lane = first; lane < lanes; ++lane) s.times[lane] = 0;
+      s.addresses.clear();
     }
   }
 
-  constexpr void forget_addresses() {
-    for (int i = 0; i < site_count; ++i) sites[i].addresses.size = 0;
-  }
+  [[nodiscard]] constexpr const observing::site& site_at(int index) const { return sites_[index]->what; }
+  /// The running thread's events at a site so far.
+  [[nodiscard]] constexpr std::int64_t times_at(int index) const { return sites_[index]->times[lane_]; }
 
-  constexpr int access(int buffer, access_kind kind, std::int64_t address, const lineage& index,
-                       const char* file, int line) {
-    const int found = site_for(256 + 4 * buffer + static_cast<int>(kind), file, line);
-    site& s = sites[found];
-    s.buffer = buffer;
-    s.access = kind;
-    if (s.events < 2) s.ticks[s.events] = tick_;
-    tick_ += tick_ < INT32_MAX ? 1 : 0;
-    ++s.events;
+  constexpr int access(int buffer, access_kind kind, element type, int bytes, std::int64_t address,
+                       const lineage& index, const location& at) {
+    const int found = site_for(-1 - (4 * buffer + static_cast<int>(kind) + 256 * (bytes & 0xffff)), at);
+    site_record& s = *sites_[found];
+    if (s.what.buffer == nullptr) {
+      s.what.buffer = buffers + buffer;
+      s.what.access = kind;
+      s.what.type = type;
+      s.what.size = bytes;
+    }
+    const std::int64_t before = s.times[lane_]++;
+    if (before == 0) {
+      s.when = {now, now, now, 1};
+    } else {
+      if (before == 1) s.when.second = now;
+      if (s.when.last.barriers != now.barriers) ++s.when.epochs;
+      s.when.last = now;
+    }
     s.addresses.push_back(address);
-    if (s.last_epoch != barriers) ++s.epochs;
-    s.last_epoch = barriers;
-    s.moment += stores_ + 1024 * static_cast<std::uint64_t>(barriers);
+    ++now.accesses;
     if (index.load >= 0 || !index.known) note_indirect(s, index);
     if (kind != access_kind::read) {
-      written |= 1U << buffer;
-      ++stores_;
+      written |= std::uint64_t{1} << buffer;
+      ++now.stores;
     }
     return found;
   }
 
   /// `buffer[i]` is recorded as a load when it is evaluated. If it turns out to be assigned to, it was none.
   constexpr void withdraw(int load, std::int64_t event) {
-    site& s = sites[load];
-    const std::int64_t first = s.addresses.size - s.events;
-    for (std::int64_t i = first + event + 1; i < s.addresses.size; ++i)
-      s.addresses.at[i - 1] = s.addresses.at[i];
-    --s.addresses.size;
-    --s.events;
+    site_record& s = *sites_[load];
+    const std::size_t size = s.addresses.size();
+    for (std::size_t i = size - static_cast<std::size_t>(s.times[lane_]-- - event - 1); i < size; ++i)
+      s.addresses[i - 1] = s.addresses[i];
+    s.addresses.resize(size - 1);
+    --now.accesses;
   }
 
   /// An op::fma here is an add, which becomes a multiply-add if a product feeds it.
-  constexpr lineage operate(op kind, element type, const lineage& a, const lineage& b, const char* file,
-                            int line) {
+  constexpr lineage operate(op kind, value_kind of, const lineage& a, const lineage& b, const location& at) {
     lineage result = merged(a, b);
     ++result.depth;
     const bool fused = (a.product | b.product) != 0 && fuse(kind, a, b, result);
     if (kind == op::fma && !fused) kind = op::add;
-    const int found = count(kind, type, 1, file, line);
+    const int found = count(kind, of, 1, at);
     if (kind == op::mul) {
       result.product = ++products_;
       pending_[products_ % remembered] = {products_, found, fate::open};
@@ -172,8 +146,8 @@ class recorder {
   }
 
   /// A dependent run of them.
-  constexpr lineage multiply_adds(int links, element type, lineage from, const char* file, int line) {
-    count(op::fma, type, links, file, line);
+  constexpr lineage multiply_adds(int links, value_kind of, lineage from, const location& at) {
+    count(op::fma, of, links, at);
     from.depth += links;
     if (from.depth > depth) depth = from.depth;
     return from;
@@ -183,7 +157,7 @@ class recorder {
   constexpr void keep(const lineage& value) {
     product& p = pending_[value.product % remembered];
     if (value.product == 0 || p.serial != value.product) return;
-    if (p.state == fate::fused) ++sites[p.site].events;
+    if (p.state == fate::fused) ++sites_[p.site]->times[lane_];
     p.state = fate::kept;
   }
 
@@ -197,11 +171,15 @@ class recorder {
   static constexpr int remembered = 64;
   static constexpr int bucket_count = 128;
 
-  constexpr int count(op kind, element type, int events, const char* file, int line) {
-    const int found = site_for(static_cast<int>(kind) * 16 + static_cast<int>(type), file, line);
-    sites[found].operation = kind;
-    sites[found].type = type;
-    sites[found].events += events;
+  constexpr int count(op kind, value_kind of, int events, const location& at) {
+    const int found = site_for((static_cast<int>(kind) * 16 + static_cast<int>(of.type)) * 8 + of.lanes, at);
+    site_record& s = *sites_[found];
+    if (s.what.size == 0) {
+      s.what.operation = kind;
+      s.what.type = of.type;
+      s.what.size = of.lanes;
+    }
+    s.times[lane_] += events;
     return found;
   }
 
@@ -215,45 +193,50 @@ class recorder {
       return false;
     }
     if (p.state == fate::open) {
-      --sites[p.site].events;
+      --sites_[p.site]->times[lane_];
       p.state = fate::fused;
     }
     result.depth = fused.depth > other.depth ? fused.depth : other.depth + 1;
     return true;
   }
 
-  constexpr void note_indirect(site& s, const lineage& index) {
-    const buffer_info& b = buffers[s.buffer];
+  constexpr void note_indirect(site_record& s, const lineage& index) {
+    const buffer_info& b = *s.what.buffer;
     if (!index.known && b.footprint == 0) {
       refuse("an index loaded from memory needs the buffer's size: give buffer<T>(\"", b.name, "\", size)");
     }
     keep(index);
     s.indirect = true;
-    s.unknown = s.unknown || !index.known;
-    if (index.load > s.needs) s.needs = index.load;
+    s.known = s.known && index.known;
+    if (index.load > s.waits_for) s.waits_for = index.load;
   }
 
-  constexpr int site_for(int key, const char* file, int line) {
-    int& bucket = buckets_[(line * 7 + key) % bucket_count];
-    for (int i = bucket - 1; i >= 0; i = sites[i].next) {
-      if (sites[i].line == line && sites[i].key == key) return i;
+  constexpr int site_for(int key, const location& at) {
+    const auto line = static_cast<int>(at.line());
+    const auto column = static_cast<int>(at.column());
+    int& bucket = buckets_[(line * 7 + column * 3 + key) & (bucket_count - 1)];
+    for (int i = bucket - 1; i >= 0; i = sites_[i]->next) {
+      const site_record& s = *sites_[i];
+      if (s.key == key && s.what.line == line && s.what.column == column &&
+          same_file(s.what.file, at.file_name()))
+        return i;
     }
-    if (site_count == most_sites)
-      refuse("a traced body has at most 96 kinds of event by line; split it, or declare it");
-    site& s = sites[site_count];
-    s.file = file;
-    s.line = line;
-    s.key = key;
-    s.next = bucket - 1;
-    bucket = ++site_count;
-    return site_count - 1;
+    auto* const added = new site_record();
+    added->what = {at.file_name(), line, column};
+    added->key = key;
+    added->next = bucket - 1;
+    records_.push_back(added);
+    sites_ = records_.begin();
+    bucket = static_cast<int>(records_.size());
+    return bucket - 1;
   }
 
+  detail::growing_list<site_record*> records_;
+  site_record** sites_ = nullptr;  ///< the same, which a constant expression reaches without a call
   int buckets_[bucket_count]{};
   product pending_[remembered];
   int products_ = 0;
-  int tick_ = 0;
-  std::uint64_t stores_ = 0;
+  int lane_ = 0;
 };
 
 }  // namespace rafter::tracing

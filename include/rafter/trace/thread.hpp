@@ -6,11 +6,6 @@
 RAFTER_BEGIN_STAND_INS
 namespace rafter::tracing {
 
-/// A thread's place: in its block along x, y and z, then its block's in the grid.
-struct place {
-  int at[6]{};
-};
-
 template <class T>
 struct plain_type {
   using type = T;
@@ -22,8 +17,7 @@ struct plain_type<reference<T>> : plain_type<T> {};
 template <class T>
 using plain_t = typename plain_type<T>::type;
 
-// The caller's line, as default arguments.
-#define RAFTER_HERE const char *file = __builtin_FILE(), int line = __builtin_LINE()
+#define RAFTER_HERE const location at = RAFTER_CALLER
 
 struct thread {
   recorder* tape;
@@ -48,12 +42,12 @@ struct thread {
   RAFTER_AXIS(z, 2)
 #undef RAFTER_AXIS
 
-  RAFTER_HOST_DEVICE constexpr void sync() const { ++tape->barriers; }
+  RAFTER_HOST_DEVICE constexpr void sync() const { ++tape->now.barriers; }
 
   template <class V>
   [[nodiscard]] RAFTER_HOST_DEVICE constexpr traced<plain_t<V>> local(const V& x) const {
     if constexpr (std::is_same_v<V, plain_t<V>>) {
-      return {x, {}, tape};
+      return {&x, {}, tape};
     } else {
       return x;
     }
@@ -63,13 +57,19 @@ struct thread {
   [[nodiscard]] RAFTER_HOST_DEVICE constexpr traced<To> convert(const V& x, RAFTER_HERE) const {
     using From = plain_t<V>;
     const traced<From> v = local(x);
-    const auto number = static_cast<To>(v.held);
+    const auto number = static_cast<held_as<To>>(v.held);
     if (std::is_same_v<To, From> || (std::is_integral_v<To> && std::is_integral_v<From>))
       return {number, v.from, tape};
-    return {number,
-            tape->operate(op::convert, sizeof(To) > sizeof(From) ? element_of<To> : element_of<From>, v.from,
-                          {}, file, line),
-            tape};
+    return {
+        number,
+        tape->operate(op::convert, sizeof(To) > sizeof(From) ? kind_of<To> : kind_of<From>, v.from, {}, at),
+        tape};
+  }
+
+  template <class To, class T>
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr pointer<std::remove_const_t<To>> pointer_cast(
+      const pointer<T>& p) const {
+    return {{}, p.log, p.buffer, nullptr, p.address, p.from, p.at};
   }
 
   template <class Condition, class A, class B>
@@ -78,7 +78,7 @@ struct thread {
     const auto c = local(condition);
     const traced<plain_t<A>> first = local(a);
     const traced<plain_t<A>> second = local(b);
-    lineage from = tape->operate(op::logic, element_of<plain_t<A>>, first.from, second.from, file, line);
+    lineage from = tape->operate(op::logic, kind_of<plain_t<A>>, first.from, second.from, at);
     from.known = c.from.known && (c.held ? first : second).from.known;
     from.load = math::max(from.load, c.from.load);
     return traced<plain_t<A>>((c.held ? first : second).held, from, tape);
@@ -86,11 +86,11 @@ struct thread {
 
   template <class A, class B>
   [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto min(const A& a, const B& b, RAFTER_HERE) const {
-    return extreme(a, b, true, file, line);
+    return extreme(a, b, true, at);
   }
   template <class A, class B>
   [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto max(const A& a, const B& b, RAFTER_HERE) const {
-    return extreme(a, b, false, file, line);
+    return extreme(a, b, false, at);
   }
 
   template <class A, class B, class C>
@@ -102,7 +102,7 @@ struct thread {
     tape->keep(y.from);
     tape->keep(z.from);
     const lineage from =
-        tape->multiply_adds(1, element_of<plain_t<A>>, merged(merged(x.from, y.from), z.from), file, line);
+        tape->multiply_adds(1, kind_of<plain_t<A>>, merged(merged(x.from, y.from), z.from), at);
     return traced<plain_t<A>>(x.held * y.held + z.held, from, tape);
   }
 
@@ -116,11 +116,11 @@ struct thread {
 
   // Single precision takes the special function unit and a few multiply-adds round it; double precision is
   // all multiply-adds. The counts are those of CUDA's maths library on its usual path, rounded.
-#define RAFTER_FUNCTION(name, kind, units, f32_fmas, f64_fmas)                               \
-  template <class V>                                                                         \
-  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto name(const V& x, RAFTER_HERE) const {      \
-    constexpr int fmas[] = {f32_fmas, f64_fmas};                                             \
-    return expand(local(x), kind, units, fmas[sizeof(plain_t<V>) == 8 ? 1 : 0], file, line); \
+#define RAFTER_FUNCTION(name, kind, units, f32_fmas, f64_fmas)                                      \
+  template <class V>                                                                                \
+  [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto name(const V& x, RAFTER_HERE) const {             \
+    constexpr int fmas[] = {f32_fmas, f64_fmas};                                                    \
+    return expand(local(x), kind, units, fmas[element_of<plain_t<V>> == element::f64 ? 1 : 0], at); \
   }
   RAFTER_FUNCTION(sqrt, op::sqrt, 1, 0, 0)
   RAFTER_FUNCTION(rsqrt, op::special, 1, 0, 5)
@@ -134,51 +134,49 @@ struct thread {
 
   template <class V>
   [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto shuffle_xor(const V& x, int /*mask*/, RAFTER_HERE) const {
-    return expand(local(x), op::shuffle, 1, 0, file, line);
+    return expand(local(x), op::shuffle, 1, 0, at);
   }
   template <class V>
   [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto shuffle_down(const V& x, int /*by*/, RAFTER_HERE) const {
-    return expand(local(x), op::shuffle, 1, 0, file, line);
+    return expand(local(x), op::shuffle, 1, 0, at);
   }
 
   template <class V>
   [[nodiscard]] RAFTER_HOST_DEVICE constexpr auto shuffle_up(const V& x, int by, RAFTER_HERE) const {
-    return shuffle_down(x, by, file, line);
+    return shuffle_down(x, by, at);
   }
 
   template <class T, class V>
   RAFTER_HOST_DEVICE constexpr traced<T> atomic_add(pointer<T> address, const V& x, RAFTER_HERE) const {
     tape->keep(local(x).from);
-    address.file = file;
-    address.line = line;
-    return {T{}, {0, address.record(access_kind::atomic), 0, false}, tape};
+    address.at = at;
+    return {static_cast<const T*>(nullptr), {0, address.record(access_kind::atomic), 0, false}, tape};
   }
   template <class T, class V>
   RAFTER_HOST_DEVICE constexpr traced<T> atomic_max(const pointer<T>& address, const V& x,
                                                     RAFTER_HERE) const {
-    return atomic_add(address, x, file, line);
+    return atomic_add(address, x, at);
   }
 
  private:
   /// Of plain integers, as in clamping an index, the result is plain.
   template <class A, class B>
-  RAFTER_HOST_DEVICE constexpr auto extreme(const A& a, const B& b, bool least, const char* file,
-                                            int line) const {
+  RAFTER_HOST_DEVICE constexpr auto extreme(const A& a, const B& b, bool least, const location& at) const {
     if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
       return (b < a) == least ? b : a;
     } else {
       const operand<plain_t<A>> first(local(a));
-      const operand<plain_t<A>> second(local(b), file, line);
+      const operand<plain_t<A>> second(local(b), at);
       return record(op::add, (second.held < first.held) == least ? second.held : first.held, first, second);
     }
   }
 
   /// A dependent run of instructions whose result the tracer does not compute.
   template <class T>
-  RAFTER_HOST_DEVICE constexpr traced<T> expand(traced<T> v, op kind, int count, int fmas, const char* file,
-                                                int line) const {
-    for (int i = 0; i < count; ++i) v.from = tape->operate(kind, element_of<T>, v.from, {}, file, line);
-    if (fmas > 0) v.from = tape->multiply_adds(fmas, element_of<T>, v.from, file, line);
+  RAFTER_HOST_DEVICE constexpr traced<T> expand(traced<T> v, op kind, int count, int fmas,
+                                                const location& at) const {
+    for (int i = 0; i < count; ++i) v.from = tape->operate(kind, kind_of<T>, v.from, {}, at);
+    if (fmas > 0) v.from = tape->multiply_adds(fmas, kind_of<T>, v.from, at);
     v.from.known = false;
     return v;
   }

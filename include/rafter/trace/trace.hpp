@@ -2,11 +2,14 @@
 #pragma once
 
 #include <rafter/kernel/describe.hpp>
-#include <rafter/kernel/validate.hpp>
-#include <rafter/trace/grid_loop.hpp>
-#include <rafter/trace/lower.hpp>
+#include <rafter/observe/observe.hpp>
+#include <rafter/trace/intrinsics.hpp>
 
 namespace rafter {
+
+/// At run time it holds any number of terms.
+using traced_kernel = static_kernel<48, 48>;
+
 namespace tracing {
 
 template <class Argument>
@@ -16,53 +19,55 @@ constexpr Argument stand_in(recorder& /*log*/, const Argument& plain) {
 
 template <class T>
 constexpr pointer<T> stand_in(recorder& log, const buffer_argument<T>& b) {
-  if (log.buffer_count == most_buffers) refuse("a traced body takes at most 16 buffers");
+  if (log.buffer_count == most_buffers) refuse("a traced body takes at most 64 buffers");
   log.buffers[log.buffer_count] = b.info;
-  return {&log, log.buffer_count++, b.data, static_cast<std::int64_t>(b.info.footprint) / b.info.bytes};
+  return {{}, &log, log.buffer_count++, b.data};
 }
 
-constexpr void check_geometry(const extents& items, const launch& l) {
-  validate({"", items, l});
-  if (l.block.total() > 1024) refuse("launch.block must have at most 1024 threads, not ", l.block.total());
-  for (int axis = 0; axis < 3; ++axis) {
-    if (math::round_up(items[axis], l.block[axis]) > 1 << 30)
-      refuse("a traced body indexes with int: items must stay within 2^30 an axis");
-  }
-}
+/// Runs a wave's threads one after another, each through `body(thread)`, and then emits what they did.
+template <class Body>
+class traced_source final : public observing::wave_source {
+ public:
+  constexpr traced_source(recorder& log, const Body& body) : log_(log), body_(body) {}
 
-template <class Run>
-constexpr void trace_into(traced_kernel& k, recorder& log, int wave, Run run) {
-  check_geometry(k.items, k.launch);
-  const extents block = k.launch.block;
-  double tiles = 1;
-  for (int axis = 0; axis < 3; ++axis)
-    tiles *= static_cast<double>(math::ceil_div(k.items[axis], block[axis]));
-
-  // A grid-stride loop is traced with a grid that covers the items, so that a thread makes one pass.
-  // Any other body runs on the real grid, and its items are its threads.
-  const extents grid = k.launch.grid;
-  grid_loop loop;
-  if (grid != extents(0) && grid.total() != tiles) {
-    loop = grid_loop_finder(log, run, k.items, block).find(grid);
-    if (!loop.found && (grid.total() < tiles || log.asked_grid))
-      k.items = {grid.x * block.x, grid.y * block.y, grid.z * block.z};
-    check_geometry(k.items, k.launch);
+  constexpr observing::wave_summary run(const place& first, int lanes, const place& sizes,
+                                        observing::event_sink& sink) override {
+    observing::wave_summary summary;
+    place p = first;
+    for (int lane = 0; lane < lanes; ++lane) {
+      log_.begin_thread(lane);
+      body_(thread{&log_, &p, &sizes});
+      if (lane > 0 && log_.now.barriers != summary.barriers)
+        refuse("threads of one block pass unequal numbers of barriers: ", summary.barriers, " and ",
+               log_.now.barriers);
+      summary = {log_.now.barriers, log_.depth > summary.depth ? log_.depth : summary.depth, log_.asked_grid};
+      for (int axis = 0; axis < 3 && ++p.at[axis] == sizes.at[axis]; ++axis) p.at[axis] = 0;
+    }
+    log_.emit(lanes, sink);
+    return summary;
   }
-  const bool strides = loop.found && grid.total() < tiles;
 
-  const extents items = k.items;
-  for (int fold = 0;;) {
-    probe_totals seen;
-    prober probes(log, seen, run, items, block, wave, fold);
-    probes.probe();
-    if (fold == 0 && (fold = probes.find_fold()) > 0) continue;
-    for (int i = 0; i < log.site_count; ++i) seen.sites[i].per_thread = strides && loop.outside[i];
-    if (fold > 0) k.items = {fold * block.x, items.x / (fold * block.x)};
-    const double passes = strides ? tiles / grid.total() : 1;
-    k.launch.barriers = seen.barriers / seen.items - loop.barriers_outside * (1 - 1 / passes);
-    lowering(log, seen, k).lower();
-    return;
+  [[nodiscard]] constexpr observing::site site_at(int index) const override { return log_.site_at(index); }
+
+ private:
+  recorder& log_;
+  const Body& body_;
+};
+
+template <class Body>
+constexpr void trace_into(traced_kernel& k, recorder& log, int wave, const Body& body) {
+  for (int i = 0; i < log.buffer_count; ++i) {
+    if (log.buffers[i].space == memory_space::shared) k.launch.shared.value += log.buffers[i].footprint;
   }
+  k.origin.from = describing::source::traced;
+  traced_source source(log, body);
+  observing::observe(source, k, wave);
+  for (const memory_access& a : k.accesses) {
+    if (a.writes() && a.space == memory_space::global) return;
+  }
+  refuse(
+      "the probed threads stored nothing: check the items against the body's guard, and store as buffer[i] = "
+      "x");
 }
 
 }  // namespace tracing
@@ -77,9 +82,6 @@ requires(Wave == 32 || Wave == 64) && std::is_class_v<Body>  // a functor
   tracing::recorder log;
   traced_kernel k{name, count.value, l};
   const auto trace_with = [&](const auto... stand_ins) {
-    for (int i = 0; i < log.buffer_count; ++i) {
-      if (log.buffers[i].space == memory_space::shared) k.launch.shared.value += log.buffers[i].footprint;
-    }
     tracing::trace_into(k, log, Wave, [&](tracing::thread t) { body(t, stand_ins...); });
   };
   trace_with(tracing::stand_in(log, arguments)...);

@@ -18,19 +18,30 @@
 RAFTER_BEGIN_STAND_INS
 namespace rafter::tracing {
 
+// No compiler lets a library word the error for `float x = in[i]`, but each prints the type's full name.
+namespace declare_the_variable_auto {
 template <class T>
 struct traced;
+}  // namespace declare_the_variable_auto
+using declare_the_variable_auto::traced;
+
+/// CUDA's and HIP's own floating-point types cannot be used in a constant expression, so a float stands in.
+template <class T>
+using held_as = std::conditional_t<detail::vendor_float<T>, float, T>;
+
+template <class T>
+concept scalar_type = std::is_arithmetic_v<T> || detail::vendor_float<T>;
 
 template <class T>
 struct operand;
 
 /// Records `kind` on `a` and `b`.
 template <class Result, class T>
-RAFTER_HOST_DEVICE constexpr traced<Result> record(op kind, Result number, const operand<T>& a,
+RAFTER_HOST_DEVICE constexpr traced<Result> record(op kind, held_as<Result> number, const operand<T>& a,
                                                    const operand<T>& b) {
   recorder* const log = a.log != nullptr ? a.log : b.log;
-  if (log == nullptr) return number;  // constants, which a compiler folds
-  return {number, log->operate(kind, element_of<T>, a.from, b.from, b.file, b.line), log};
+  if (log == nullptr) return {number, {}, nullptr};  // constants, which a compiler folds
+  return {number, log->operate(kind, kind_of<T>, a.from, b.from, b.at), log};
 }
 
 /// The operators on values of one promoted type. Both an operand and a traced value derive from this, so that
@@ -38,9 +49,10 @@ RAFTER_HOST_DEVICE constexpr traced<Result> record(op kind, Result number, const
 template <class T>
 struct operators {
   // The number is computed only where both sides are known, so that a stand-in's zero divides nothing.
-#define RAFTER_OPERATOR(symbol, kind, Result)                                                          \
-  friend RAFTER_HOST_DEVICE constexpr auto operator symbol(const operand<T>& a, const operand<T>& b) { \
-    return record<Result>(kind, a.from.known && b.from.known ? a.held symbol b.held : Result{}, a, b); \
+#define RAFTER_OPERATOR(symbol, kind, Result)                                                               \
+  friend RAFTER_HOST_DEVICE constexpr auto operator symbol(const operand<T>& a, const operand<T>& b) {      \
+    return record<Result>(kind, a.from.known && b.from.known ? a.held symbol b.held : held_as<Result>{}, a, \
+                          b);                                                                               \
   }
   RAFTER_OPERATOR(+, op::fma, T)
   RAFTER_OPERATOR(-, op::fma, T)
@@ -69,46 +81,74 @@ concept widens_to = std::is_integral_v<From> && std::is_integral_v<To> &&
 /// One side of an operator. Converting to it is how an operator learns its source line.
 template <class T>
 struct operand : operators<T> {
-  T held{};
+  held_as<T> held{};
   lineage from{};
   recorder* log = nullptr;
-  const char* file;
-  int line;
+  location at;
 
   /// A plain number must not widen the operation: `x * 2.0` on floats is double arithmetic on the device.
   template <class Plain>
   requires std::is_arithmetic_v<Plain> &&
-      (std::is_integral_v<Plain> || std::is_same_v<std::common_type_t<T, Plain>, T>)  // no wider
-      RAFTER_HOST_DEVICE
-      constexpr operand(Plain plain, const char* in = __builtin_FILE(), int at = __builtin_LINE())
-      : held(static_cast<T>(plain)), file(in), line(at) {}
+      (std::is_integral_v<Plain> ||
+       std::is_same_v<std::common_type_t<held_as<T>, Plain>, held_as<T>>)  // no wider
+      RAFTER_HOST_DEVICE constexpr operand(Plain plain, location here = RAFTER_CALLER)
+      : held(static_cast<held_as<T>>(plain)), at(here) {}
+
+  RAFTER_HOST_DEVICE constexpr operand(const T& /*half*/,
+                                       location here = RAFTER_CALLER) requires detail::vendor_float<T>
+      : at(here) {}
 
   template <class Other>
   requires std::is_same_v<Other, T> || widens_to<Other, T>  // never narrows
-      RAFTER_HOST_DEVICE constexpr operand(const traced<Other>& value, const char* in = __builtin_FILE(),
-                                           int at = __builtin_LINE())
-      : held(static_cast<T>(value.held)), from(value.from), log(value.log), file(in), line(at) {}
+      RAFTER_HOST_DEVICE constexpr operand(const traced<Other>& value, location here = RAFTER_CALLER)
+      : held(static_cast<held_as<T>>(value.held)), from(value.from), log(value.log), at(here) {}
 };
 
 /// The type in which C++ does arithmetic on T.
 template <class T>
-using promoted = decltype(+T{});
+using promoted = std::conditional_t<detail::vendor_float<T>, T, decltype(+held_as<T>{})>;
+
+/// What `make_float4` and its kin return.
+template <class Component>
+struct components {
+  traced<Component> x, y, z, w;
+};
+
+namespace declare_the_variable_auto {
+
+/// A struct that is only loaded and stored whole.
+template <class T>
+struct traced : operators<int> {
+  lineage from{};
+
+  constexpr traced() = default;
+  RAFTER_HOST_DEVICE constexpr traced(const T& /*plain*/) {}
+  RAFTER_HOST_DEVICE constexpr traced(const T* /*known*/, const lineage& origin, recorder* /*to*/)
+      : from(origin) {}
+};
 
 /// A value that was loaded, or computed from one. It never becomes a plain number, which would hide what is
 /// done with it next: declare variables with `auto` and `t.local`.
-template <class T>
-struct traced : operators<promoted<T>> {
+template <scalar_type T>
+struct traced<T> : operators<promoted<T>> {
   using wide = promoted<T>;
   using side = operand<wide>;
 
-  T held{};
+  held_as<T> held{};
   lineage from{};
   recorder* log = nullptr;
 
   constexpr traced() = default;
-  RAFTER_HOST_DEVICE constexpr traced(T plain) : held(plain) {}
-  RAFTER_HOST_DEVICE constexpr traced(T value, const lineage& origin, recorder* to)
+  RAFTER_HOST_DEVICE constexpr traced(held_as<T> plain) : held(plain) {}
+  RAFTER_HOST_DEVICE constexpr traced(const T& /*half*/) requires detail::vendor_float<T> {}
+  RAFTER_HOST_DEVICE constexpr traced(held_as<T> value, const lineage& origin, recorder* to)
       : held(value), from(origin), log(to) {}
+  /// A loaded value, whose number is `known` or else null.
+  RAFTER_HOST_DEVICE constexpr traced(const T* known, const lineage& origin, recorder* to)
+      : from(origin), log(to) {
+    if constexpr (std::is_arithmetic_v<T>) held = known != nullptr ? *known : T{};
+    from.known = from.known && std::is_arithmetic_v<T>;
+  }
   template <class Other>
   requires std::is_integral_v<Other> && std::is_integral_v<T>  // as integers convert
       RAFTER_HOST_DEVICE constexpr traced(const traced<Other>& other)
@@ -121,12 +161,13 @@ struct traced : operators<promoted<T>> {
   RAFTER_HOST_DEVICE constexpr explicit operator bool() const {
     if (!from.known)
       refuse("a branch on a loaded value needs data: trace at run time on real buffers, or use t.select");
-    return held != T{};
+    return held != held_as<T>{};
   }
   template <class Plain>
   requires number<Plain>  // bool is a branch
       RAFTER_HOST_DEVICE constexpr explicit operator Plain() const {
-    static_assert(sizeof(Plain) == 0, "a traced value cannot become a plain number: use t.convert<T>(x)");
+    static_assert(sizeof(Plain) == 0,
+                  "a traced value cannot become a plain number: use t.template convert<T>(x)");
     return {};
   }
 
@@ -149,7 +190,7 @@ struct traced : operators<promoted<T>> {
   /// Negation and complement are modifiers of the instruction that uses them, and a counter's increment is
   /// index arithmetic.
   RAFTER_HOST_DEVICE constexpr traced<wide> operator-() const {
-    return {-static_cast<wide>(held), from, log};
+    return {-static_cast<held_as<wide>>(held), from, log};
   }
   RAFTER_HOST_DEVICE constexpr traced& operator++() & { return *this = counted(1); }
   RAFTER_HOST_DEVICE constexpr traced operator++(int) & { return (++*this).counted(-1); }
@@ -166,6 +207,27 @@ struct traced : operators<promoted<T>> {
   }
 };
 
+/// float2 to float4 and their kin.
+template <detail::short_vector T>
+struct traced<T> : components<decltype(+typename detail::component<T>::type{})> {
+  using parts = components<decltype(+typename detail::component<T>::type{})>;
+
+  constexpr traced() = default;
+  RAFTER_HOST_DEVICE constexpr traced(const parts& made) : parts(made) {}
+  RAFTER_HOST_DEVICE constexpr traced(const T& plain) : traced(&plain, {}, nullptr) {}
+  RAFTER_HOST_DEVICE constexpr traced(const T* known, const lineage& origin, recorder* to) {
+    this->x.from = this->y.from = this->z.from = this->w.from = origin;
+    this->x.log = this->y.log = this->z.log = this->w.log = to;
+    if (known == nullptr) return;
+    this->x.held = known->x;
+    this->y.held = known->y;
+    if constexpr (requires { known->z; }) this->z.held = known->z;
+    if constexpr (requires { known->w; }) this->w.held = known->w;
+  }
+};
+
+}  // namespace declare_the_variable_auto
+
 /// C++ would convert the loaded value, which costs an instruction.
 template <class Value, class Other>
 concept hides_a_conversion = std::is_arithmetic_v<Value> && std::is_floating_point_v<Other> &&
@@ -173,8 +235,9 @@ concept hides_a_conversion = std::is_arithmetic_v<Value> && std::is_floating_poi
 
 template <class Value>
 RAFTER_HOST_DEVICE constexpr traced<Value> mixed_types() {
-  static_assert(sizeof(Value) == 0,
-                "mixed types: write the constant in the value's type (0.5f), or use t.convert<T>(x)");
+  static_assert(
+      sizeof(Value) == 0,
+      "mixed types: write the constant in the value's type (0.5f), or use t.template convert<T>(x)");
   return {};
 }
 
@@ -197,25 +260,6 @@ RAFTER_MIXED(-)
 RAFTER_MIXED(*)
 RAFTER_MIXED(/)
 #undef RAFTER_MIXED
-
-/// float2 to float4 and their kin.
-template <class T>
-concept vector_type = std::is_class_v<T> && requires(T v) {
-  v.x, v.y;
-};
-
-template <vector_type T>
-struct traced<T> {
-  using component = std::remove_cvref_t<decltype(+T{}.x)>;
-  traced<component> x, y, z, w;
-
-  constexpr traced() = default;
-  RAFTER_HOST_DEVICE constexpr traced(const T& plain, const lineage& origin = {}, recorder* to = nullptr)
-      : x(plain.x, origin, to), y(plain.y, origin, to) {
-    if constexpr (requires { plain.z; }) z = {plain.z, origin, to};
-    if constexpr (requires { plain.w; }) w = {plain.w, origin, to};
-  }
-};
 
 }  // namespace rafter::tracing
 RAFTER_END_STAND_INS
