@@ -56,7 +56,7 @@ inline std::optional<launch_match> match_launch(const dynamic_kernel& k, std::ve
   for (const point& p : found) left.insert(p.kernel.name.substr(0, shown_letters));
   if (left.size() != 1) return std::nullopt;
 
-  const double blocks = model::tile_items(k.items, k.launch.block, k.launch.grid.total()).blocks;
+  const double blocks = model::tiling_of(k).blocks;
   narrow_to([blocks](const point& p) { return p.kernel.launch.grid.total() == blocks; });
   std::multimap<double, const point*> by_time;
   for (const point& p : found) by_time.emplace(p.time.value, &p);

@@ -84,7 +84,7 @@ class event_sink {
   virtual constexpr void take(const wave_event& e) = 0;
 
  protected:
-  ~event_sink() = default;
+  constexpr ~event_sink() = default;
 };
 
 struct wave_summary {
@@ -102,7 +102,7 @@ class wave_source {
   [[nodiscard]] virtual constexpr site site_at(int index) const = 0;
 
  protected:
-  ~wave_source() = default;
+  constexpr ~wave_source() = default;
 };
 
 }  // namespace rafter::model::observing

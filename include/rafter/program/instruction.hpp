@@ -155,9 +155,9 @@ struct instruction {
 
   /// Scalar code also masks, converts and loads constants in whole registers, so those do not count.
   [[nodiscard]] int vector_bytes() const {
-    const bool computes =
-        lanes > 1 && kind &&
-        (*kind <= op::sqrt || kind == op::shift || kind == op::popcount || kind == op::gather);
+    const bool computes = lanes > 1 && kind &&
+                          ((rafter::detail::arithmetic_ops.has(*kind) && kind != op::special) ||
+                           kind == op::shift || kind == op::popcount || kind == op::gather);
     const bool streams = memory && memory->symbol.empty() && memory->base != no_register;
     return std::max(computes ? widest : 0, streams ? memory_bytes : 0);
   }

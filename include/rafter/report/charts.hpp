@@ -225,10 +225,10 @@ inline chart accuracy_chart(const std::vector<scored_point>& points) {
   c.x_axis(x, x.decade_ticks(), bottom, label, "measured");
   c.y_axis(y, y.decade_ticks(), label, "predicted");
   c.add(R"(<path d="M{} {}L{} {}" stroke="{}"/>)", x.from, y.from, x.to, y.to, "var(--soft)");
-  const std::vector<error_summary> sets = summarise(points);
-  for (std::size_t i = 0; i + 1 < sets.size(); ++i) {
-    for (const scored_point& p : points) {
-      if (p.set != sets[i].set) continue;
+  const auto sets = rafter::detail::indices_by_set(points);
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    for (const std::size_t index : sets[i]) {
+      const scored_point& p = points[index];
       c.hover(fmt::format("{} on {}: measured {}, predicted {} ({:+.0f}%)", p.kernel, p.device, p.measured,
                           p.predicted.time, 100 * p.error()),
               [&] {
@@ -236,7 +236,7 @@ inline chart accuracy_chart(const std::vector<scored_point>& points) {
                          canvas::colour(i));
               });
     }
-    c.legend(bottom + 58, sets[i].set,
+    c.legend(bottom + 58, points[sets[i][0]].set,
              [&](double kx, double ky) { c.marker(kx + 12, ky, i, 4.5, canvas::colour(i)); });
   }
   return detail::finished(c, "accuracy", "Predicted against measured");

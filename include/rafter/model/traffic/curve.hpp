@@ -87,7 +87,8 @@ class curve_finder {
     if (start < last_.time) {
       knot from = sample(start);
       if (from.bytes / from.time > (1 + tolerance) * total / last_.time) {  // else nothing is used twice
-        for (out_.add(from); from.time < last_.time;) from = follow(from, order_.at_once / trips);
+        out_.add(from);
+        while (last_.time > from.time) from = follow(from, order_.at_once / trips);
         return;
       }
     }
