@@ -14,10 +14,7 @@ install(FILES ${PROJECT_BINARY_DIR}/rafter-config.cmake ${PROJECT_BINARY_DIR}/ra
               cmake/rafter_targets.cmake cmake/rafter_checks.cmake cmake/rafter_capture.cmake DESTINATION ${config_dir})
 install(FILES ${PROJECT_BINARY_DIR}/rafter.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
 install(FILES README.md LICENSE TYPE DOC)
-foreach(page include/README.md include/MODELS.md benchmarks/README.md cmake/README.md)
-  get_filename_component(folder ${page} DIRECTORY)
-  install(FILES ${page} DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder})
-endforeach()
+install(DIRECTORY include/manual DESTINATION ${CMAKE_INSTALL_DOCDIR}/include)  # where the README's links lead
 if(TARGET rafter_cli)
   install(TARGETS rafter_cli)
   get_property(backends GLOBAL PROPERTY RAFTER_BACKENDS)

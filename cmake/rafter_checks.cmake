@@ -1,4 +1,4 @@
-# Checks that run in a user's build. cmake/README.md is their manual.
+# Checks that run in a user's build. include/manual/reference/cmake.md is their manual.
 include_guard(GLOBAL)
 
 # Sets `out` to the rafter command: this build's or the installed package's, RAFTER_COMMAND, or one on the PATH.

@@ -1,7 +1,7 @@
 if(NOT TARGET rafter::catch2)
   message(FATAL_ERROR "The tests need ${rafter_catch2_MISSING}. `cmake/run.sh test` installs it; -DRAFTER_BUILD_TESTS=OFF skips them.")
 endif()
-set(RAFTER_REFERENCE_DATA "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH "Third parties' data; tests/README.md has its layout")
+set(RAFTER_REFERENCE_DATA "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH "Third parties' data; include/manual/contributing.md has its layout")
 option(RAFTER_TOOLCHAIN_TESTS "Add the tests that drive compilers, consumers and a browser" ON)
 
 add_library(rafter_testing INTERFACE)

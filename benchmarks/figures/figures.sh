@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # figures.sh speed|compile|coverage|export|repeat, or figures.sh likwid|mca DEVICE.json
-# Measures the figures of benchmarks/README.md on this machine. Run `cmake/run.sh build` first.
+# Measures the figures of include/manual/figures.md on this machine. Run `cmake/run.sh build` first.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 source "$root/cmake/packages.sh"

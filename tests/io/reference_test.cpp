@@ -84,7 +84,7 @@ TEST_CASE("published GPU measurements: errors, order and floor", "[.reference]")
       if (!name.empty()) pairs[std::string(io::take_until(name, " :"))].push_back(scored.back());
     }
   }
-  // Limits that catch a regression; benchmarks/README.md has the figures.
+  // Limits that catch a regression; include/manual/figures.md has the figures.
   const std::map<std::string, std::pair<double, double>> limits{
       {"stream", {0.03, 0.09}}, {"cache", {0.045, 0.22}},      {"small", {0.05, 0.20}},
       {"ridge", {0.02, 0.09}},  {"babelstream", {0.02, 0.25}}, {"field", {0.15, 0.36}},

@@ -1,7 +1,7 @@
 # Every C++, CUDA and JSON block of the manual works; its CMake lines are the consumers'; its error text is real.
 source "$(dirname "$0")/common.sh"
 needs jq
-pages=("$root"/{README.md,include/README.md,include/MODELS.md,benchmarks/README.md,cmake/README.md,tests/README.md})
+pages=("$root"/{README.md,include/manual/reference/describing.md,include/manual/models.md,include/manual/figures.md,include/manual/reference/cmake.md,include/manual/contributing.md})
 blocks() { awk -v fence="\`\`\`$1" '$0 == "```" { on = 0 } on { print } $0 == fence { on = 1 }' "${@:2}"; }
 
 # The blocks of one page continue each other.

@@ -40,7 +40,7 @@ struct figure : Quantity {
   constexpr figure(Quantity q, origin source = origin::assumed) : Quantity(q), from(source) {}
 };
 
-/// The error in time that nine predictions in ten stay within; benchmarks/README.md has the measurements.
+/// The error in time that nine predictions in ten stay within; the manual's figures page measures it.
 namespace typical_error {
 inline constexpr double calibrated_cpu = 0.25;
 inline constexpr double fitted_gpu = 0.20;

@@ -73,7 +73,7 @@ struct matrix_peaks {
   event_rate i8{};
 };
 
-/// include/MODELS.md gives the equation in which each of these stands.
+/// include/manual/models.md gives the equation in which each of these stands.
 struct gpu_timing {
   figure<time_span> block_start;  ///< from a free slot to a block's first instruction
   figure<time_span> wave_start;   ///< added for each wave of the block
