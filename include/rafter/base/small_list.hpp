@@ -15,6 +15,12 @@ class small_list {
   using value_type = T;
   static constexpr std::size_t capacity = Capacity;
 
+  constexpr small_list() {
+    // g++ 12 does not accept unwritten entries in a constant that has a destructor.
+    if (grows && std::is_constant_evaluated())
+      for (T& item : items_) item = T{};
+  }
+
   constexpr void push_back(const T& item) {
     if (size_ < Capacity) {
       items_[size_++] = item;
