@@ -19,13 +19,13 @@ using all_rules = rule_list<uncoalesced, divergent, underfilled, dependent_loads
 
 /// Said only when no rule has a fix.
 inline constexpr finding_text at_roof{
-    .id = "at_roof",
-    .evidence = "it reaches {0:.0f}% of the roofline at {1:.3g} FLOP/B",
-    .fix = "no fault found: beyond tuning, only less work helps, such as fusion with a neighbour",
+    .id = "at_roof"sv,
+    .evidence = "it reaches {0:.0f}% of the roofline at {1:.3g} FLOP/B"sv,
+    .fix = "no fault found: beyond tuning, only less work helps, such as fusion with a neighbour"sv,
     .nvidia_counters =
         "dram__throughput.avg.pct_of_peak_sustained_elapsed, "
-        "sm__throughput.avg.pct_of_peak_sustained_elapsed",
-    .amd_counters = "FETCH_SIZE, WRITE_SIZE, VALUBusy",
+        "sm__throughput.avg.pct_of_peak_sustained_elapsed"sv,
+    .amd_counters = "FETCH_SIZE, WRITE_SIZE, VALUBusy"sv,
     .note = true};
 inline constexpr double least_roof_share = 0.6;  ///< tuned kernels reach 60 to 95% of a datasheet's figure
 

@@ -13,7 +13,7 @@ class error : public std::exception {
  public:
   /// Joins pieces of text and numbers into the message.
   template <class... Pieces>
-  explicit error(std::string_view first, const Pieces&... rest) {
+  explicit error(std::string_view first, Pieces... rest) {
     append(first);
     (append(rest), ...);
   }
@@ -41,27 +41,35 @@ class error : public std::exception {
 };
 
 namespace detail {
-
-/// Set by every file that is compiled with exceptions. `refuse` throws through it, so that it is the same
-/// function in files with and without them, and it does not matter which copy the linker keeps.
-inline void (*throw_error)(const error&) = nullptr;
-
+// In a program whose files are compiled with and without exceptions, the linker may keep either's copy of an
+// inline function. So the copies without them throw too, through the other files' function, if there is one.
 #ifdef __cpp_exceptions
-inline const bool errors_are_thrown = (throw_error = [](const error& e) { throw e; }) != nullptr;
+#ifdef __ELF__
+[[gnu::noinline]]
 #endif
-
-[[noreturn]] inline void fail(const error& e) {
-  if (throw_error != nullptr) throw_error(e);
-  std::fprintf(stderr, "rafter: %s\n", e.what());
-  std::abort();
+[[noreturn]] inline void
+throw_error(const error& e) {
+  throw e;
 }
-
+#elif defined(__ELF__)
+[[gnu::weak]] void throw_error(const error& e);
+#else
+inline constexpr void (*throw_error)(const error&) = nullptr;
+#endif
 }  // namespace detail
 
 /// Not constexpr on purpose: reaching it stops the compiler, which quotes the line with the reason.
+/// It takes copies, so that text of any length needs only one instantiation.
 template <class... Pieces>
-[[noreturn]] void refuse(const Pieces&... pieces) {
-  detail::fail(error(pieces...));
+[[noreturn]] void refuse(Pieces... pieces) {
+  const error reason(pieces...);
+#ifdef __cpp_exceptions
+  detail::throw_error(reason);
+#else
+  if (detail::throw_error != nullptr) detail::throw_error(reason);
+  std::fprintf(stderr, "rafter: %s\n", reason.what());
+  std::abort();
+#endif
 }
 
 }  // namespace rafter

@@ -5,11 +5,13 @@
 
 namespace rafter::architectures {
 
+using namespace std::string_view_literals;  // a plain literal is measured letter by letter at compile time
+
 inline constexpr std::string_view nvidia_sources =
     "NVIDIA's CCCL traits, occupancy calculator and programming guides; latencies from Jia et al. and Luo et "
-    "al.";
+    "al."sv;
 inline constexpr std::string_view amd_sources =
-    "LLVM's AMDGPU back end, Mesa, the ROCm documentation and AMD's ISA guides";
+    "LLVM's AMDGPU back end, Mesa, the ROCm documentation and AMD's ISA guides"sv;
 
 /// Volta
 inline constexpr gpu_architecture sm_70{
@@ -47,7 +49,7 @@ inline constexpr gpu_architecture sm_75{.name = "sm_75",
                                                   .load_store = 16,
                                                   .shuffle = 16},
                                         .source = nvidia_sources,
-                                        .unverified = "arithmetic_latency"};
+                                        .unverified = "arithmetic_latency"sv};
 
 /// Ampere GA100
 inline constexpr gpu_architecture sm_80{
@@ -80,7 +82,7 @@ inline constexpr gpu_architecture sm_86{
     .l1 = 128 * 1024,
     .lanes = {.fp32 = 128, .fp32_peak = 128, .fp64 = 2, .fp16 = 128, .fp16_peak = 128, .load_store = 16},
     .source = nvidia_sources,
-    .unverified = "arithmetic_latency, shared_latency"};
+    .unverified = "arithmetic_latency, shared_latency"sv};
 
 /// Ada
 inline constexpr gpu_architecture sm_89{
@@ -97,7 +99,7 @@ inline constexpr gpu_architecture sm_89{
     .l1 = 128 * 1024,
     .lanes = {.fp32 = 128, .fp32_peak = 128, .fp64 = 2, .fp16 = 128, .fp16_peak = 128, .load_store = 16},
     .source = nvidia_sources,
-    .unverified = "arithmetic_latency"};
+    .unverified = "arithmetic_latency"sv};
 
 /// Hopper
 inline constexpr gpu_architecture sm_90{
@@ -132,7 +134,7 @@ inline constexpr gpu_architecture sm_100{
     .l1 = 256 * 1024,
     .lanes = {.fp32 = 128, .fp32_peak = 128, .fp64 = 64, .fp16 = 128, .fp16_peak = 128},
     .source = nvidia_sources,
-    .unverified = "l1_per_cycle, lanes.load_store, shared_latency"};
+    .unverified = "l1_per_cycle, lanes.load_store, shared_latency"sv};
 
 /// Blackwell RTX
 inline constexpr gpu_architecture sm_120{
@@ -150,7 +152,7 @@ inline constexpr gpu_architecture sm_120{
     .l1 = 128 * 1024,
     .lanes = {.fp32 = 128, .fp32_peak = 128, .fp64 = 2, .fp16 = 128, .fp16_peak = 128, .load_store = 16},
     .source = nvidia_sources,
-    .unverified = "l1_per_cycle, lanes.load_store"};
+    .unverified = "l1_per_cycle, lanes.load_store"sv};
 
 /// CDNA
 inline constexpr gpu_architecture gfx908{
@@ -180,7 +182,7 @@ inline constexpr gpu_architecture gfx908{
               .integer_mul = 16,
               .load_store = 16},
     .source = amd_sources,
-    .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency"};
+    .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency"sv};
 
 /// CDNA2
 inline constexpr gpu_architecture gfx90a{
@@ -204,7 +206,7 @@ inline constexpr gpu_architecture gfx90a{
     .line = 64,
     .lanes = {.fp32 = 64, .fp32_peak = 128, .fp64 = 64, .fp16 = 128, .fp16_peak = 128, .load_store = 16},
     .source = amd_sources,
-    .unverified = "sector, lanes.load_store, lanes.shuffle"};
+    .unverified = "sector, lanes.load_store, lanes.shuffle"sv};
 
 /// CDNA3
 inline constexpr gpu_architecture gfx942{
@@ -226,7 +228,7 @@ inline constexpr gpu_architecture gfx942{
     .sector = 64,
     .lanes = {.fp32 = 64, .fp32_peak = 128, .fp64 = 64, .fp16 = 128, .fp16_peak = 128, .load_store = 16},
     .source = amd_sources,
-    .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency"};
+    .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency"sv};
 
 /// RDNA2
 inline constexpr gpu_architecture gfx1030{
@@ -249,7 +251,7 @@ inline constexpr gpu_architecture gfx1030{
     .lanes = {.fp32 = 64, .fp32_peak = 64, .fp64 = 4, .fp16 = 128, .fp16_peak = 128, .integer_mul = 16},
     .arithmetic_latency = 5,
     .source = amd_sources,
-    .unverified = "sector, lanes.load_store, lanes.shuffle, l1_per_cycle, line"};
+    .unverified = "sector, lanes.load_store, lanes.shuffle, l1_per_cycle, line"sv};
 
 /// RDNA3
 inline constexpr gpu_architecture gfx1100{
@@ -272,7 +274,7 @@ inline constexpr gpu_architecture gfx1100{
     .lanes = {.fp32 = 64, .fp32_peak = 128, .fp64 = 2, .fp16 = 128, .fp16_peak = 256, .integer_mul = 16},
     .arithmetic_latency = 5,
     .source = amd_sources,
-    .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency, l1_per_cycle, line"};
+    .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency, l1_per_cycle, line"sv};
 
 /// RDNA4
 inline constexpr gpu_architecture gfx1201{
@@ -295,7 +297,7 @@ inline constexpr gpu_architecture gfx1201{
     .lanes = {.fp32 = 64, .fp32_peak = 128, .fp64 = 2, .fp16 = 128, .fp16_peak = 256, .integer_mul = 16},
     .arithmetic_latency = 5,
     .source = amd_sources,
-    .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency, l1_per_cycle, line"};
+    .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency, l1_per_cycle, line"sv};
 
 inline constexpr const gpu_architecture* all[] = {&sm_70,  &sm_75,   &sm_80,   &sm_86,  &sm_89,
                                                   &sm_90,  &sm_100,  &sm_120,  &gfx908, &gfx90a,

@@ -9,22 +9,23 @@
 namespace rafter::devices {
 
 using namespace literals;
+using namespace std::string_view_literals;  // a plain literal is measured letter by letter at compile time
 
 inline constexpr gpu mi100 =
     make_gpu({.id = "mi100",
-              .name = "AMD Instinct MI100",
+              .name = "AMD Instinct MI100"sv,
               .arch = architectures::gfx908,
               .units = 120,
               .clock = 1502_MHz,
               .dram = 1228.8_GBps,
               .l2 = 8_MiB,
               .matrix = {.f32 = 46.1_TFLOPS, .f16 = 184.6_TFLOPS, .bf16 = 92.3_TFLOPS, .i8 = 184.6_TFLOPS},
-              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"},
+              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"sv},
              fitted::mi100);
 
 inline constexpr gpu mi210 = make_gpu(
     {.id = "mi210",
-     .name = "AMD Instinct MI210",
+     .name = "AMD Instinct MI210"sv,
      .arch = architectures::gfx90a,
      .units = 104,
      .clock = 1700_MHz,
@@ -32,12 +33,12 @@ inline constexpr gpu mi210 = make_gpu(
      .l2 = 8_MiB,
      .matrix =
          {.f64 = 45.3_TFLOPS, .f32 = 45.3_TFLOPS, .f16 = 181_TFLOPS, .bf16 = 181_TFLOPS, .i8 = 181_TFLOPS},
-     .source = "AMD's figures, via the ROCm documentation and TechPowerUp"},
+     .source = "AMD's figures, via the ROCm documentation and TechPowerUp"sv},
     fitted::mi210);
 
 inline constexpr gpu mi300x =
     make_gpu({.id = "mi300x",
-              .name = "AMD Instinct MI300X",
+              .name = "AMD Instinct MI300X"sv,
               .arch = architectures::gfx942,
               .units = 304,
               .clock = 2100_MHz,
@@ -51,24 +52,24 @@ inline constexpr gpu mi300x =
                          .bf16 = 1307.4_TFLOPS,
                          .f8 = 2614.9_TFLOPS,
                          .i8 = 2614.8_TFLOPS},
-              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"},
+              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"sv},
              fitted::mi300x);
 
 inline constexpr gpu rx_6900_xt =
     make_gpu({.id = "rx-6900-xt",
-              .name = "AMD Radeon RX 6900 XT",
+              .name = "AMD Radeon RX 6900 XT"sv,
               .arch = architectures::gfx1030,
               .units = 80,
               .clock = 2250_MHz,
               .dram = 512_GBps,
               .l2 = 4_MiB,
               .llc = 128_MiB,
-              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"},
+              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"sv},
              fitted::rx_6900_xt);
 
 inline constexpr gpu mi300a = make_gpu(
     {.id = "mi300a",
-     .name = "AMD Instinct MI300A",
+     .name = "AMD Instinct MI300A"sv,
      .arch = architectures::gfx942,
      .units = 228,
      .clock = 2100_MHz,
@@ -82,12 +83,12 @@ inline constexpr gpu mi300a = make_gpu(
                 .bf16 = 980.6_TFLOPS,
                 .f8 = 1961.2_TFLOPS,
                 .i8 = 1961.1_TFLOPS},
-     .source = "gpu-benches; matrix peaks scaled from the mi300x; clock, bandwidth and caches unverified"},
+     .source = "gpu-benches; matrix peaks scaled from the mi300x; clock, bandwidth and caches unverified"sv},
     fitted::mi300a);
 
 inline constexpr gpu mi250x_gcd =
     make_gpu({.id = "mi250x-gcd",
-              .name = "AMD Instinct MI250X (one GCD)",
+              .name = "AMD Instinct MI250X (one GCD)"sv,
               .arch = architectures::gfx90a,
               .units = 110,
               .clock = 1700_MHz,
@@ -98,12 +99,12 @@ inline constexpr gpu mi250x_gcd =
                          .f16 = 191.5_TFLOPS,
                          .bf16 = 191.5_TFLOPS,
                          .i8 = 191.5_TFLOPS},
-              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"},
+              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"sv},
              mi210);
 
 inline constexpr gpu rx_7900_xtx =
     make_gpu({.id = "rx-7900-xtx",
-              .name = "AMD Radeon RX 7900 XTX",
+              .name = "AMD Radeon RX 7900 XTX"sv,
               .arch = architectures::gfx1100,
               .units = 96,
               .clock = 2498_MHz,
@@ -111,12 +112,12 @@ inline constexpr gpu rx_7900_xtx =
               .l2 = 6_MiB,
               .llc = 96_MiB,
               .matrix = {.f16 = 122.8_TFLOPS, .bf16 = 122.8_TFLOPS, .i8 = 122.8_TFLOPS},
-              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"},
+              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"sv},
              rx_6900_xt);
 
 inline constexpr gpu rx_9070_xt =
     make_gpu({.id = "rx-9070-xt",
-              .name = "AMD Radeon RX 9070 XT",
+              .name = "AMD Radeon RX 9070 XT"sv,
               .arch = architectures::gfx1201,
               .units = 64,
               .clock = 2970_MHz,
@@ -124,7 +125,7 @@ inline constexpr gpu rx_9070_xt =
               .l2 = 8_MiB,
               .llc = 64_MiB,
               .matrix = {.f16 = 194.6_TFLOPS, .bf16 = 194.6_TFLOPS, .f8 = 389.3_TFLOPS, .i8 = 389.2_TFLOPS},
-              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"},
+              .source = "AMD's figures, via the ROCm documentation and TechPowerUp"sv},
              rx_6900_xt);
 
 inline constexpr const gpu* amd_gpus[] = {&mi100,  &mi210,      &mi300x,      &rx_6900_xt,

@@ -8,9 +8,9 @@ namespace rafter::model::rules {
 
 struct underfilled {
   static constexpr finding_text text{
-      "underfilled", "{0:.0f} threads in {1:.0f} blocks fill {2:.2g}% of the device",
-      "launch a larger grid, or batch the items of many such launches, which then share the time",
-      "sm__warps_active.avg.pct_of_peak_sustained_active (achieved occupancy)", "MeanOccupancyPerCU"};
+      "underfilled"sv, "{0:.0f} threads in {1:.0f} blocks fill {2:.2g}% of the device"sv,
+      "launch a larger grid, or batch the items of many such launches, which then share the time"sv,
+      "sm__warps_active.avg.pct_of_peak_sustained_active (achieved occupancy)"sv, "MeanOccupancyPerCU"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
@@ -74,10 +74,10 @@ struct underfilled {
 
 struct occupancy_cliff {
   static constexpr finding_text text{
-      "occupancy_cliff",
-      "{0:.0f} blocks are resident; cutting {1:.0f} registers and {2:.0f} bytes of shared memory gains one",
-      "make that cut; __launch_bounds__ holds the compiler to it",
-      "launch__occupancy_limit_registers, launch__occupancy_limit_shared_mem", "MeanOccupancyPerCU"};
+      "occupancy_cliff"sv,
+      "{0:.0f} blocks are resident; cutting {1:.0f} registers and {2:.0f} bytes of shared memory gains one"sv,
+      "make that cut; __launch_bounds__ holds the compiler to it"sv,
+      "launch__occupancy_limit_registers, launch__occupancy_limit_shared_mem"sv, "MeanOccupancyPerCU"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
@@ -96,8 +96,8 @@ struct occupancy_cliff {
 
 struct small_blocks {
   static constexpr finding_text text{
-      "small_blocks", "blocks of {0:.0f} threads are too small; {1:.0f} would do better", "use larger blocks",
-      "launch__occupancy_limit_blocks", "MeanOccupancyPerCU"};
+      "small_blocks"sv, "blocks of {0:.0f} threads are too small; {1:.0f} would do better"sv,
+      "use larger blocks"sv, "launch__occupancy_limit_blocks"sv, "MeanOccupancyPerCU"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
@@ -115,12 +115,12 @@ struct small_blocks {
 
 struct block_shape {
   static constexpr finding_text text{
-      "block_shape",
+      "block_shape"sv,
       "blocks of {0:.0f} by {1:.0f} leave lanes idle or scatter their addresses; {2:.0f} by {3:.0f} would do "
-      "better",
-      "shape the block so that a wave lies along x and inside the items",
-      "smsp__thread_inst_executed_per_inst_executed.ratio, l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum",
-      "VALUUtilization, MemUnitStalled"};
+      "better"sv,
+      "shape the block so that a wave lies along x and inside the items"sv,
+      "smsp__thread_inst_executed_per_inst_executed.ratio, l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"sv,
+      "VALUUtilization, MemUnitStalled"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
@@ -139,9 +139,9 @@ struct block_shape {
 };
 
 struct idle_blocks {
-  static constexpr finding_text text{"idle_blocks",
-                                     "the grid has {0:.0f} blocks, and {1:.0f} of them have items",
-                                     "size the grid from the items", "launch__grid_size", "SQ_WAVES"};
+  static constexpr finding_text text{"idle_blocks"sv,
+                                     "the grid has {0:.0f} blocks, and {1:.0f} of them have items"sv,
+                                     "size the grid from the items"sv, "launch__grid_size"sv, "SQ_WAVES"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     launch sized = s.k.launch;
@@ -153,10 +153,10 @@ struct idle_blocks {
 };
 
 struct launch_overhead {
-  static constexpr finding_text text{"launch_overhead", "launching takes {0:.1f} us of {1:.1f} us",
-                                     "launch from a graph, or fuse neighbouring kernels",
-                                     "gaps between kernels in an Nsight Systems timeline",
-                                     "gaps between kernels in a rocprofv3 kernel trace"};
+  static constexpr finding_text text{"launch_overhead"sv, "launching takes {0:.1f} us of {1:.1f} us"sv,
+                                     "launch from a graph, or fuse neighbouring kernels"sv,
+                                     "gaps between kernels in an Nsight Systems timeline"sv,
+                                     "gaps between kernels in a rocprofv3 kernel trace"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {

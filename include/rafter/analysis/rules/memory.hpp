@@ -18,13 +18,13 @@ constexpr double line_of(const gpu& d) { return d.arch.line; }
 constexpr double line_of(const cpu& d) { return d.line.value; }
 
 struct uncoalesced {
-  static constexpr finding_text text{"uncoalesced",
+  static constexpr finding_text text{"uncoalesced"sv,
                                      "neighbouring items are {0:.0f} bytes apart and use 1/{1:.3g} of each "
-                                     "line: {2:.3g} sectors a request, not {3:.3g}",
-                                     "make x the unit-stride axis, or stage the data through a tile",
+                                     "line: {2:.3g} sectors a request, not {3:.3g}"sv,
+                                     "make x the unit-stride axis, or stage the data through a tile"sv,
                                      "l1tex__t_sectors_pipe_lsu_mem_global_op_{ld,st}.sum over "
-                                     "l1tex__t_requests_pipe_lsu_mem_global_op_{ld,st}.sum",
-                                     "MemUnitStalled, L2CacheHit"};
+                                     "l1tex__t_requests_pipe_lsu_mem_global_op_{ld,st}.sum"sv,
+                                     "MemUnitStalled, L2CacheHit"sv};
 
   /// Bytes between the accesses of neighbouring items.
   static constexpr std::int64_t spacing(const memory_access& a) {
@@ -96,10 +96,10 @@ struct uncoalesced {
 
 struct dependent_loads {
   static constexpr finding_text text{
-      "dependent_loads", "each item waits for {0:.0f} groups of loads in turn",
-      "issue independent loads together, prefetch, or keep the chain in shared memory",
-      "smsp__average_warps_issue_stalled_long_scoreboard_per_issue_active.ratio",
-      "SQ_WAIT_ANY over SQ_WAVE_CYCLES"};
+      "dependent_loads"sv, "each item waits for {0:.0f} groups of loads in turn"sv,
+      "issue independent loads together, prefetch, or keep the chain in shared memory"sv,
+      "smsp__average_warps_issue_stalled_long_scoreboard_per_issue_active.ratio"sv,
+      "SQ_WAIT_ANY over SQ_WAVE_CYCLES"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     double groups = 0;
@@ -115,9 +115,10 @@ struct dependent_loads {
 };
 
 struct bank_conflicts {
-  static constexpr finding_text text{"bank_conflicts", "a shared access has {0:.3g}-way bank conflicts",
-                                     "pad each row by one element, or swizzle the columns",
-                                     "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum", "LDSBankConflict"};
+  static constexpr finding_text text{"bank_conflicts"sv, "a shared access has {0:.3g}-way bank conflicts"sv,
+                                     "pad each row by one element, or swizzle the columns"sv,
+                                     "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"sv,
+                                     "LDSBankConflict"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if (s.p.bank_conflicts <= 1) return {};
@@ -128,9 +129,9 @@ struct bank_conflicts {
 
 struct rereads {
   static constexpr finding_text text{
-      "rereads", "DRAM supplies {0:.0f} MB, {1:.1f} times the footprint",
-      "keep what is used again in registers, shared memory or a cache-sized tile",
-      "dram__bytes_read.sum, lts__t_sector_hit_rate.pct", "FETCH_SIZE, L2CacheHit"};
+      "rereads"sv, "DRAM supplies {0:.0f} MB, {1:.1f} times the footprint"sv,
+      "keep what is used again in registers, shared memory or a cache-sized tile"sv,
+      "dram__bytes_read.sum, lts__t_sector_hit_rate.pct"sv, "FETCH_SIZE, L2CacheHit"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if (s.p.dram.read.value == 0) return {};
@@ -144,9 +145,9 @@ struct rereads {
 
 struct contended_atomics {
   static constexpr finding_text text{
-      "contended_atomics", "updates of the busiest address take {0:.0f}% of the time",
-      "combine within each block, and update once a block",
-      "lts__t_sectors_op_red.sum, lts__t_sectors_op_atom.sum", "TCC_ATOMIC_sum"};
+      "contended_atomics"sv, "updates of the busiest address take {0:.0f}% of the time"sv,
+      "combine within each block, and update once a block"sv,
+      "lts__t_sectors_op_red.sum, lts__t_sectors_op_atom.sum"sv, "TCC_ATOMIC_sum"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if (!s.p.on_gpu || s.p.bound != resource::atomics) return {};
@@ -157,12 +158,12 @@ struct contended_atomics {
 
 struct cache_resident {
   static constexpr finding_text text{
-      .id = "cache_resident",
-      .evidence = "its {0:.2f} MB stay cached between runs; from cold it takes {1:.3g} times as long",
-      .fix = "if other work runs in between, describe it as cold",
-      .nvidia_counters = "lts__t_sector_hit_rate.pct, with --cache-control none",
-      .amd_counters = "L2CacheHit",
-      .after_is = "cold:",
+      .id = "cache_resident"sv,
+      .evidence = "its {0:.2f} MB stay cached between runs; from cold it takes {1:.3g} times as long"sv,
+      .fix = "if other work runs in between, describe it as cold"sv,
+      .nvidia_counters = "lts__t_sector_hit_rate.pct, with --cache-control none"sv,
+      .amd_counters = "L2CacheHit"sv,
+      .after_is = "cold:"sv,
       .note = true};
   template <class S>
   static constexpr observation look(const S& s) {
@@ -177,12 +178,13 @@ struct cache_resident {
 
 struct near_cache_edge {
   static constexpr finding_text text{
-      .id = "near_cache_edge",
-      .evidence = "a quarter more or less cache changes the time {0:.2g}-fold, so this estimate is less sure",
-      .fix = "shrink the working set to stay clear of the edge, or measure",
-      .nvidia_counters = "lts__t_sector_hit_rate.pct",
-      .amd_counters = "L2CacheHit",
-      .after_is = "at best",
+      .id = "near_cache_edge"sv,
+      .evidence =
+          "a quarter more or less cache changes the time {0:.2g}-fold, so this estimate is less sure"sv,
+      .fix = "shrink the working set to stay clear of the edge, or measure"sv,
+      .nvidia_counters = "lts__t_sector_hit_rate.pct"sv,
+      .amd_counters = "L2CacheHit"sv,
+      .after_is = "at best"sv,
       .note = true};
   template <class S>
   static constexpr observation look(const S& s) {
@@ -194,9 +196,9 @@ struct near_cache_edge {
 
 struct overlapping_writes {
   static constexpr finding_text text{
-      .id = "overlapping_writes",
-      .evidence = "neighbouring threads write {0:.0f} bytes only {1:.0f} apart, over each other",
-      .fix = "check the stride: JSON counts it in bytes, and C++ in elements",
+      .id = "overlapping_writes"sv,
+      .evidence = "neighbouring threads write {0:.0f} bytes only {1:.0f} apart, over each other"sv,
+      .fix = "check the stride: JSON counts it in bytes, and C++ in elements"sv,
       .note = true};
   template <class S>
   static constexpr observation look(const S& s) {

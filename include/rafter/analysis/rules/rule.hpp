@@ -25,6 +25,8 @@ struct finding : finding_text {
 
 namespace model::rules {
 
+using namespace std::string_view_literals;  // a plain literal is measured letter by letter at compile time
+
 inline constexpr double least_gain = 0.03;
 
 /// The kernel that the rules examine.
@@ -75,7 +77,7 @@ constexpr double span_of_buffer(const Kernel& k, const memory_access& a) {
     if (!detail::same_buffer(a, other)) continue;
     stream s{};
     resolve(s, other, k.items, t, other.footprint.value, 1);
-    finish(s, limits::extent);
+    finish(s, t, limits::extent);
     low = math::min(low, s.offset);
     high = math::max(high, s.offset + span_of(s));
   }

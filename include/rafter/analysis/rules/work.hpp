@@ -7,11 +7,11 @@ namespace rafter::model::rules {
 
 struct divergent {
   static constexpr finding_text text{
-      "divergent", "{0:.3g}% of the lanes that issue do work",
-      "bucket the items by their trip count or branch",
+      "divergent"sv, "{0:.3g}% of the lanes that issue do work"sv,
+      "bucket the items by their trip count or branch"sv,
       "smsp__thread_inst_executed_per_inst_executed.ratio, "
-      "smsp__sass_average_branch_targets_threads_uniform.pct (branch efficiency)",
-      "VALUUtilization"};
+      "smsp__sass_average_branch_targets_threads_uniform.pct (branch efficiency)"sv,
+      "VALUUtilization"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     return {s.with([](term& t) { t.lane_use = 1; }), {100 * s.p.lane_use}};
@@ -20,8 +20,9 @@ struct divergent {
 
 struct invariant_work {
   static constexpr finding_text text{
-      "invariant_work", "{0:.5g} of {1:.5g} uops ({2:.0f}%) only re-establish what the loop does not change",
-      "hoist them out of the loop", "smsp__inst_executed.sum", "SQ_INSTS_VALU"};
+      "invariant_work"sv,
+      "{0:.5g} of {1:.5g} uops ({2:.0f}%) only re-establish what the loop does not change"sv,
+      "hoist them out of the loop"sv, "smsp__inst_executed.sum"sv, "SQ_INSTS_VALU"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if (s.p.invariant_uops <= 0) return {};
@@ -40,9 +41,9 @@ struct invariant_work {
 
 struct long_chain {
   static constexpr finding_text text{
-      "long_chain", "dependent arithmetic keeps the pipes waiting for {0:.0f}% of the time",
-      "split the chain over independent accumulators",
-      "smsp__average_warps_issue_stalled_wait_per_issue_active.ratio", "VALUBusy"};
+      "long_chain"sv, "dependent arithmetic keeps the pipes waiting for {0:.0f}% of the time"sv,
+      "split the chain over independent accumulators"sv,
+      "smsp__average_warps_issue_stalled_wait_per_issue_active.ratio"sv, "VALUBusy"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if (s.p.bound != resource::chain) return {};
@@ -52,8 +53,8 @@ struct long_chain {
 };
 
 struct mispredictions {
-  static constexpr finding_text text{"mispredictions", "mispredicted branches take {0:.0f}% of the time",
-                                     "select instead of branching, or sort the data"};
+  static constexpr finding_text text{"mispredictions"sv, "mispredicted branches take {0:.0f}% of the time"sv,
+                                     "select instead of branching, or sort the data"sv};
   template <class S>
   static constexpr observation look(const S& s) {
     if (s.p.on_gpu) return {};
@@ -64,12 +65,12 @@ struct mispredictions {
 
 struct above_floor {
   static constexpr finding_text text{
-      .id = "above_floor",
-      .evidence = "it takes {0:.3g} times as long as its busiest kind of instruction alone",
-      .fix = "it is finished when that instruction binds: trim the work around it",
-      .nvidia_counters = "sm__inst_executed_pipe_*.sum",
-      .amd_counters = "VALUBusy",
-      .after_is = "at best",
+      .id = "above_floor"sv,
+      .evidence = "it takes {0:.3g} times as long as its busiest kind of instruction alone"sv,
+      .fix = "it is finished when that instruction binds: trim the work around it"sv,
+      .nvidia_counters = "sm__inst_executed_pipe_*.sum"sv,
+      .amd_counters = "VALUBusy"sv,
+      .after_is = "at best"sv,
       .note = true};
   template <class S>
   static constexpr observation look(const S& s) {
