@@ -68,6 +68,9 @@ class sampler {
   /// Events that may be spent on running more than the few waves and blocks that are needed.
   static constexpr double spare_events() { return std::is_constant_evaluated() ? 1200 : 2e7; }
 
+  /// Fibonacci numbers, which spread best.
+  static constexpr int sampled_threads() { return std::is_constant_evaluated() ? 34 : 233; }
+
   [[nodiscard]] constexpr int threads() const { return sizes_.at[0] * sizes_.at[1] * sizes_.at[2]; }
 
   [[nodiscard]] constexpr bool has_item(const place& p) const {
@@ -92,7 +95,6 @@ class sampler {
   /// Where blocks differ and few can be counted, single threads tell how often each site runs.
   constexpr void weigh_by_threads() {
     constexpr int most_extra_blocks = 4;
-    const int sampled = std::is_constant_evaluated() ? 34 : 233;  // Fibonacci numbers, which spread best
     struct sums {
       double events = 0;
       double threads = 0;
@@ -101,7 +103,7 @@ class sampler {
     detail::growing_list<sums> seen;
     double with_items = 0;
     int extra_blocks = 0;
-    for (int n = 1; n <= sampled; ++n) {
+    for (int n = 1; n <= sampled_threads(); ++n) {
       const place p = spread(n, sizes_);
       if (!has_item(p)) continue;
       ++with_items;

@@ -167,7 +167,8 @@ struct thread {
     } else {
       const operand<plain_t<A>> first(local(a));
       const operand<plain_t<A>> second(local(b), at);
-      return record(op::add, (second.held < first.held) == least ? second.held : first.held, first, second);
+      return record<plain_t<A>>(op::add, (second.held < first.held) == least ? second.held : first.held,
+                                first, second);
     }
   }
 

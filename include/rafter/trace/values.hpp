@@ -210,10 +210,10 @@ struct traced<T> : operators<promoted<T>> {
 /// float2 to float4 and their kin.
 template <detail::short_vector T>
 struct traced<T> : components<decltype(+typename detail::component<T>::type{})> {
-  using parts = components<decltype(+typename detail::component<T>::type{})>;
+  using made_of = components<decltype(+typename detail::component<T>::type{})>;
 
   constexpr traced() = default;
-  RAFTER_HOST_DEVICE constexpr traced(const parts& made) : parts(made) {}
+  RAFTER_HOST_DEVICE constexpr traced(const made_of& made) : made_of(made) {}
   RAFTER_HOST_DEVICE constexpr traced(const T& plain) : traced(&plain, {}, nullptr) {}
   RAFTER_HOST_DEVICE constexpr traced(const T* known, const lineage& origin, recorder* to) {
     this->x.from = this->y.from = this->z.from = this->w.from = origin;
