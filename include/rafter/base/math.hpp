@@ -41,7 +41,11 @@ constexpr double floor(double x) {
   const auto whole = static_cast<double>(static_cast<std::int64_t>(x));
   return whole > x ? whole - 1 : whole;
 }
-constexpr double ceil(double x) { return 0 - floor(-x); }
+constexpr double ceil(double x) {
+  if (x >= 0x1p52 || x <= -0x1p52) return x;
+  const auto whole = static_cast<double>(static_cast<std::int64_t>(x));
+  return whole < x ? whole + 1 : whole;
+}
 constexpr double round(double x) { return floor(x + 0.5); }
 
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }

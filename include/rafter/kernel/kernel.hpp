@@ -17,6 +17,8 @@ struct phase {
   double chain_cycles = 0;  ///< of its longest chain of dependent instructions
   double waits = 0;         ///< round trips to memory that it waits for in turn
   double in_flight = 0;     ///< trips whose copies a pipeline keeps under way; 0 without one
+
+  friend constexpr bool operator==(const phase&, const phase&) = default;
 };
 
 enum class source { declared, traced, compiled };
@@ -26,6 +28,8 @@ struct origin {
   source from = source::declared;
   std::string_view arch{};  ///< that a compiled kernel's counts belong to
   assumption_set guessed{};
+
+  friend constexpr bool operator==(const origin&, const origin&) = default;
 };
 
 }  // namespace describing

@@ -59,6 +59,8 @@ struct launch {
   launch_mode mode = launch_mode::stream;
   double barriers = 0;  ///< that an item passes
   int threads = 1;      ///< CPU threads that share the items
+
+  friend constexpr bool operator==(const launch&, const launch&) = default;
 };
 
 }  // namespace rafter

@@ -12,6 +12,7 @@ struct tiling {
   double grid[3] = {1, 1, 1};  ///< tiles an axis; a partial last tile counts as a fraction
   extents block = 1;
   double threads = 1;      ///< of a block
+  double items = 1;        ///< of a tile
   double tiles = 1;        ///< the product of `grid`
   double whole_tiles = 1;  ///< partial ones counted whole
   double blocks = 1;       ///< launched
@@ -22,11 +23,11 @@ struct tiling {
 /// `blocks` is the size of the launched grid, or 0 for one block a tile.
 constexpr tiling tile_items(const extents& items, const extents& block, double blocks) {
   tiling t{.block = block, .threads = block.total()};
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis < (items.z > 1 ? 3 : (items.y > 1 ? 2 : 1)); ++axis) {
     const auto extent = static_cast<double>(items[axis]);
-    if (extent == 1) continue;
     t.tile[axis] = math::min(extent, static_cast<double>(block[axis]));
     t.grid[axis] = extent / t.tile[axis];
+    t.items *= t.tile[axis];
     t.tiles *= t.grid[axis];
     t.whole_tiles *= math::ceil(t.grid[axis]);
   }
@@ -50,7 +51,8 @@ constexpr double threads_doing(const term& t, const tiling& launch) {
 
 /// How many of a block's first `threads` have an item.
 constexpr double items_among(double threads, const tiling& t) {
-  if (threads == t.threads) return t.tile[0] * t.tile[1] * t.tile[2];
+  if (threads == t.threads) return t.items;
+  if (threads <= t.tile[0]) return threads;
   const auto row = static_cast<double>(t.block.x);
   const double plane = row * static_cast<double>(t.block.y);
   return math::min(t.tile[0], threads) * math::clamp(threads / row, 1, t.tile[1]) *
@@ -67,6 +69,7 @@ constexpr double mean_share(const term& t) { return t.triangular ? 0.5 : 1; }
 
 /// How often a term of count 1 is carried out in the whole launch.
 constexpr double executions(const term& t, const tiling& launch) {
+  if (t.active == 0 && t.per == once_per::item && !t.triangular) return launch.items * launch.tiles;
   return items_among(threads_doing(t, launch), launch) * tiles_doing(t, launch) * mean_share(t);
 }
 

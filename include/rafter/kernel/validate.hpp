@@ -64,20 +64,7 @@ constexpr void validate_space(const memory_access& a) {
     refuse(a.buffer, ": sectors belongs to global memory; a shared access has conflicts");
 }
 
-constexpr void validate_access(const memory_access& a) {
-  if (a.buffer.empty()) refuse("an access needs the name of its buffer");
-  if (a.bytes < 1 || static_cast<double>(a.bytes) > limits::access_bytes) {
-    refuse(a.buffer, ": bytes must be 1 to 2^30, not ", a.bytes);
-  }
-  for (int loop = 0; loop < limits::loop_depth; ++loop) {
-    const double trips = a.counts[loop];
-    if (trips == 1) continue;
-    if (!math::within(trips, 0, limits::count)) refuse(a.buffer, ": count must be 0 to 1e15, not ", trips);
-    if (trips > 1 && loop >= a.step.given && a.random == randomness::none && a.states_addresses()) {
-      refuse(a.buffer, ": step is required for each count above 1 once a stride or step is given");
-    }
-  }
-  validate_term(a, a.count());
+constexpr void validate_refinements(const memory_access& a) {
   if (!math::within(a.footprint.value, 0, limits::extent))
     refuse(a.buffer, ": footprint must be 1 to 2^60 bytes");
   if (a.footprint.value > 0 && a.footprint.value < static_cast<double>(a.bytes)) {
@@ -98,6 +85,25 @@ constexpr void validate_access(const memory_access& a) {
   if (a.in_flight != 0 && a.batch == 0)
     refuse(a.buffer, ": in_flight needs batch, the loads in one stage of the pipeline");
   if (a.phase < 0 || a.phase >= limits::phases) refuse(a.buffer, ": phase must be 0 to 7, not ", a.phase);
+}
+
+constexpr void validate_access(const memory_access& a) {
+  if (a.buffer.empty()) refuse("an access needs the name of its buffer");
+  if (a.bytes < 1 || static_cast<double>(a.bytes) > limits::access_bytes) {
+    refuse(a.buffer, ": bytes must be 1 to 2^30, not ", a.bytes);
+  }
+  for (int loop = 0; loop < limits::loop_depth; ++loop) {
+    const double trips = a.counts[loop];
+    if (trips == 1) continue;
+    if (!math::within(trips, 0, limits::count)) refuse(a.buffer, ": count must be 0 to 1e15, not ", trips);
+    if (trips > 1 && loop >= a.step.given && a.random == randomness::none && a.states_addresses()) {
+      refuse(a.buffer, ": step is required for each count above 1 once a stride or step is given");
+    }
+  }
+  validate_term(a, a.count());
+  if (a.footprint.value != 0 || a.window.value != 0 || a.batch != 0 || a.conflicts != 0 || a.sectors != 0 ||
+      a.lines != 0 || a.run.value != 0 || a.in_flight != 0 || a.phase != 0 || a.space != memory_space::global)
+    validate_refinements(a);
 }
 
 constexpr void validate_phase(const describing::phase& p) {

@@ -13,6 +13,10 @@ struct traffic {
   [[nodiscard]] constexpr data_size total() const { return read + written; }
 };
 
+namespace detail {
+inline constexpr auto no_time = filled<resource>(time_span(0));
+}  // namespace detail
+
 struct prediction {
   time_span time{};              ///< the estimate: the period of launches back to back, or one pass on a CPU
   time_span duration{};          ///< what a timeline shows
@@ -21,8 +25,7 @@ struct prediction {
   time_span roofline{};  ///< the classic one: peak arithmetic, and each sweep from the level that holds it
   double error = 0;      ///< nine validation points in ten lay within this share of `time`
   resource bound = resource::launch;
-  enum_map<resource, time_span> busy =
-      filled<resource>(time_span(0));  ///< what each resource would take alone
+  enum_map<resource, time_span> busy = detail::no_time;  ///< what each resource would take alone
 
   traffic requested{};  ///< as the accesses are declared
   traffic l2{};         ///< asked of L2

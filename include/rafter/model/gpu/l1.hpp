@@ -29,12 +29,12 @@ class l1_walk {
     const schedule one_block{&t_, 1, 1, 1.0 * d_.arch.sector};
     curve_finder(reads, one_block, in_tile).find(of_one_tile(b));
 
-    const double apart = math::min(asked, in_tile.slope_to(0) * t_.tiles);
+    const double apart = math::min(asked, in_tile.slopes[0] * t_.tiles);
     const double by_blocks = math::min(apart, in_tile.total() * t_.tiles);
     double again = asked > 1.001 * apart ? (asked - apart) * miss(held(0), l1_) : 0;  // between neighbours
     for (int i = 0; i + 1 < in_tile.size; ++i) {                                      // between trips
       const double share = in_tile.knots[i].time;
-      const double reused = (in_tile.slope_to(i) - in_tile.slope_to(i + 1)) * (1 - share) * t_.tiles;
+      const double reused = (in_tile.slopes[i] - in_tile.slopes[i + 1]) * (1 - share) * t_.tiles;
       again += reused * miss(held(share), l1_);
     }
     const double first = math::min(by_blocks, b.read * math::min(d_.units.value, t_.working));

@@ -32,13 +32,14 @@ struct gpu_memory {
 class gpu_memory_walk {
  public:
   constexpr gpu_memory_walk(const kernel_view& k, const buffer_set& buffers, cache_walk& caches,
-                            const tiling& t, const gpu& d, double resident)
+                            const wave_tiling& waves, const gpu& d, double resident)
       : k_(k),
         buffers_(buffers),
         caches_(caches),
-        t_(t),
+        waves_(waves),
+        t_(waves.launch),
         d_(d),
-        l1_(buffers, t, d, resident, k.launch.shared) {}
+        l1_(buffers, t_, d, resident, k.launch.shared) {}
 
   constexpr gpu_memory walk() {
     using enum describing::assumption;
@@ -77,7 +78,7 @@ class gpu_memory_walk {
 
   /// Returns the stream's instructions in the whole launch.
   constexpr double issue(const stream& s, const request& r) {
-    const double issued = wave_issues(*s.access, t_, d_.arch.wave) * r.per_item;
+    const double issued = waves_.issues(*s.access) * r.per_item;
     out_.issue_cycles += issued * d_.arch.wave / issue_lanes;
     out_.thread_accesses += r.per_item * passes_of(*s.access, t_);
     if (s.uses == any_use) out_.assumed.add(describing::assumption::untested_atomics);
@@ -88,7 +89,7 @@ class gpu_memory_walk {
     stream& s = *one;
     const memory_access& a = *s.access;
     const gpu_architecture& arch = d_.arch;
-    const request r = request_of(s, t_, arch);
+    const request r = request_of(s, waves_, arch);
     const double issued = issue(s, r);
     const window wave{math::min(s.threads, arch.wave), 1 / s.tiles, 0};
     if (a.space == memory_space::constant) {  // the constant cache serves one address at a time
@@ -110,7 +111,7 @@ class gpu_memory_walk {
   constexpr double add_requests(stream* const& one, double& waited_for) {
     const stream& s = *one;
     const gpu_architecture& arch = d_.arch;
-    const request r = request_of(s, t_, arch);
+    const request r = request_of(s, waves_, arch);
     const double issued = issue(s, r);
     out_.l1_cycles += issued * math::max(math::max(r.passes * bank_row_bytes / arch.l1_per_cycle,
                                                    r.lines / arch.l1_tags_per_cycle),
@@ -185,6 +186,7 @@ class gpu_memory_walk {
   const kernel_view& k_;
   const buffer_set& buffers_;
   cache_walk& caches_;
+  const wave_tiling& waves_;
   const tiling& t_;
   const gpu& d_;
   l1_walk l1_;

@@ -113,7 +113,8 @@ constexpr double passes_of(const term& t, const tiling& launch) {
   return t.per == once_per::item ? launch.passes : 1;
 }
 
-constexpr gpu_arithmetic arithmetic_of(const kernel_view& k, const tiling& t, const gpu& d) {
+constexpr gpu_arithmetic arithmetic_of(const kernel_view& k, const wave_tiling& waves, const gpu& d) {
+  const tiling& t = waves.launch;
   const double wave = d.arch.wave;
   gpu_arithmetic a;
   enum_map<resource, double> nominal;
@@ -121,7 +122,7 @@ constexpr gpu_arithmetic arithmetic_of(const kernel_view& k, const tiling& t, co
   double issued = 0;
   for (const operation& o : k.ops) {
     const gpu_cost cost = cost_of(o, d);
-    const double slots = wave_issues(o, t, wave) * wave * o.count / o.lane_use * cost.instructions;
+    const double slots = waves.issues(o) * wave * o.count / o.lane_use * cost.instructions;
     a.cycles[cost.pipe] += slots / cost.rate;
     a.cycles[resource::dispatch] +=
         slots / math::max(issue_lanes, cost.pipe == resource::fp32 ? cost.rate : 0);

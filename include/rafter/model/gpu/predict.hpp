@@ -51,19 +51,20 @@ class gpu_placement {
   [[nodiscard]] constexpr prediction predicted() const {
     prediction p = totals_of(k_, tiles_);
     cache_walk walk(buffers, caches, k_.cache);
+    const wave_tiling waves{tiles_, 1.0 * d_.arch.wave};
     gpu_launch l{d_,
                  k_.launch,
                  tiles_,
                  occupancy_,
-                 gpu_memory_walk(k_, buffers, walk, tiles_, d_, occupancy_.resident).walk(),
-                 arithmetic_of(k_, tiles_, d_)};
+                 gpu_memory_walk(k_, buffers, walk, waves, d_, occupancy_.resident).walk(),
+                 arithmetic_of(k_, waves, d_)};
     l.path = path_of(k_, buffers, tiles_, d_, l.memory, l.arithmetic);
     count_instructions(p, l);
 
     const compulsory_bytes bytes = walk.compulsory();
-    p.arithmetic_floor = nominal_time(l);
-    p.floor = floor_time(l, bytes);
-    p.roofline = roofline_time(l, bytes, walk.footprint());
+    p.arithmetic_floor.value = nominal_time(l);
+    p.floor.value = floor_time(l, bytes);
+    p.roofline.value = roofline_time(l, bytes, walk.footprint());
     time_launch(l, p);
 
     p.l2 = l.memory.l2;

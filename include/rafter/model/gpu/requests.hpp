@@ -9,16 +9,32 @@ namespace rafter::model {
 
 /// The lanes that have an item in a wave, on average, when `threads` of a block take part.
 constexpr double lanes_with_items(double threads, const tiling& t, double wave) {
-  const double row = math::min(t.tile[0], threads);
-  return row > wave ? row / math::ceil(row / wave) : items_among(math::min(threads, wave), t);
+  const double row = threads < t.tile[0] ? threads : t.tile[0];
+  return row > wave ? row / math::ceil(row / wave) : items_among(threads < wave ? threads : wave, t);
 }
 
-/// Waves that carry out a term in the whole launch.
-constexpr double wave_issues(const term& t, const tiling& launch, double wave) {
-  const double threads = threads_doing(t, launch);
-  const double waves = items_among(threads, launch) / lanes_with_items(threads, launch, wave);
-  return math::min(waves, math::ceil(threads / wave)) * tiles_doing(t, launch) * mean_share(t);
+/// Waves that carry out a term in a tile, when `threads` of its block take part.
+constexpr double waves_in_tile(double threads, const tiling& t, double wave) {
+  return math::min(items_among(threads, t) / lanes_with_items(threads, t, wave), math::ceil(threads / wave));
 }
+
+/// A launch's waves.
+struct wave_tiling {
+  const tiling& launch;
+  double wave;  ///< lanes
+  double lanes = lanes_with_items(launch.threads, launch, wave);
+  double in_tile = waves_in_tile(launch.threads, launch, wave);
+
+  [[nodiscard]] constexpr double lanes_of(const stream& s) const {
+    return s.threads == launch.threads ? lanes : lanes_with_items(s.threads, launch, wave);
+  }
+
+  /// Those that carry out a term in the whole launch.
+  [[nodiscard]] constexpr double issues(const term& t) const {
+    if (t.active == 0 && t.per == once_per::item && !t.triangular) return in_tile * launch.tiles;
+    return waves_in_tile(threads_doing(t, launch), launch, wave) * tiles_doing(t, launch) * mean_share(t);
+  }
+};
 
 /// Bank passes of the first `lanes` threads of an affine stream, with accesses of `width` bytes.
 constexpr double bank_passes(const stream& s, double lanes, double width) {
@@ -101,6 +117,15 @@ struct request {
   double sectors_per_32 = 0;  ///< of 32 bytes, as profilers report it
 };
 
+/// Whether a dense access of `bytes` a wave has every lane at work on whole lines, and no cost is stated for
+/// it.
+constexpr bool is_plain(const stream& s, double bytes, int line) {
+  const memory_access& a = *s.access;
+  return s.bytes <= widest_load &&
+         ((static_cast<std::int64_t>(s.offset) | static_cast<std::int64_t>(bytes)) & (line - 1)) == 0 &&
+         a.lane_use == 1 && a.conflicts + a.sectors + a.lines == 0 && a.space == memory_space::global;
+}
+
 /// Costs that were observed or stated replace those of the pattern.
 constexpr void take_observed_costs(request& r, const memory_access& a, double active) {
   if (a.conflicts > 0) r.passes = a.conflicts * r.ideal_passes;
@@ -115,11 +140,17 @@ constexpr void take_observed_costs(request& r, const memory_access& a, double ac
   if (a.lines > 0) r.lines = math::min(a.lines * math::ceil(r.lanes / 32), r.sectors);
 }
 
-constexpr request request_of(const stream& s, const tiling& t, const gpu_architecture& arch) {
+constexpr request request_of(const stream& s, const wave_tiling& waves, const gpu_architecture& arch) {
   const memory_access& a = *s.access;
+  const tiling& t = waves.launch;
+  if (const double bytes = s.bytes * arch.wave;
+      s.dense && waves.lanes == arch.wave && is_plain(s, bytes, arch.line)) {
+    const double passes = bytes > bank_row_bytes ? bytes / bank_row_bytes : 1;
+    return {s.visits, waves.lanes, bytes / arch.sector, bytes / arch.line, passes, passes, s.bytes};
+  }
   const double width = math::min(s.bytes, widest_load);
   request r{.per_item = s.count() * (1 + s.remainder) * math::ceil(s.bytes / width) / a.lane_use,
-            .lanes = lanes_with_items(s.threads, t, arch.wave)};
+            .lanes = waves.lanes_of(s)};
   const double active = math::max(1.0, r.lanes * a.lane_use);
   const double words = math::ceil(width / bank_bytes);
   r.ideal_passes = math::ceil(r.lanes * width / bank_row_bytes);

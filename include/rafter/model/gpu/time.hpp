@@ -8,7 +8,7 @@ namespace rafter::model {
 inline constexpr double corner_softness = 0.01;  ///< between two resources that work side by side
 inline constexpr double l2_duplex = 0.6;         ///< reads beside writes: 0 would overlap fully, 1 add up
 
-/// All that the terms share.
+/// All that the terms share. Times are plain seconds, which a compiler evaluates far faster than units.
 struct gpu_launch {
   const gpu& device;
   const launch& config;
@@ -18,149 +18,133 @@ struct gpu_launch {
   gpu_arithmetic arithmetic;
   block_path path{};
   double imbalance = 0;  ///< how much more than the mean block the longest does, as a share
-
-  [[nodiscard]] constexpr time_span cycles(double n) const { return time_span(n / device.clock.value); }
-  /// The time of the unit with the most blocks, given the cycles of all.
-  [[nodiscard]] constexpr time_span on_busiest_unit(double unit_cycles) const {
-    const double rounds = math::floor(tiles.working / device.units.value);
-    const double blocks = rounds + math::min(1.0, tiles.working - rounds * device.units.value);
-    return cycles(unit_cycles / tiles.working * (blocks + imbalance));
-  }
 };
 
 /// Time that DRAM spends with reads and writes interleaved: all of it when they balance, none without either.
-constexpr time_span mixed_time(const gpu_launch& l) {
-  const double reading = l.memory.dram.read.value / l.device.timing.dram_read.value;
-  const double writing = l.memory.dram.written.value / l.device.timing.dram_write.value;
-  return time_span(reading * writing > 0 ? 4 * reading * writing / (reading + writing) : 0);
+constexpr double mixed_time(double reading, double writing) {
+  return reading * writing > 0 ? 4 * reading * writing / (reading + writing) : 0;
 }
 
-constexpr time_span dram_time(const gpu_launch& l) {
-  const gpu_timing& t = l.device.timing;
-  return l.memory.dram.read / t.dram_read + l.memory.dram.written / t.dram_write +
-         t.mix_cost.value * mixed_time(l);
+constexpr double l2_time(const traffic& l2, const gpu_timing& t) {
+  return math::knee(l2.read.value / t.l2_read.value, l2.written.value / t.l2_write.value, l2_duplex);
 }
 
-constexpr time_span l2_time(const gpu_launch& l) {
-  const gpu_timing& t = l.device.timing;
-  return time_span(math::knee(l.memory.l2.read.value / t.l2_read.value,
-                              l.memory.l2.written.value / t.l2_write.value, l2_duplex));
+constexpr double l3_time(const gpu_memory& m, const gpu_timing& t) {
+  return (m.l3.read.value - m.dram.read.value) / t.l3_read.value +
+         (m.l3.written.value - m.dram.written.value) / t.l3_write.value;
 }
 
-constexpr time_span l3_time(const gpu_launch& l) {
-  const gpu_memory& m = l.memory;
-  return (m.l3.read - m.dram.read) / l.device.timing.l3_read +
-         (m.l3.written - m.dram.written) / l.device.timing.l3_write;
+/// The time of the unit with the most blocks, for each cycle that the units spend in all.
+constexpr double on_busiest_unit(const gpu_launch& l) {
+  const double units = l.device.units.value;
+  const double rounds = math::floor(l.tiles.working / units);
+  const double blocks = rounds + math::min(1.0, l.tiles.working - rounds * units);
+  return (blocks + l.imbalance) / l.tiles.working / l.device.clock.value;
 }
 
 /// Infinity Cache and DRAM share the fabric, so their times add; L2 works beside them.
-constexpr time_span memory_time(const enum_map<resource, time_span>& busy) {
-  return time_span(math::knee(busy[resource::dram].value + busy[resource::l3].value, busy[resource::l2].value,
-                              corner_softness));
+constexpr double throughput_time(double far_memory, double l2, double on_chip, double pipe,
+                                 const gpu_timing& t) {
+  const double memory = math::knee(far_memory, l2, corner_softness);
+  return math::knee(math::max(memory, on_chip), pipe + t.overlap_loss.value * memory, corner_softness);
 }
 
-constexpr time_span throughput_time(const gpu_launch& l, const enum_map<resource, time_span>& busy) {
-  const time_span memory = memory_time(busy);
-  const time_span moving =
-      math::max(math::max(memory, busy[resource::atomics]), busy[resource::l1] + busy[resource::shared]);
-  double pipe = busy[resource::dispatch].value;
-  for (const resource r : gpu_pipes) pipe = math::max(pipe, busy[r].value);
-  return time_span(
-      math::knee(moving.value, pipe + l.device.timing.overlap_loss.value * memory.value, corner_softness));
-}
-
-constexpr time_span turnaround_time(const gpu_launch& l) {
+constexpr double turnaround_time(const gpu_launch& l) {
   const gpu_timing& t = l.device.timing;
-  return t.block_start + l.occupancy.waves_per_block * t.wave_start +
-         (l.memory.stores ? 1 : 0) * t.store_drain;
+  return t.block_start.value + l.occupancy.waves_per_block * t.wave_start.value +
+         (l.memory.stores ? t.store_drain.value : 0);
 }
 
 /// Waves that start or leave a barrier together wait together, and then queue at L1 and shared memory. In a
 /// long loop they drift apart.
-constexpr time_span queued_life(const gpu_launch& l) {
+constexpr double queued_time(const gpu_launch& l, double on_chip_cycles) {
   const double passes = l.tiles.passes;
   const double in_step = math::min(1.0, 1 / passes + l.config.barriers);
-  const double waiting = l.path.straggling + math::min(l.path.waiting, passes * (1 + l.config.barriers) *
-                                                                           l.memory.longest_trip.value);
-  const double on_chip = math::max(l.memory.l1_cycles, l.memory.store_cycles) + l.memory.shared_cycles;
-  return turnaround_time(l) + time_span(waiting) + l.cycles(in_step * on_chip / l.tiles.working);
+  const double waiting =
+      math::min(l.path.waiting, passes * (1 + l.config.barriers) * l.memory.longest_trip.value);
+  return waiting + in_step * on_chip_cycles / l.tiles.working / l.device.clock.value;
 }
-
-/// No resource is saturated until the first loads return, and the last block still has its life to live.
-constexpr time_span filling_time(const gpu_launch& l) { return turnaround_time(l) + l.memory.longest_trip; }
 
 constexpr double waves_of(const gpu_launch& l) {
   return l.tiles.blocks / (l.device.units.value * l.occupancy.resident);
 }
 
-/// Each block slot goes through one life a wave. Short lives stagger and smooth a partial last wave away;
-/// what a block does beyond its first trip does not, and is paid in full.
-constexpr time_span lives_time(const gpu_launch& l, time_span life) {
-  const double waves =
-      math::max(1.0, waves_of(l) * math::min(1.0, l.tiles.whole_tiles / l.tiles.blocks) / (1 + l.imbalance));
-  const double tail = math::ceil(waves - 1e-9) - waves;
-  return waves * life + tail * math::max(time_span(), life - filling_time(l));
+/// Each block slot goes through one life a round. Short lives stagger and smooth a partial last round away;
+/// what a block does beyond `filling` does not, and is paid in full.
+constexpr double lives_time(double rounds, double life, double filling) {
+  const double tail = math::ceil(rounds - 1e-9) - rounds;
+  return rounds * life + (life > filling ? tail * (life - filling) : 0);
 }
 
-constexpr time_span start_time(const gpu_launch& l) {
+constexpr double start_time(const gpu_launch& l) {
   const gpu_timing& t = l.device.timing;
-  return math::max(l.tiles.blocks / t.block_rate, l.tiles.blocks * l.occupancy.waves_per_block / t.wave_rate);
+  return l.tiles.blocks * math::max(1 / t.block_rate.value, l.occupancy.waves_per_block / t.wave_rate.value);
 }
 
-constexpr time_span nominal_time(const gpu_launch& l) {
-  return l.cycles(l.arithmetic.nominal_cycles / l.device.units.value);
+constexpr double nominal_time(const gpu_launch& l) {
+  return l.arithmetic.nominal_cycles / l.device.units.value / l.device.clock.value;
 }
 
 /// Nominal peaks over the traffic that no cache could absorb.
-constexpr time_span floor_time(const gpu_launch& l, const compulsory_bytes& bytes) {
+constexpr double floor_time(const gpu_launch& l, const compulsory_bytes& bytes) {
   const gpu& d = l.device;
   const double caches = d.l2.value + d.llc.value;
   const double read = bytes.cold_read + math::max(0.0, bytes.read - bytes.cold_read - caches);
-  const double written = math::max(0.0, bytes.written - caches);
-  return math::max(nominal_time(l), data_size(read + written) / d.dram);
+  return math::max(nominal_time(l), (read + math::max(0.0, bytes.written - caches)) / d.dram.value);
 }
 
-constexpr time_span roofline_time(const gpu_launch& l, const compulsory_bytes& bytes, double footprint) {
+constexpr double roofline_time(const gpu_launch& l, const compulsory_bytes& bytes, double footprint) {
   const gpu& d = l.device;
-  bandwidth rate = d.dram;
-  if (bytes.cold_read == 0 && footprint <= d.llc.value) rate = math::max(rate, d.timing.l3_read);
-  if (bytes.cold_read == 0 && footprint <= d.l2.value) rate = math::max(rate, d.timing.l2_read);
-  return math::max(nominal_time(l), data_size(bytes.read + bytes.written + bytes.laps) / rate);
+  double rate = d.dram.value;
+  if (bytes.cold_read == 0 && footprint <= d.llc.value) rate = math::max(rate, d.timing.l3_read.value);
+  if (bytes.cold_read == 0 && footprint <= d.l2.value) rate = math::max(rate, d.timing.l2_read.value);
+  return math::max(nominal_time(l), (bytes.read + bytes.written + bytes.laps) / rate);
 }
 
 constexpr void time_launch(const gpu_launch& l, prediction& p) {
+  using enum resource;
   const gpu_timing& t = l.device.timing;
   const gpu_memory& m = l.memory;
-  auto& busy = p.busy;
-  busy[resource::dram] = dram_time(l);
-  busy[resource::l3] = l3_time(l);
-  busy[resource::l2] = l2_time(l);
-  busy[resource::l1] = l.on_busiest_unit(math::max(m.l1_cycles, m.store_cycles));
-  busy[resource::shared] = l.on_busiest_unit(m.shared_cycles);
-  busy[resource::atomics] = m.hottest_address * t.atomic_interval;
-  busy[resource::dispatch] = l.on_busiest_unit(l.arithmetic.cycles[resource::dispatch] + m.issue_cycles);
-  for (const resource r : gpu_pipes) {
-    if (l.arithmetic.cycles[r] > 0) busy[r] = l.on_busiest_unit(l.arithmetic.cycles[r]);
-  }
-  const time_span throughput = throughput_time(l, busy);
+  const auto busy = [&p](resource r, double seconds) {
+    return p.busy.values[static_cast<std::size_t>(r)].value = seconds;
+  };
 
-  const time_span working(l.path.working);
-  const time_span life = turnaround_time(l) + time_span(l.path.waiting + l.path.straggling) + working;
-  const time_span starts = start_time(l);
-  const time_span latency =
-      lives_time(l, math::max(life, queued_life(l))) + t.mix_stall.value * mixed_time(l);
-  busy[working > life / 2 ? resource::chain : resource::latency] = lives_time(l, life);
+  const double reads = m.dram.read.value / t.dram_read.value;
+  const double writes = m.dram.written.value / t.dram_write.value;
+  const double mixed = mixed_time(reads, writes);
+  const double far_memory = busy(dram, reads + writes + t.mix_cost.value * mixed) + busy(l3, l3_time(m, t));
+  const double per_cycle = on_busiest_unit(l);
+  const double l1_cycles = math::max(m.l1_cycles, m.store_cycles);
+  const double on_chip =
+      math::max(busy(l1, per_cycle * l1_cycles) + busy(shared, per_cycle * m.shared_cycles),
+                busy(atomics, m.hottest_address * t.atomic_interval.value));
+  double pipe = busy(dispatch, per_cycle * (l.arithmetic.cycles[dispatch] + m.issue_cycles));
+  for (const resource r : gpu_pipes) {
+    const double cycles = l.arithmetic.cycles.values[static_cast<std::size_t>(r)];
+    if (cycles > 0) pipe = math::max(pipe, busy(r, per_cycle * cycles));
+  }
+  const double throughput = throughput_time(far_memory, busy(l2, l2_time(m.l2, t)), on_chip, pipe, t);
+
+  // No resource is saturated until the first loads return, and the last block still has its life to live.
+  const double turnaround = turnaround_time(l);
+  const double filling = turnaround + m.longest_trip.value;
+  const double life = turnaround + l.path.straggling + l.path.waiting + l.path.working;
+  const double queued_life = turnaround + l.path.straggling + queued_time(l, l1_cycles + m.shared_cycles);
+  const double rounds =
+      math::max(1.0, waves_of(l) * math::min(1.0, l.tiles.whole_tiles / l.tiles.blocks) / (1 + l.imbalance));
+  busy(l.path.working > life / 2 ? chain : latency, lives_time(rounds, life, filling));
+  const double lives = lives_time(rounds, math::max(life, queued_life), filling) + t.mix_stall.value * mixed;
 
   const bool graph = l.config.mode == launch_mode::graph;
-  const time_span interval = graph ? t.graph_interval : t.stream_interval;
-  const time_span overhead = graph ? t.graph_overhead : t.stream_overhead;
-  busy[resource::launch] = math::max(interval, starts);
+  const double interval = graph ? t.graph_interval.value : t.stream_interval.value;
+  const double overhead = graph ? t.graph_overhead.value : t.stream_overhead.value;
+  const double starts = start_time(l);
+  busy(resource::launch, math::max(interval, starts));
 
-  const time_span filling = filling_time(l);
-  const time_span running = math::max(
-      time_span(math::knee(latency.value, (filling + throughput).value, t.softness.value)), filling + starts);
-  p.time = math::max(math::max(p.floor, interval), overhead + running);
-  p.duration = math::max(p.floor, math::min(p.time, running + t.ramp));
+  const double running =
+      math::max(math::knee(lives, filling + throughput, t.softness.value), filling + starts);
+  p.time.value = math::max(math::max(p.floor.value, interval), overhead + running);
+  p.duration.value = math::max(p.floor.value, math::min(p.time.value, running + t.ramp.value));
 }
 
 }  // namespace rafter::model

@@ -112,7 +112,7 @@ class buffer_set {
   static constexpr void measure(buffer& b, const schedule& order) {
     stream* const* const streams = b.all.streams;
     for (int i = 0; i < b.all.size; ++i) {
-      finish(*streams[i], b.all.buffer_size);
+      finish(*streams[i], *order.launch, b.all.buffer_size);
       b.uses |= streams[i]->uses;
       b.random = b.random || streams[i]->access->random != randomness::none;
     }

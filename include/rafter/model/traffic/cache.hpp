@@ -143,14 +143,14 @@ class cache_walk {
     // A launch that ends by going over its data again runs on into the next as it ran itself.
     const bool steady = cold == 0 && !b.has_history && c.size > 1 &&
                         (b.random || c.total() - c.at(0.9 * end) < 1e-3 * c.total());
-    misses m{c.slope_to(0) * end};
+    misses m{c.slopes[0] * end};
     double first_use[cache_levels] = {m.first, m.first, m.first};
     for (int i = 0; i + 1 < c.size; ++i) {
       const double time = c.knots[i].time;
-      const double bend = c.slope_to(i) - c.slope_to(i + 1);
+      const double bend = c.slopes[i] - c.slopes[i + 1];
       double distance = held(time);
       const bool between_rounds = time == caches_.order.at_once && time > 1;
-      if (between_rounds && bend > 0.01 * c.slope_to(0) && miss(distance, caches_.levels[0]) > 0)
+      if (between_rounds && bend > 0.01 * c.slopes[0] && miss(distance, caches_.levels[0]) > 0)
         distance = math::min(distance, staggered_distance(streams, c.knots[i].bytes));
       for (int level = 0; level < cache_levels; ++level) {
         const cache& at = caches_.levels[level];

@@ -36,27 +36,28 @@ constexpr double slope(const knot& from, const knot& to) {
 struct curve {
   static constexpr int most_knots = 24;
   knot knots[most_knots];
+  double slopes[most_knots + 1];  ///< bytes a tile on the way to each knot, and after the last
   int size;
 
   [[nodiscard]] constexpr double total() const { return knots[size - 1].bytes; }
 
-  /// Bytes a tile on the way to knot `i`, or after the last.
-  [[nodiscard]] constexpr double slope_to(int i) const {
-    return i == size ? 0 : (i == 0 ? knots[0].bytes / knots[0].time : slope(knots[i - 1], knots[i]));
-  }
-
   [[nodiscard]] constexpr double at(double time) const {
     for (int i = 0; i < size; ++i) {
-      if (time < knots[i].time) return knots[i].bytes - (knots[i].time - time) * slope_to(i);
+      if (time < knots[i].time) return knots[i].bytes - (knots[i].time - time) * slopes[i];
     }
     return total();
   }
 
   /// Drops the knots that the new one would leave under the line.
   constexpr void add(const knot& next) {
-    while (size > 0 && (size == most_knots || slope_to(size - 1) <= 1.001 * slope(knots[size - 1], next)))
-      --size;
-    knots[size++] = next;
+    for (;; --size) {
+      const double rise = size == 0 ? next.bytes / next.time : slope(knots[size - 1], next);
+      if (size > 0 && (size == most_knots || slopes[size - 1] <= 1.001 * rise)) continue;
+      knots[size] = next;
+      slopes[size] = rise;
+      slopes[++size] = 0;
+      return;
+    }
   }
 };
 
@@ -69,21 +70,25 @@ class curve_finder {
   /// `total` is the footprint at the schedule's end.
   constexpr void find(double total) {
     last_ = {order_.end, total};
+    out_.size = 0;
+    const stream& first = **streams_.streams;
+    if (streams_.size == 1 && first.dense) return out_.add(last_);
+    if (streams_.size == 1 && first.access->random == randomness::uniform && first.rank == 0)
+      return saturate(first);
+
     double trips = 1;
     double passes = 1;
     for (int i = 0; i < streams_.size; ++i) {
       const stream& s = *streams_.streams[i];
       trips = math::max(trips, trips_of(s));
       if (s.depth > 0)
-        passes = math::max(passes, s.visits * (in_turn(*s.access, *(*streams_.streams)->access) || s.backwards
-                                                   ? limits::phases
-                                                   : 1));
+        passes = math::max(
+            passes, s.visits * (in_turn(*s.access, *first.access) || s.backwards ? limits::phases : 1));
     }
     // Reuse within a burst of loads is at no distance, but one pass does not run into the next.
     constexpr double burst = 32;
     const double start =
         order_.at_once * math::clamp(burst / trips, 1 / trips, math::max(1 / trips, 1 / passes));
-    out_.size = 0;
     if (start < last_.time) {
       knot from = sample(start);
       if (from.bytes / from.time > (1 + tolerance) * total / last_.time) {  // else nothing is used twice
@@ -101,6 +106,20 @@ class curve_finder {
 
   [[nodiscard]] constexpr double trips_of(const stream& s) const {
     return (s.uses & streams_.uses) != 0 ? s.trips * (s.visits > 1 ? s.visits : 1) : 0;
+  }
+
+  /// Uniform draws fill their buffer as 1 - exp(-time / lap), which needs no search.
+  constexpr void saturate(const stream& s) {
+    constexpr knot shape[] = {{0.1, 0.09516}, {0.3, 0.2592}, {0.55, 0.4231}, {0.9, 0.5934},
+                              {1.4, 0.7534},  {2.1, 0.8775}, {3.2, 0.9592},  {6, 0.9975}};
+    const double size = math::ceil(s.width / order_.granule) * order_.granule;
+    const double draws = separate_draws(s, executions(*s.access, *order_.launch) * s.count());
+    const double lap =
+        order_.launch->tiles * size / (draws * math::ceil(s.bytes / order_.granule) * order_.granule);
+    for (const knot& k : shape) {
+      if (k.time * lap < last_.time && k.bytes * size < last_.bytes) out_.add({k.time * lap, k.bytes * size});
+    }
+    out_.add(last_);
   }
 
   constexpr knot sample(double time) {

@@ -60,7 +60,7 @@ class cache_history {
 
   struct name_slot {
     const memory_access* access = nullptr;
-    std::size_t latest = none;
+    std::size_t latest = none;  ///< none in a free slot
   };
 
   constexpr std::size_t enter(const buffer& b, const hierarchy& caches) {
@@ -180,15 +180,15 @@ class cache_history {
       names_.resize(4 * old.size() + 15);
       names_used_ = 0;
       for (const name_slot& slot : old) {
-        if (slot.access != nullptr) slot_for(*slot.access).latest = slot.latest;
+        if (slot.latest != none) slot_for(*slot.access).latest = slot.latest;
       }
     }
     std::size_t at = 0;
     for (const char c : a.buffer) at = at * 1000003 + static_cast<unsigned char>(c);
     at = at * 2654435761U % names_.size();
-    while (names_[at].access != nullptr && !detail::same_buffer(*names_[at].access, a))
+    while (names_[at].latest != none && !detail::same_buffer(*names_[at].access, a))
       at = (at + 1) % names_.size();
-    if (names_[at].access == nullptr) ++names_used_;
+    if (names_[at].latest == none) ++names_used_;
     names_[at].access = &a;
     return names_[at];
   }

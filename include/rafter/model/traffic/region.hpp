@@ -164,6 +164,12 @@ constexpr double distinct_draws(double n, double available) {
   return n > 40 * available ? available : available * (1 - math::exp(n * math::log(1 - 1 / available)));
 }
 
+/// Lanes that share a stated number of sectors draw together.
+constexpr double separate_draws(const stream& s, double accesses) {
+  const double sectors = s.access->sectors;
+  return sectors > 0 ? accesses * math::min(1.0, sectors / (32 * math::ceil(s.bytes / 32))) : accesses;
+}
+
 /// The share of `pattern` bytes that so many accesses of `s` touch.
 constexpr double presence(const stream& s, double accesses, double pattern, double granule, bool in_waves) {
   const memory_access& a = *s.access;
@@ -174,10 +180,8 @@ constexpr double presence(const stream& s, double accesses, double pattern, doub
     case randomness::cycle: return at_most;
     case randomness::once:  // a granule is touched with the first of the runs that share it
       return 1 - math::pow(1 - if_packed, math::max(1.0, granule / math::max(a.run.value, s.bytes)));
-    case randomness::uniform: {  // lanes that share a stated number of sectors draw together
-      const double apart = a.sectors > 0 ? math::min(1.0, a.sectors / (32 * math::ceil(s.bytes / 32))) : 1;
-      return math::min(1.0, each * distinct_draws(accesses * apart, pattern / each) / pattern);
-    }
+    case randomness::uniform:
+      return math::min(1.0, each * distinct_draws(separate_draws(s, accesses), pattern / each) / pattern);
     case randomness::none: break;
   }
   // Idle lanes and skipped trips leave gaps within lines, but idle waves leave whole lines out.

@@ -43,6 +43,7 @@ struct stream {
   double tiles;    ///< in which they do
   double period;   ///< the buffer's size if the addresses wrap round it, else 0
   double pace;     ///< bytes that it moves from tile to tile, over the long run
+  bool dense;      ///< each item makes one access, straight after the last item's
   bool backwards;  ///< a long loop runs down the addresses
 
   loop loops[most_loops];  ///< innermost first
@@ -95,7 +96,7 @@ constexpr void add_items(stream& s, const extents& items, const tiling& t) {
   const bool in_block = a.space == memory_space::shared;
   const extents& shape = in_block ? t.block : items;
   const bool nested = a.thread_layout.given > 0;
-  double next = add_layout(s, a.thread_layout, thread_index, items_among(s.threads, t));
+  double next = nested ? add_layout(s, a.thread_layout, thread_index, items_among(s.threads, t)) : 0;
 
   double tile_strides[3]{};
   double stride = a.space == memory_space::constant ? 0 : s.bytes;
@@ -110,7 +111,7 @@ constexpr void add_items(stream& s, const extents& items, const tiling& t) {
   }
   if (in_block) return;
 
-  add_layout(s, a.block_layout, tile_index, s.tiles);
+  if (a.block_layout.given > 0) add_layout(s, a.block_layout, tile_index, s.tiles);
   unit = 1;
   for (int axis = 0; axis < axes && a.block_layout.given == 0; ++axis) {
     if (axis < a.block_stride.given) {
@@ -119,7 +120,7 @@ constexpr void add_items(stream& s, const extents& items, const tiling& t) {
       next = tile_strides[axis];
     }
     add_direction(s, {next, t.grid[axis], unit, tile_index, axis}, s.tiles);
-    next *= math::ceil(t.grid[axis]);
+    if (axis + 1 < axes) next *= math::ceil(t.grid[axis]);
     unit *= t.grid[axis];
   }
 }
@@ -220,7 +221,7 @@ constexpr double span_of(const stream& s) {
 }
 
 /// Makes directions of the loops, which can then no longer change.
-constexpr void finish(stream& s, double size) {
+constexpr void finish(stream& s, const tiling& t, double size) {
   if (s.rank > 0 && s.directions[s.rank - 1].by == tile_index) {
     const direction& slowest = s.directions[s.rank - 1];
     if (slowest.unit * slowest.extent > s.tiles / 2) s.pace = slowest.stride / slowest.unit;
@@ -240,6 +241,14 @@ constexpr void finish(stream& s, double size) {
     refuse(s.access->buffer, ": stride, step and count overflow: the addresses must span under 2^60 bytes");
   if (size > 0 && s.access->space != memory_space::local && (s.offset < 0 || s.offset + span > size))
     s.period = size;
+  const direction* const d = s.directions;
+  s.dense = s.depth == 0 && s.visits == 1 && s.period == 0 && s.width == s.bytes && s.rank > 0 &&
+            d[0].stride == s.bytes && d[0].unit == 1 &&
+            d[0].by == (t.threads > 1 ? thread_index : tile_index) && s.offset < limits::extent &&
+            (s.rank == 1 ? d[0].extent == t.items * t.tiles
+                         : s.rank == 2 && d[0].extent == t.threads && d[1].stride == s.bytes * t.threads &&
+                               d[1].extent == t.tiles) &&
+            !s.access->triangular && s.access->random == randomness::none;
 }
 
 }  // namespace rafter::model
