@@ -1,5 +1,6 @@
 // Predictions held against points that the fit never saw.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
 #include <cmath>
@@ -101,3 +102,4 @@ inline std::vector<error_summary> summarise(const std::vector<scored_point>& poi
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // What-if: two variants, a sweep over a parameter, the crossover between two families, and Amdahl's law.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/predict.hpp>
 
@@ -108,3 +109,4 @@ constexpr double amdahl_gain(double share, double speedup = math::huge) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Where a declared description and a traced one disagree.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/predict.hpp>
 
@@ -100,3 +101,4 @@ constexpr difference_list differences(const Declared& declared, const Traced& tr
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

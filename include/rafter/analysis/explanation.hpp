@@ -1,5 +1,6 @@
 // All that there is to say about one kernel on one device, gathered for a report.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <optional>
 #include <vector>
@@ -114,3 +115,4 @@ inline std::vector<std::pair<ledger_row, ledger_row>> paired_rows(const explanat
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

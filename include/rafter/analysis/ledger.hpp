@@ -1,5 +1,6 @@
 // Where the work goes, row by row.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/predict.hpp>
 
@@ -124,3 +125,4 @@ constexpr Rows ledger(const Kernel& k, const Device& d) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Which of the measurements in a file a description is about.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
 #include <functional>
@@ -77,3 +78,4 @@ inline point with_time_of(point counting, const point& timed) {
 }
 
 }  // namespace rafter::detail
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A description held against a measurement: its bytes, its time, and whether its bound survives.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/findings.hpp>
 #include <rafter/kernel/point.hpp>
@@ -163,3 +164,4 @@ inline std::vector<counter_change> blamed_counters(list_view<finding> blamed, co
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // The lines of a hierarchical roofline, for one kernel's kind of work.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <vector>
 
@@ -48,3 +49,4 @@ roof_set roofs_for(const prediction& p, const Device& d, int threads = 1) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -3,6 +3,7 @@
 // Template arguments are the only place where GCC, Clang, nvcc and hipcc all print a number, and only whole
 // numbers are safe there. So the verdict is packed into one, and a broken one names an undefined type.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/budget.hpp>
 
@@ -138,3 +139,4 @@ struct unpack<0> {
   static_assert(                                                                                            \
       sizeof(typename ::rafter::shown::unpack<::rafter::shown::pack(::rafter::hold(__VA_ARGS__))>::type) == \
       1)
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // The parameters of a kernel that a sweep can vary by name.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/base/math.hpp>
 #include <rafter/kernel/kernel.hpp>
@@ -34,3 +35,4 @@ template <>
 struct rafter::names<rafter::detail::kernel_parameter> {
   static constexpr const char* values[] = {"items", "block", "grid", "registers", "shared", "threads"};
 };
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // The little of <cmath> and <algorithm> that the models need, usable in constant expressions.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <cstdint>
 #include <type_traits>
@@ -106,3 +107,4 @@ constexpr double knee(double a, double b, double softness) {
 
 #undef RAFTER_BIT_CAST
 #undef RAFTER_AT_RUN_TIME
+#include <rafter/base/restore_macros.inc>

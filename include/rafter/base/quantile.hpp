@@ -1,5 +1,6 @@
 // Order statistics, for run time. Not part of the light core.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
 #include <cmath>
@@ -19,3 +20,4 @@ inline double quantile(std::vector<double> values, double share) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A CPU from its published figures, with plausible values where nothing is published.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/base/small_list.hpp>
 #include <rafter/device/cpu.hpp>
@@ -158,3 +159,4 @@ constexpr cpu make_cpu(const core_sheet& sheet, list_view<port_row> rows) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

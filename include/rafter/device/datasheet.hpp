@@ -1,5 +1,6 @@
 // A GPU from the five figures of its datasheet, with the timing of a sibling scaled to fit.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/device/gpu.hpp>
 
@@ -102,3 +103,4 @@ constexpr gpu at_clock(const gpu& d, frequency clock) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

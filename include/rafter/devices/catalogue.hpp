@@ -1,5 +1,6 @@
 // Look-up in the whole catalogue, and a GPU that it lacks from that card's datasheet.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/devices/amd.hpp>
 #include <rafter/devices/cpus.hpp>
@@ -51,3 +52,4 @@ constexpr gpu from_datasheet(datasheet sheet) {
 }
 
 }  // namespace rafter::devices
+#include <rafter/base/restore_macros.inc>

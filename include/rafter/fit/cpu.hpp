@@ -1,5 +1,6 @@
 // Points to a CPU.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <set>
 
@@ -110,3 +111,4 @@ inline fit_result<cpu> fit(const cpu& start, const std::vector<point>& points) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A core's widths, latencies and shared pipes, from loops of one or two classes of instruction.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
 #include <cmath>
@@ -233,3 +234,4 @@ class core_fit {
 };
 
 }  // namespace rafter::fitting
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Points to a GPU's timing figures.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
 
@@ -180,3 +181,4 @@ inline std::vector<gpu> fit_catalogue(const std::vector<measured_gpu>& measured)
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Robust least squares over a device's figures, through the `predict` that users call.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <cmath>
 #include <map>
@@ -207,3 +208,4 @@ struct fit_result {
 };
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

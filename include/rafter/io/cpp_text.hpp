@@ -1,5 +1,6 @@
 // Users' text as C++ source: it stays text, whatever it holds.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <string>
 
@@ -48,3 +49,4 @@ inline std::string cpp_identifier(std::string_view text, std::string_view prefix
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

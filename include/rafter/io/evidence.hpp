@@ -1,5 +1,6 @@
 // A finding's evidence, and a prediction's assumptions, as sentences.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <string>
 #include <vector>
@@ -28,3 +29,4 @@ inline std::vector<std::string> assumptions_of(const prediction& p) {
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Strict reading of JSON: every key is known, every value has the right type, every error has a path.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <cmath>
 #include <set>
@@ -231,3 +232,4 @@ class object_reader {
 };
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A description as the C++ that declares it.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <fmt/ranges.h>
 
@@ -146,3 +147,4 @@ inline std::string kernel_header(const kernel_view& k) {
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Kernels, their budgets and sequences, from and to JSON.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/budget.hpp>
 #include <rafter/io/json.hpp>
@@ -326,3 +327,4 @@ inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* bu
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

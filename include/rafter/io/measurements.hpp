@@ -1,5 +1,6 @@
 // Measurements from whichever file a user has: points, one point, or a profiler's export.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -41,3 +42,4 @@ inline rafter::detail::launch_match read_measurement_of(const dynamic_kernel& k,
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

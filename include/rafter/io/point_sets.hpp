@@ -1,5 +1,6 @@
 // Points from several files, and which device each is fitted to or held against.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <concepts>
 #include <map>
@@ -108,3 +109,4 @@ std::vector<scored_point> score_points(const std::vector<stored_point>& stored,
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

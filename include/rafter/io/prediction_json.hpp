@@ -1,5 +1,6 @@
 // What the commands print with --json.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <fmt/format.h>
 
@@ -147,3 +148,4 @@ inline json to_json(const std::vector<scored_point>& points) {
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

@@ -1,6 +1,7 @@
 // Reads ptxas -v, nvlink, cuobjdump -res-usage, AMD's remarks and AMD's assembly metadata, alone or in a
 // build log.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <map>
 #include <set>
@@ -307,3 +308,4 @@ inline std::vector<compiled_resources> read_resource_reports(const std::vector<s
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

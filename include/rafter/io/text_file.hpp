@@ -1,5 +1,6 @@
 // Writing files without loss.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <random>
 #include <sstream>
@@ -49,3 +50,4 @@ inline void replace_if_changed(const output_file& file) {
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

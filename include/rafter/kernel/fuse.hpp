@@ -1,5 +1,6 @@
 // Two kernels as one.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/base/math.hpp>
 #include <rafter/kernel/kernel.hpp>
@@ -58,3 +59,4 @@ constexpr auto fuse(const static_kernel<A1, O1>& producer, const static_kernel<A
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

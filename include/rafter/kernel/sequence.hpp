@@ -1,5 +1,6 @@
 // Launches, host copies and opaque work in order, again and again.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/base/math.hpp>
 #include <rafter/kernel/describe.hpp>
@@ -152,3 +153,4 @@ constexpr basic_sequence<Steps> as_graph(basic_sequence<Steps> s) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // How a launch covers the items with tiles, and how often a term is carried out.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/base/math.hpp>
 #include <rafter/kernel/kernel.hpp>
@@ -74,3 +75,4 @@ constexpr double executions(const term& t, const tiling& launch) {
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

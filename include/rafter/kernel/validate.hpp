@@ -1,5 +1,6 @@
 // Refuses a description that makes no sense, before a model can turn it into a NaN.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/base/math.hpp>
 #include <rafter/kernel/kernel.hpp>
@@ -192,3 +193,4 @@ constexpr void validate(const kernel_view& k) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,6 +1,7 @@
 // Two short loops that tell a core's clock, and whether a sibling thread is taking part of it.
 // They need no counters and no privileges.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
 #include <chrono>
@@ -50,3 +51,4 @@ inline time_span probe_dispatch() {
 }
 
 }  // namespace rafter::measure
+#include <rafter/base/restore_macros.inc>

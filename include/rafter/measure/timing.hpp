@@ -1,5 +1,6 @@
 // Timing callables on a noisy host: round-robin, keeping the quiet samples, and taking their lower quartile.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
 #include <cmath>
@@ -142,3 +143,4 @@ requires std::is_invocable_v<Work>  // with no arguments
 }
 
 }  // namespace rafter::measure
+#include <rafter/base/restore_macros.inc>

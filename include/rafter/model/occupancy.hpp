@@ -1,5 +1,6 @@
 // How many blocks an SM or CU holds, exactly as the vendors' calculators say, and how near the next cliff is.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/device/gpu.hpp>
 #include <rafter/kernel/kernel.hpp>
@@ -179,3 +180,4 @@ constexpr launch_bounds launch_bounds_for(const launch& l, const gpu_architectur
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

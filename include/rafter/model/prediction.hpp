@@ -1,5 +1,6 @@
 // What `predict` returns. It holds no pointer, so it can leave a constant expression.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/occupancy.hpp>
 
@@ -65,3 +66,4 @@ struct prediction {
 };
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // The time of a sequence: its launches, the host that issues them, and what stays cached in between.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/kernel/sequence.hpp>
 #include <rafter/model/predict.hpp>
@@ -174,3 +175,4 @@ constexpr prediction predict_step(const basic_sequence<Steps>& s, std::size_t in
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

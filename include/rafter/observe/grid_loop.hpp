@@ -1,5 +1,6 @@
 // Whether a kernel is a grid-stride loop over its items, and what it does outside that loop.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/observe/probes.hpp>
 
@@ -76,3 +77,4 @@ class grid_loop_finder {
 };
 
 }  // namespace rafter::model::observing
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // The layout that a site's first addresses follow over the threads of a block and over the blocks.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/observe/sampler.hpp>
 
@@ -141,3 +142,4 @@ class layout_finder {
 };
 
 }  // namespace rafter::model::observing
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // From counted waves and fitted layouts to the terms of an ordinary description.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/observe/layout_fit.hpp>
 #include <rafter/observe/loop_nest.hpp>
@@ -286,3 +287,4 @@ class lowering {
 };
 
 }  // namespace rafter::model::observing
+#include <rafter/base/restore_macros.inc>

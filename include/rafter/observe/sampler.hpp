@@ -1,5 +1,6 @@
 // Chooses the blocks and waves to count. Its cost does not grow with the items.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/observe/probes.hpp>
 #include <rafter/observe/tally.hpp>
@@ -178,3 +179,4 @@ class sampler {
 };
 
 }  // namespace rafter::model::observing
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Adds up the events of whole waves: how often each site runs, and what its requests cost.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/kernel/lanes.hpp>
 #include <rafter/observe/events.hpp>
@@ -153,3 +154,4 @@ class tally final : event_sink {
 };
 
 }  // namespace rafter::model::observing
+#include <rafter/base/restore_macros.inc>

@@ -4,6 +4,7 @@
 // else is hashed, so equal numbers mean equal values, and a small difference between two addresses is a true
 // one. Each trip takes one path, and inner branches take their ways in turn.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <array>
 #include <cmath>
@@ -291,3 +292,4 @@ class dataflow {
 };
 
 }  // namespace rafter::io::assembly
+#include <rafter/base/restore_macros.inc>

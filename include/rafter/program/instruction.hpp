@@ -1,5 +1,6 @@
 // An instruction in a form that is the same for every syntax and instruction set.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <string>
 #include <unordered_map>
@@ -208,3 +209,4 @@ inline std::string_view branch_target(std::string_view operand) {
 }
 
 }  // namespace rafter::io::assembly
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A function's innermost loops, found in its control flow.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/program/function.hpp>
 
@@ -233,3 +234,4 @@ inline std::size_t choose_loop(const function& f, const std::vector<loop>& loops
 }
 
 }  // namespace rafter::io::assembly
+#include <rafter/base/restore_macros.inc>

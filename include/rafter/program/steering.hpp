@@ -1,6 +1,7 @@
 // What a loop is taken to do where its data decides: which way a branch goes, what a conditional move picks,
 // and which assignments are rare resets. The listing does not say, so these are rules of thumb.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <array>
 #include <bit>
@@ -73,3 +74,4 @@ inline std::uint64_t steered_result(const instruction& i, std::size_t visit, std
 }
 
 }  // namespace rafter::io::assembly::detail
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // The report's charts, each a complete SVG document.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/accuracy.hpp>
 #include <rafter/report/svg.hpp>
@@ -243,3 +244,4 @@ inline chart accuracy_chart(const std::vector<scored_point>& points) {
 }
 
 }  // namespace rafter::report
+#include <rafter/base/restore_macros.inc>

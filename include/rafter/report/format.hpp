@@ -1,5 +1,6 @@
 // Quantities and names for people: three digits and the unit that suits them. With fmt: "{}" prints "269 us".
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <cmath>
 #include <initializer_list>
@@ -55,3 +56,4 @@ struct fmt::formatter<rafter::quantity<Bytes, Seconds, Cycles>> : fmt::formatter
     return fmt::formatter<fmt::string_view>::format(rafter::report::to_text(q), context);
   }
 };
+#include <rafter/base/restore_macros.inc>

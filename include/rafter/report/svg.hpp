@@ -1,6 +1,7 @@
 // Drawing: a canvas, scales and axes. Series differ in shape or dash as well as in colour, and the palette is
 // Okabe and Ito's, which needs no telling of red from green.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
 #include <vector>
@@ -176,3 +177,4 @@ class canvas {
 };
 
 }  // namespace rafter::report
+#include <rafter/base/restore_macros.inc>

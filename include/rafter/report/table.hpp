@@ -1,5 +1,6 @@
 // Rows of cells, as aligned text or as CSV.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
 #include <string>
@@ -76,3 +77,4 @@ class table {
 };
 
 }  // namespace rafter::report
+#include <rafter/base/restore_macros.inc>

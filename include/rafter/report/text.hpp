@@ -1,5 +1,6 @@
 // A prediction, a verdict or a comparison, explained as text.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/budget.hpp>
 #include <rafter/analysis/compare.hpp>
@@ -235,3 +236,4 @@ inline std::string text(const crossing& c, std::string_view parameter, std::stri
 }
 
 }  // namespace rafter::report
+#include <rafter/base/restore_macros.inc>

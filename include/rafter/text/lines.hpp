@@ -1,5 +1,6 @@
 // Text files as users save them: with a byte-order mark, in UTF-16, with CRLF.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <cerrno>
 #include <cstring>
@@ -171,3 +172,4 @@ inline std::string read_text(const std::filesystem::path& path, std::size_t limi
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Words that must be one of a known few, and the nearest when they are not.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <numeric>
 #include <span>
@@ -116,3 +117,4 @@ Enum parse_name(std::string_view what, std::string_view word) {
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Numbers out of text, in any locale.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <charconv>
 #include <cmath>
@@ -80,3 +81,4 @@ inline data_size parse_size(std::string_view what, std::string_view text) {
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

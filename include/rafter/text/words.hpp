@@ -1,5 +1,6 @@
 // Small tools for text: trimming, splitting and shortening.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
 #include <string>
@@ -62,3 +63,4 @@ inline std::string excerpt(std::string_view text, std::size_t longest = 80) {
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

@@ -1,6 +1,7 @@
 // What a `__global__` function passes to a body as its thread. Every call is the plain intrinsic, so the
 // kernel compiles as if written by hand. This header needs only C++17.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #if defined(__HIPCC__)
 #include <hip/hip_runtime.h>
@@ -81,3 +82,4 @@ struct device_thread {
 
 #undef RAFTER_INTRINSIC
 #undef RAFTER_SHUFFLE
+#include <rafter/base/restore_macros.inc>

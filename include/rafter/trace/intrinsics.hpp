@@ -1,5 +1,6 @@
 // CUDA's and HIP's own functions for traced values, which argument-dependent look-up finds.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/trace/thread.hpp>
 
@@ -122,3 +123,4 @@ RAFTER_MAKE(make_int4, int, 4)
 
 }  // namespace rafter::tracing
 RAFTER_END_STAND_INS
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // The stand-ins for a body's pointers, and the buffers that a user names to get them.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/kernel/terms.hpp>
 #include <rafter/trace/values.hpp>
@@ -205,3 +206,4 @@ class reference : public traced<T> {
 }  // namespace tracing
 }  // namespace rafter
 RAFTER_END_STAND_INS
+#include <rafter/base/restore_macros.inc>

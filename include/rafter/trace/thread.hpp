@@ -1,5 +1,6 @@
 // What a traced body gets as its thread: the calls of `device_thread`, recorded.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/trace/pointers.hpp>
 
@@ -187,3 +188,4 @@ struct thread {
 
 }  // namespace rafter::tracing
 RAFTER_END_STAND_INS
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Findings about the launch.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/rules/rule.hpp>
 #include <rafter/analysis/tune.hpp>
@@ -174,3 +175,4 @@ struct launch_overhead {
 };
 
 }  // namespace rafter::model::rules
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Findings about accesses and caches.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/rules/rule.hpp>
 
@@ -213,3 +214,4 @@ struct overlapping_writes {
 };
 
 }  // namespace rafter::model::rules
+#include <rafter/base/restore_macros.inc>

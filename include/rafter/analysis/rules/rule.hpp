@@ -2,6 +2,7 @@
 //
 // A rule changes the description as its fix would and predicts that, so a cause that costs no time is silent.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/predict.hpp>
 
@@ -92,3 +93,4 @@ struct observation {
 
 }  // namespace model::rules
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Findings about instructions.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/rules/rule.hpp>
 
@@ -84,3 +85,4 @@ struct above_floor {
 };
 
 }  // namespace rafter::model::rules
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A loop in assembly as an ordinary kernel: one trip is one item.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <functional>
 #include <set>
@@ -344,3 +345,4 @@ inline described_loop describe_loop(std::string_view text, std::string_view name
 }
 
 }  // namespace rafter::io::assembly
+#include <rafter/base/restore_macros.inc>

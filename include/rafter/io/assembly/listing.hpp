@@ -1,5 +1,6 @@
 // One function's statements, out of a compiler's -S output or objdump's.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <map>
 #include <vector>
@@ -166,3 +167,4 @@ inline listing find_function(std::string_view text, std::string_view name) {
 }
 
 }  // namespace rafter::io::assembly
+#include <rafter/base/restore_macros.inc>

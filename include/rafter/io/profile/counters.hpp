@@ -1,6 +1,7 @@
 // From a profiler's raw figures to a launch. The formulas are those of AMD's counter_defs.yaml and of the
 // Nsight Compute profiling guide.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <array>
 #include <cmath>
@@ -90,3 +91,4 @@ inline profiled_launch launch_from(const figures& v, bool grid_in_threads,
 }
 
 }  // namespace rafter::io::profile
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Profilers' CSV, wide or long. One reader serves all, by the names of their columns and metrics.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <deque>
 
@@ -320,3 +321,4 @@ class table_reader {
 };
 
 }  // namespace rafter::io::profile
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // What an AArch64 instruction reads, writes and costs.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/isa/aarch64/table.hpp>
 #include <rafter/program/instruction_set.hpp>
@@ -222,3 +223,4 @@ inline instruction decode(std::string_view text, const assignments& assigned = {
 }
 
 }  // namespace rafter::io::assembly::aarch64
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // What an x86-64 instruction reads, writes and costs.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/isa/x86/operands.hpp>
 #include <rafter/isa/x86/table.hpp>
@@ -247,3 +248,4 @@ inline instruction decode(std::string_view text, const assignments& assigned = {
 }
 
 }  // namespace rafter::io::assembly::x86
+#include <rafter/base/restore_macros.inc>

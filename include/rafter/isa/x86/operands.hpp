@@ -1,5 +1,6 @@
 // The operands of an x86-64 instruction, in AT&T or Intel syntax.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/program/instruction.hpp>
 #include <rafter/program/instruction_set.hpp>
@@ -114,3 +115,4 @@ inline operand parse_operand(std::string_view text, bool att) {
 }
 
 }  // namespace rafter::io::assembly::x86
+#include <rafter/base/restore_macros.inc>

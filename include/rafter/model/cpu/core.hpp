@@ -1,5 +1,6 @@
 // One CPU core with all data in L1: dispatch width, port pressure, dependency chains and mispredictions.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/kernel/tiling.hpp>
 #include <rafter/model/cpu/instructions.hpp>
@@ -174,3 +175,4 @@ class cpu_core_walk {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

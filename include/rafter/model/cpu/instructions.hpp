@@ -1,5 +1,6 @@
 // Which class of CPU instruction carries out an operation.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/device/cpu.hpp>
 #include <rafter/kernel/kernel.hpp>
@@ -143,3 +144,4 @@ constexpr resource pipe_name(instruction_class kind, element type) {
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A CPU thread's traffic beyond L1: each line at the rate of the level that holds it, and of its pattern.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/device/cpu.hpp>
 #include <rafter/model/prediction.hpp>
@@ -256,3 +257,4 @@ class cpu_memory_walk {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Port pressure: a set of pipes is busy for the work that only it can run, over its size.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/base/small_list.hpp>
 #include <rafter/device/cpu.hpp>
@@ -84,3 +85,4 @@ class port_pressure {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A kernel on a CPU, from its description to its prediction.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/cpu/time.hpp>
 #include <rafter/model/totals.hpp>
@@ -84,3 +85,4 @@ class cpu_placement {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

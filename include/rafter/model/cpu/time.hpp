@@ -1,5 +1,6 @@
 // The time of a pass on a CPU, one term a function. The manual's page on models has the same equations.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/cpu/core.hpp>
 #include <rafter/model/cpu/memory.hpp>
@@ -130,3 +131,4 @@ constexpr void time_pass(const cpu_pass& pass, prediction& p) {
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

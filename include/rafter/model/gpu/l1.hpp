@@ -1,5 +1,6 @@
 // The reads that a unit's L1 passes on to L2. Each unit sees its own blocks only, and starts a launch empty.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/device/gpu.hpp>
 #include <rafter/model/traffic/cache.hpp>
@@ -91,3 +92,4 @@ class l1_walk {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A GPU kernel's accesses, followed from the wave's request down to DRAM.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/gpu/l1.hpp>
 #include <rafter/model/gpu/pipes.hpp>
@@ -194,3 +195,4 @@ class gpu_memory_walk {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Plays the compiler for a kernel that has not been compiled: adjacent accesses become wide ones.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/device/gpu.hpp>
 #include <rafter/model/traffic/region.hpp>
@@ -43,3 +44,4 @@ constexpr bool merge_adjacent(stream& s, const gpu_architecture& arch) {
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

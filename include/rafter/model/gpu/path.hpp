@@ -1,5 +1,6 @@
 // The critical path of one block: how long it works, and how long it waits for memory.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/gpu/memory.hpp>
 
@@ -96,3 +97,4 @@ constexpr block_path path_of(const kernel_view& k, const buffer_set& buffers, co
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

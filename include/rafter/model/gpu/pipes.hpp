@@ -1,5 +1,6 @@
 // The arithmetic of a GPU kernel: the cycles that each pipe is busy, and one thread's dependency chain.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/gpu/requests.hpp>
 
@@ -142,3 +143,4 @@ constexpr gpu_arithmetic arithmetic_of(const kernel_view& k, const wave_tiling& 
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A kernel on a GPU, from its description to its prediction.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/gpu/time.hpp>
 #include <rafter/model/totals.hpp>
@@ -114,3 +115,4 @@ class gpu_placement {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

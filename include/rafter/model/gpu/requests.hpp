@@ -1,5 +1,6 @@
 // What one wave's memory instruction asks of L1 or shared memory: sectors, lines and bank passes.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/kernel/lanes.hpp>
 #include <rafter/model/gpu/merge.hpp>
@@ -181,3 +182,4 @@ constexpr request request_of(const stream& s, const wave_tiling& waves, const gp
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

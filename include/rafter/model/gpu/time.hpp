@@ -1,5 +1,6 @@
 // The time of a GPU launch, one term a function. The manual's page on models has the same equations.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/gpu/path.hpp>
 
@@ -148,3 +149,4 @@ constexpr void time_launch(const gpu_launch& l, prediction& p) {
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

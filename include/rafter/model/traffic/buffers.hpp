@@ -1,5 +1,6 @@
 // A kernel's accesses as streams, gathered by buffer.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/kernel/validate.hpp>
 #include <rafter/model/traffic/curve.hpp>
@@ -143,3 +144,4 @@ class buffer_set {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // The bytes of a buffer that each cache fails to keep between two uses.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/traffic/buffers.hpp>
 
@@ -222,3 +223,4 @@ class cache_walk {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -3,6 +3,7 @@
 // A cache that holds a window misses, from then on, the curve's slope there (Denning's working set). So each
 // bend is a reuse, and the bend's time is how long the data must stay cached.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/traffic/shared_bytes.hpp>
 
@@ -194,3 +195,4 @@ class curve_finder {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // What the steps of a sequence leave in the caches for those that follow.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/traffic/cache.hpp>
 
@@ -203,3 +204,4 @@ class cache_history {
 };
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // The addresses that one stream touches in a window of its launch, in closed form.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/traffic/stream.hpp>
 
@@ -207,3 +208,4 @@ constexpr void cover(region& r, const stream& s, const window& w, const tiling& 
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,6 +1,7 @@
 // The one notion of the bytes that accesses share. Footprints, traffic and what stays cached all come from
 // it.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/traffic/region.hpp>
 
@@ -181,3 +182,4 @@ constexpr double distinct_bytes(const stream_view& v, const window& w, const til
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // An access with its defaults filled in: where its address starts, and each direction in which it moves.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/kernel/tiling.hpp>
 
@@ -252,3 +253,4 @@ constexpr void finish(stream& s, const tiling& t, double size) {
 }
 
 }  // namespace rafter::model
+#include <rafter/base/restore_macros.inc>
