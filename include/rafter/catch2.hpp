@@ -1,6 +1,7 @@
 // Budgets as matchers for Catch2 2 and 3: `CHECK_THAT(predict(k, d), keeps(time_at_most(300_us)))`.
 // A failure prints the verdict and the explanation; match `explain(k, d)` to get the ledger and findings too.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #if !defined(CATCH_VERSION_MAJOR) && !defined(TWOBLUECUBES_SINGLE_INCLUDE_CATCH_HPP_INCLUDED) && \
     __has_include(<catch2/catch_version_macros.hpp>)
@@ -68,3 +69,4 @@ struct Catch::StringMaker<rafter::quantity<Bytes, Seconds, Cycles>> {
     return rafter::report::to_text(q);
   }
 };
+#include <rafter/base/restore_macros.inc>

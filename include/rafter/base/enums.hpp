@@ -1,5 +1,6 @@
 // Enumerations with names, and maps and sets of them.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <cstddef>
 #include <string_view>
@@ -81,3 +82,4 @@ constexpr const auto& every() {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // The one way that rafter refuses input: a compile error in a constant expression, an exception otherwise.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <cstdio>
 #include <cstdlib>
@@ -73,3 +74,4 @@ template <class... Pieces>
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Bytes, seconds and cycles as types, so that they cannot be mixed up.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <compare>
 
@@ -104,3 +105,4 @@ using namespace literals;  // for the library's own use, without forcing them on
 }  // namespace detail
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

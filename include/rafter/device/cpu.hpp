@@ -1,5 +1,6 @@
 // A CPU: what each class of instruction costs on one core, and how fast each level of memory is.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <cstdint>
 #include <string_view>
@@ -219,3 +220,4 @@ constexpr cpu at_clock(cpu d, frequency clock) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A GPU: its architecture's limits, its datasheet, and the timing figures that only measuring gives.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <string_view>
 
@@ -192,3 +193,4 @@ constexpr void for_each_peak(Peaks& m, Visit visit) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,6 +1,7 @@
 // Cells of a CSV line. No CSV library fits: exports have program output above the header, a
 // delimiter and decimal mark that must be worked out, and thousands of columns.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <vector>
 
@@ -38,3 +39,4 @@ inline std::string unquoted(std::string_view cell) {
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A file that holds either a kernel or a sequence.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <variant>
 
@@ -30,3 +31,4 @@ inline stored_description read_description(const std::string& path) {
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

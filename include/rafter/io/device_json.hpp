@@ -1,5 +1,6 @@
 // Devices from and to JSON: a catalogue id, a datasheet's five figures, or all that calibration found.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <variant>
 
@@ -299,3 +300,4 @@ inline json to_json(const cpu& d) {
 
 }  // namespace io
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // Points as JSON Lines.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <memory>
 
@@ -127,3 +128,4 @@ inline std::string to_json_lines(const std::vector<point>& points, const json& d
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

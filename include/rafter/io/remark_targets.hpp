@@ -1,5 +1,6 @@
 // Which target each of AMD's resource remarks is about. They never say.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <set>
 #include <string>
@@ -65,3 +66,4 @@ class remark_targets {
 };
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // What a compiler reported about a kernel, and finding a function by the name that its author would use.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <optional>
 
@@ -84,3 +85,4 @@ constexpr compiled_resources resources_of(list_view<compiled_resources> all, std
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

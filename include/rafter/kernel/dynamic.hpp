@@ -1,5 +1,6 @@
 // Kernels made at run time. Not part of the light core.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <mutex>
 #include <set>
@@ -29,3 +30,4 @@ inline std::string_view intern(std::string_view text) {
 }
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A measurement: a kernel, its time, and the conditions of measuring.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <optional>
 #include <string>
@@ -51,3 +52,4 @@ struct point {
 };
 
 }  // namespace rafter
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // A function's statements as they were written, and as instructions.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <map>
 #include <vector>
@@ -44,3 +45,4 @@ struct function {
 };
 
 }  // namespace rafter::io::assembly
+#include <rafter/base/restore_macros.inc>

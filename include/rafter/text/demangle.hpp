@@ -1,5 +1,6 @@
 // Symbols as their authors wrote them.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <cxxabi.h>
 
@@ -37,3 +38,4 @@ inline std::string demangle(std::string_view symbol) {
 }
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>

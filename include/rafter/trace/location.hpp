@@ -1,5 +1,6 @@
 // Where in the source a traced body does something.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <string_view>
 
@@ -44,3 +45,4 @@ constexpr bool same_file(const char* a, const char* b) {
 }
 
 }  // namespace rafter::tracing
+#include <rafter/base/restore_macros.inc>

@@ -1,5 +1,6 @@
 // What profilers call the figures that rafter reads, and their units.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <unordered_map>
 
@@ -160,3 +161,4 @@ inline std::optional<double> scale_of(field f, std::string_view unit) {
 }
 
 }  // namespace rafter::io::profile
+#include <rafter/base/restore_macros.inc>
