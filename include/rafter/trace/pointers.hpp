@@ -76,10 +76,12 @@ struct pointer : pointer_base {
   friend RAFTER_HOST_DEVICE constexpr bool operator==(const pointer& /*p*/, std::nullptr_t) { return false; }
   RAFTER_HOST_DEVICE constexpr explicit operator bool() const { return true; }
   RAFTER_HOST_DEVICE constexpr pointer& operator+=(const subscript& i) { return *this = *this + i; }
-  RAFTER_HOST_DEVICE constexpr reference<T> operator[](const subscript& i) const {
+  RAFTER_HOST_DEVICE constexpr declare_the_variable_auto::reference<T> operator[](const subscript& i) const {
     return reference<T>(*this + i);
   }
-  RAFTER_HOST_DEVICE constexpr reference<T> operator*() const { return reference<T>(*this); }
+  RAFTER_HOST_DEVICE constexpr declare_the_variable_auto::reference<T> operator*() const {
+    return reference<T>(*this);
+  }
 
   RAFTER_HOST_DEVICE constexpr int record(access_kind kind) const {
     constexpr int bytes = sizeof(T);
