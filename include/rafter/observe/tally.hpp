@@ -22,7 +22,8 @@ struct site_tally {
   std::int64_t least = 0;  ///< of a thread that came here at all
   int last_thread = -1;    ///< in its block, of those
   int first_idle = 1 << 30;
-  place seen_at{};  ///< the first of those
+  int fullest = 0;  ///< the most lanes of a wave that came here
+  place seen_at{};  ///< one of those, and so among neighbours that come too
   visits when{};
 
   bool known = true;
@@ -89,7 +90,10 @@ class tally final : event_sink {
         if (base_ + lane < t.first_idle && has_item(lane)) t.first_idle = base_ + lane;
         continue;
       }
-      if (t.least == 0) t.seen_at = with_index(wave_.first, base_ + lane, sizes_);
+      if (active == t.fullest) {
+        t.seen_at = with_index(wave_.first, base_ + lane, sizes_);
+        ++t.fullest;
+      }
       if (t.least == 0 || times < t.least) t.least = times;
       if (times > issues) issues = times;
       if (wave_.last_like_it + lane > t.last_thread) t.last_thread = wave_.last_like_it + lane;
