@@ -23,8 +23,14 @@ constexpr double waves_in_tile(double threads, const tiling& t, double wave) {
 struct wave_tiling {
   const tiling& launch;
   double wave;  ///< lanes
-  double lanes = lanes_with_items(launch.threads, launch, wave);
-  double in_tile = waves_in_tile(launch.threads, launch, wave);
+  double lanes;
+  double in_tile;
+
+  constexpr wave_tiling(const tiling& t, double wave_size)
+      : launch(t),
+        wave(wave_size),
+        lanes(lanes_with_items(t.threads, t, wave_size)),
+        in_tile(waves_in_tile(t.threads, t, wave_size)) {}
 
   [[nodiscard]] constexpr double lanes_of(const stream& s) const {
     return s.threads == launch.threads ? lanes : lanes_with_items(s.threads, launch, wave);
