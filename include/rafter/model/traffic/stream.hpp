@@ -92,7 +92,7 @@ constexpr double add_layout(stream& s, const describing::layout& layout, mover b
 }
 
 /// Axes that state no stride continue row by row, and tiles continue their threads.
-constexpr void add_items(stream& s, const extents& items, const tiling& t) {
+constexpr void add_items(stream& s, const extents& items, const tiling& t, double size) {
   const memory_access& a = *s.access;
   const bool in_block = a.space == memory_space::shared;
   const extents& shape = in_block ? t.block : items;
@@ -105,6 +105,8 @@ constexpr void add_items(stream& s, const extents& items, const tiling& t) {
   const int axes = shape.z * t.block.z > 1 ? 3 : (shape.y * t.block.y > 1 ? 2 : 1);
   for (int axis = 0; axis < axes && !nested; ++axis) {
     if (axis < a.stride.given) stride = static_cast<double>(a.stride.bytes[axis]);
+    if (axis < a.stride.given && size > 0 && math::abs(stride) > size)
+      stride -= size * math::floor(stride / size);
     add_direction(s, {stride, t.tile[axis], unit, thread_index, axis}, s.threads);
     tile_strides[axis] = stride * static_cast<double>(t.block[axis]);
     stride *= static_cast<double>(shape[axis]);
@@ -206,11 +208,14 @@ constexpr void resolve(stream& s, const memory_access& a, const extents& items, 
     s.width = size > 0 ? size : math::max(s.bytes, s.bytes * s.visits * executions(a, t));
   } else {
     if (!affine) s.width = math::max(s.bytes, a.window.value);
-    add_items(s, items, t);
+    add_items(s, items, t, size);
     if (a.counts[0] == 1 && a.counts[1] * a.counts[2] * a.counts[3] == 1) return;
     const double shape =
         a.space == memory_space::global ? items.total() : (a.space == memory_space::shared ? t.threads : 1);
-    add_loops(s, affine ? s.bytes * shape : 0, 1);
+    // A count with no step means new addresses, even where the planes would wrap onto each other.
+    const double plane = s.bytes * shape;
+    const bool coincide = size > 0 && plane > size && plane == size * math::round(plane / size);
+    add_loops(s, affine ? plane + (coincide ? s.bytes * t.items : 0) : 0, 1);
   }
 }
 
@@ -240,8 +245,12 @@ constexpr void finish(stream& s, const tiling& t, double size) {
   const double span = span_of(s);
   if (size == 0 && span > limits::extent)
     refuse(s.access->buffer, ": stride, step and count overflow: the addresses must span under 2^60 bytes");
-  if (size > 0 && s.access->space != memory_space::local && (s.offset < 0 || s.offset + span > size))
-    s.period = size;
+  if (size > 0 && s.access->space != memory_space::local) {
+    double low = s.offset;
+    for (int i = 0; i < s.rank; ++i)
+      low += (s.directions[i].extent - 1) * math::min(0.0, s.directions[i].stride);
+    if (low < 0 || low + span > size) s.period = size;
+  }
   const direction* const d = s.directions;
   s.dense = s.depth == 0 && s.visits == 1 && s.period == 0 && s.width == s.bytes && s.rank > 0 &&
             d[0].stride == s.bytes && d[0].unit == 1 &&
