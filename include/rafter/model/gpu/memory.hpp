@@ -62,9 +62,9 @@ class gpu_memory_walk {
   }
 
  private:
-  /// From the first byte that the accesses are stated to touch to the last. `times` states no addresses.
+  /// From its start to the last byte that the accesses are stated to touch. `times` states no addresses.
   [[nodiscard]] constexpr double reach_of(const buffer& b) const {
-    double low = math::huge;
+    double low = 0;
     double high = -math::huge;
     for (int i = 0; i < b.all.size; ++i) {
       const stream& s = *b.all.streams[i];
@@ -119,16 +119,29 @@ class gpu_memory_walk {
                                          r.lanes / arch.lanes.load_store);
     out_.sectors_per_request = math::max(out_.sectors_per_request, r.sectors_per_32);
     if (s.uses != reading) out_.store_cycles += issued * r.lines * arch.line / store_port_bytes;
-    if (s.uses == any_use) {
-      const double updates = executions(*s.access, t_) * s.count();
-      out_.hottest_address =
-          math::max(out_.hottest_address, updates / distinct_addresses(one, whole_launch, t_));
-    }
     const double bytes = r.sectors * arch.sector;
     const double together = s.access->batch > 0 ? math::min(s.access->batch, s.count()) : s.count();
     const double packed = math::clamp(r.lanes * s.bytes, arch.sector, bytes);
     if (s.uses != writing) waited_for = math::min(waited_for, issued * packed / math::max(1.0, together));
     return issued * bytes;
+  }
+
+  /// The atomic updates that the busiest address of `b` receives: from one stream, or from all that meet
+  /// there.
+  [[nodiscard]] constexpr double hottest_address(const buffer& b) const {
+    const stream_selection chosen(b.all, [](const stream& s) { return s.uses == any_use; });
+    const stream_view atomics = chosen.view();
+    double hottest = 0;
+    double bytes = 0;
+    for (int i = 0; i < atomics.size; ++i) {
+      const stream& s = *atomics.streams[i];
+      const double updates = executions(*s.access, t_) * s.count();
+      hottest = math::max(hottest, updates / distinct_addresses(atomics.streams[i], whole_launch, t_));
+      bytes += updates * s.bytes;
+    }
+    if (atomics.size == 1) return hottest;
+    return math::max(
+        hottest, bytes / math::max(atomics.streams[0]->bytes, distinct_bytes(atomics, whole_launch, t_, 1)));
   }
 
   /// L1 serves only reads. Stores and atomics all reach L2.
@@ -138,6 +151,8 @@ class gpu_memory_walk {
     for (int i = 0; i < b.all.size; ++i)
       asked[b.all.streams[i]->uses] += add_requests(b.all.streams[i], waited_for);
 
+    if (asked[any_use] > 0) out_.hottest_address = math::max(out_.hottest_address, hottest_address(b));
+
     misses written;
     if ((b.uses & writing) != 0) {
       written = caches_.missed(b, writing);
@@ -146,11 +161,11 @@ class gpu_memory_walk {
     }
     if ((b.uses & reading) == 0) return;
     misses read = b.in_place && !b.has_history ? written : caches_.missed(b, reading);
-    if (cache_walk::written_first(b)) {
+    if (b.fresh > 0) {
       const misses all = caches_.missed(b, any_use);
       for (int level = 0; level < cache_levels; ++level)
         read.beyond[level] = math::clamp(all.beyond[level] - caches_.missed(b, writing, false).beyond[level],
-                                         0, read.beyond[level]);
+                                         (1 - b.fresh) * read.beyond[level], read.beyond[level]);
     }
     const l1_misses near_misses = l1_.missed(b, asked[reading], waited_for);
     const double to_l2 = near_misses.bytes + asked[any_use];

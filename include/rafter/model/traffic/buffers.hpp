@@ -18,6 +18,7 @@ struct buffer {
   double unique;  ///< bytes that the launch touches
   double read;    ///< of those, the bytes that are read
   double written;
+  double fresh;  ///< the share of the bytes read that an earlier phase has just written
   curve footprint;
   double of_one_tile;  ///< bytes that a tile reads, once a GPU's model has set it
 
@@ -98,6 +99,7 @@ class buffer_set {
         resolve(state.own, accesses[i], k.items, t, size, resident);
       }
       if (members == 0) continue;
+      if (members > 1 && size == 0) share_one_scatter(next, members);
       buffer& b = room.buffers[size_++];
       b.access = accesses + first;
       b.all = {next, members > 1 ? fold(next, members) : 1, any_use, size};
@@ -125,6 +127,7 @@ class buffer_set {
     b.unique = distinct_bytes(distinct, whole_launch, *order.launch, order.granule);
     b.read = bytes_used(b, reading, order);
     b.written = bytes_used(b, writing, order);
+    if (b.uses == any_use && !b.in_place) b.fresh = fresh_share(b, order);
     curve_finder(distinct, order, b.footprint).find(b.unique);
   }
 
@@ -133,6 +136,38 @@ class buffer_set {
   [[nodiscard]] constexpr access_state& state_of(std::size_t access) const { return room_.accesses[access]; }
 
  private:
+  /// Scatters that write each word once, into a buffer of no stated size, fill it between them.
+  static constexpr void share_one_scatter(stream* const* streams, int size) {
+    const auto scatters = [](const stream& s) {
+      return s.access->random == randomness::once && s.access->window.value == 0;
+    };
+    double filled[any_use + 1]{};
+    for (int i = 0; i < size; ++i) filled[streams[i]->uses] += scatters(*streams[i]) ? streams[i]->width : 0;
+    for (int i = 0; i < size; ++i) {
+      if (scatters(*streams[i])) streams[i]->width = filled[streams[i]->uses];
+    }
+  }
+
+  /// Phases order only the tiles that run together, so it is judged among those.
+  static constexpr double fresh_share(const buffer& b, const schedule& order) {
+    int first_read = limits::phases;
+    int first_write = limits::phases;
+    for (int i = 0; i < b.all.size; ++i) {
+      int& first = b.all.streams[i]->uses == writing ? first_write : first_read;
+      first = math::min(first, b.all.streams[i]->access->phase);
+    }
+    if (first_write >= first_read) return 0;
+    const window together = order.window_of(math::clamp(order.at_once, 1, order.launch->tiles));
+    const auto bytes = [&](bool reads, bool early_writes) {
+      const stream_selection some(b.all, [&](const stream& s) {
+        return s.uses == writing ? early_writes && s.access->phase < first_read : reads;
+      });
+      return distinct_bytes(some.view(), together, *order.launch, order.granule);
+    };
+    const double read = bytes(true, false);
+    return math::clamp((read + bytes(false, true) - bytes(true, true)) / read, 0, 1);
+  }
+
   static constexpr double bytes_used(const buffer& b, int wanted, const schedule& order) {
     if ((b.uses & wanted) == 0) return 0;
     if (b.all_of_it_is(wanted)) return b.unique;

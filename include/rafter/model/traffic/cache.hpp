@@ -23,6 +23,15 @@ constexpr double miss(double distance, const cache& c) {
   return (1 / (1 + math::pow(c.capacity / distance, c.edge)) - tail) / (1 - 2 * tail);
 }
 
+/// The share of `b` that is still cached when the same accesses come again after `distance` bytes. Random
+/// addresses differ from run to run, so the `undrawn` rest of their buffer competes for the cache too.
+constexpr double kept_from_last_run(const buffer& b, double distance, double undrawn, const cache& c) {
+  if (undrawn < 1) return 1 - miss(distance, c);
+  const double kept = 1 - miss(distance + undrawn, c);
+  const bool evenly = b.access->random != randomness::cycle;  // a chase comes to the oldest line next
+  return evenly ? math::max(kept, math::min(1 - miss(distance, c), (c.capacity - distance) / undrawn)) : kept;
+}
+
 struct hierarchy {
   cache levels[cache_levels];  ///< nearest first
   schedule order;
@@ -83,7 +92,7 @@ class cache_walk {
     compulsory_bytes total;
     for (const buffer& b : buffers_) {
       if (!b.cached) continue;
-      const double read = written_first(b) ? b.unique - b.written : b.read;
+      const double read = b.read * (1 - b.fresh);
       total.read += read;
       total.cold_read += read * cold_share(b, b.only(reading));
       total.written += b.written;
@@ -91,17 +100,6 @@ class cache_walk {
         total.laps += laps_of(*b.all.streams[i], b);
     }
     return total;
-  }
-
-  /// Whether a phase writes the buffer before any reads it, so that the reads can find what was written.
-  static constexpr bool written_first(const buffer& b) {
-    if (b.uses != any_use || b.in_place) return false;
-    int first[any_use + 1] = {0, limits::phases, limits::phases, limits::phases};
-    for (int i = 0; i < b.all.size; ++i) {
-      const stream& s = *b.all.streams[i];
-      first[s.uses] = math::min(first[s.uses], s.access->phase);
-    }
-    return first[writing] < math::min(first[reading], first[any_use]);
   }
 
  private:
@@ -171,17 +169,12 @@ class cache_walk {
     return m;
   }
 
-  /// Random addresses differ from launch to launch, so the part not yet drawn competes for the cache too.
   [[nodiscard]] constexpr double kept_from_last_launch(const buffer& b, double end, const cache& c) const {
     if (c.capacity == 0) return 0;
     const double distance = held(end * c.sharers);
     const double undrawn =
         b.random ? b.all.buffer_size - caches_.held_by(b, b.footprint.at(end * c.sharers)) : 0;
-    if (undrawn < 1) return 1 - miss(distance, c);
-    const double kept = 1 - miss(distance + undrawn, c);
-    const bool evenly = b.access->random != randomness::cycle;  // a chase comes to the oldest line next
-    return evenly ? math::max(kept, math::min(1 - miss(distance, c), (c.capacity - distance) / undrawn))
-                  : kept;
+    return kept_from_last_run(b, distance, undrawn, c);
   }
 
   /// The share of the streams' bytes that no cache holds at the start.

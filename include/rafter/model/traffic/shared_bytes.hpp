@@ -128,6 +128,23 @@ struct stream_view {
   double buffer_size;  ///< as stated, or 0
 };
 
+/// The streams of a view that pass a test.
+class stream_selection {
+ public:
+  template <class Wanted>
+  constexpr stream_selection(const stream_view& from, Wanted wanted) : buffer_size_(from.buffer_size) {
+    for (int i = 0; i < from.size; ++i) {
+      if (wanted(*from.streams[i])) chosen_[size_++] = from.streams[i];
+    }
+  }
+  [[nodiscard]] constexpr stream_view view() const { return {chosen_, size_, any_use, buffer_size_}; }
+
+ private:
+  stream* chosen_[limits::accesses]{};
+  int size_ = 0;
+  double buffer_size_;
+};
+
 /// Bytes, in whole granules, that the streams touch in `w`.
 constexpr double distinct_bytes(const stream_view& v, const window& w, const tiling& t, double granule) {
   if (v.size == 1) {
