@@ -96,7 +96,7 @@ class sequence_walk {
       const double shares[] = {runs, runs * (step.repeat - 1)};
       for (int again = 0; again < (shares[1] > 0 ? 2 : 1); ++again) {
         if (step.kind() != describing::step_kind::group) {
-          run_step(i, shares[again], each_launch);
+          run_step(i, again > 0, shares[again], each_launch);
         } else {
           run(i + 1, i + 1 + step.members, shares[again],
               step.host_launch.value != 0 ? step.host_launch : each_launch, inner);
@@ -105,12 +105,12 @@ class sequence_walk {
     }
   }
 
-  constexpr void run_step(std::size_t index, double runs, time_span each_launch) {
+  constexpr void run_step(std::size_t index, bool again, double runs, time_span each_launch) {
     const auto& step = s_.steps[index];
     prediction p;
     if (step.kind() == describing::step_kind::copy) {
       p = predict_copy(step.copied, d_);
-      history_.pass(step.copied.value);
+      history_.pass(step.copied.value * (again ? 0 : step.repeat));
     } else if (step.kind() == describing::step_kind::opaque) {
       if (step.time.value > 1e6) refuse(step.kernel.name, ": time_s must be at most 1e6 seconds");
       p.time = p.duration = p.busy[resource::launch] = step.time;

@@ -21,7 +21,9 @@ class cache_history {
     }
     std::size_t index = first;
     for (buffer& b : buffers) {
-      if (b.cached) weigh(b, index++, own, caches);
+      if (!b.cached) continue;
+      weigh(b, index++, own, caches);
+      if (b.random && b.all.buffer_size > 0 && b.access->window.value == 0) weigh_draws(b, own, caches);
     }
     for (const reuse& r : found_) {
       entries_[r.earlier].live -= r.bytes;
@@ -62,6 +64,7 @@ class cache_history {
   struct name_slot {
     const memory_access* access = nullptr;
     std::size_t latest = none;  ///< none in a free slot
+    std::size_t drawn = none;   ///< the latest step that drew at random from all of the buffer
   };
 
   constexpr std::size_t enter(const buffer& b, const hierarchy& caches) {
@@ -173,6 +176,19 @@ class cache_history {
     }
   }
 
+  /// Draws that come again and again have been over all of their buffer, not only where the last ones fell.
+  constexpr void weigh_draws(buffer& b, double own, const hierarchy& caches) {
+    std::size_t& drawn = slot_for(*b.access).drawn;
+    const double undrawn = b.all.buffer_size - caches.held_by(b, b.unique);
+    for (int level = 0; level < cache_levels && drawn != none && undrawn >= 1; ++level) {
+      const cache& c = caches.levels[level];
+      const double kept = kept_from_last_run(b, (since(drawn) + own) * c.sharers / caches.parts, undrawn, c);
+      b.kept[level] = math::max(b.kept[level], kept);
+      b.kept_dirty[level] = math::max(b.kept_dirty[level], kept);
+    }
+    drawn = live_.size();
+  }
+
   /// An open-addressed table of the buffers' names.
   constexpr name_slot& slot_for(const memory_access& a) {
     if (2 * names_used_ >= names_.size()) {
@@ -181,7 +197,7 @@ class cache_history {
       names_.resize(4 * old.size() + 15);
       names_used_ = 0;
       for (const name_slot& slot : old) {
-        if (slot.latest != none) slot_for(*slot.access).latest = slot.latest;
+        if (slot.latest != none) slot_for(*slot.access) = slot;
       }
     }
     std::size_t at = 0;
