@@ -1,6 +1,7 @@
 #include <rafter/io/cpp_text.hpp>
 #include <rafter/io/point_json.hpp>
 
+#include "io/every_field.hpp"
 #include "io/files.hpp"
 #include "support.hpp"
 
@@ -39,6 +40,43 @@ TEST_CASE("kernels, points and devices survive a round trip") {
     CHECK(io::to_json(back) == io::to_json(device));
     CHECK(predict(points[0].kernel, back).time / predict(points[0].kernel, device).time == near(1, 1e-9));
   });
+}
+
+TEST_CASE("every field survives JSON, and the sample leaves none out") {
+  const dynamic_kernel k = kernel_of(io::dump(io::to_json(every_field)));
+  CHECK(same_description(k, every_field));
+  const std::string text = io::dump(io::to_json(k));
+  const auto check_key = [&text](const auto& f) {
+    CHECK_THAT(text, mentions('"' + std::string(f.key) + "\":"));
+  };
+  io::detail::for_each_field(memory_access(), check_key);
+  io::detail::for_each_field(operation(), check_key);
+  io::detail::for_each_field(launch(), check_key);
+  io::detail::for_each_field(describing::phase(), check_key);
+  io::detail::for_each_field(describing::origin(), check_key);
+  CHECK_THROWS_WITH(
+      kernel_of(
+          R"({"items": 256, "accesses": [{"buffer": "a", "kind": "read", "bytes": 4, "threads": [256, 4]}]})"),
+      mentions("accesses[0]: threads: must be a list of [extent, stride] pairs"));
+}
+
+TEST_CASE("a sequence in JSON repeats, nests and holds opaque steps") {
+  const auto sequence_of = [](const std::string& steps) {
+    return io::sequence_from_json(io::parse_json(R"({"sequence": )" + steps + "}"));
+  };
+  const auto k = kernel("k", items(4096), reads<int>("a"));
+  const dynamic_sequence read = sequence_of(
+      R"([{"name": "fft", "time_s": 2e-4, "repeat": 2}, {"repeat": 10, "sequence": [{"copy_bytes": 64},
+      {"repeat": 3, "items": 4096, "accesses": [{"buffer": "a", "kind": "read", "bytes": 4}]}]}])");
+  const describing::opaque fft{"fft", 200_us};
+  CHECK(
+      predict(read, h100).time /
+          predict(sequence("s", {}, fft, fft, describing::repeat(10, host_copy{64_B}, k, k, k)), h100).time ==
+      near(1, 1e-3));
+  CHECK_THROWS_WITH(sequence_of(R"([{"items": 1, "repeat": 0}])"),
+                    mentions("sequence[0]: repeat: must be 1 or more"));
+  CHECK_THROWS_WITH(sequence_of(R"([{"sequence": []}])"), mentions("at least one step"));
+  CHECK_THROWS_WITH(sequence_of(R"([{"time_s": 1, "launch": {}}])"), mentions("unknown key 'launch'"));
 }
 
 TEST_CASE("five figures borrow from a sibling and say so; an id can be overridden") {

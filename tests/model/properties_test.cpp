@@ -18,7 +18,6 @@ void for_seeded_kernels(unsigned seed, Check check) {
     for (int round = 0; round < rounds_of_properties(); ++round) {
       const dynamic_kernel k = shapes::any(d);
       INFO(k.name << " on " << device.id << ", round " << round);
-      SHOWK(k);
       check(k, device, d);
     }
   });
@@ -31,7 +30,6 @@ void changes_nothing(unsigned seed, Change change) {
     dynamic_kernel other = k;
     change(other, d);
     if (other.accesses.size() > limits::accesses) return;
-    SHOWK(other);
     const prediction before = predict(k, device);
     const prediction after = predict(other, device);
     const auto about = [&](data_size bytes) {
@@ -49,7 +47,6 @@ void is_never_faster(unsigned seed, Change change) {
   for_seeded_kernels(seed, [&](const dynamic_kernel& k, const auto& device, dice& d) {
     dynamic_kernel more = k;
     change(more, d);
-    SHOWK(more);
     CHECK(predict(more, device).time / predict(k, device).time >= 1 / slack);
   });
 }
@@ -96,7 +93,6 @@ TEST_CASE("any description gives finite figures, each no larger than what contai
     for (int round = 0; round < 40; ++round) {
       const dynamic_kernel k = d.kernel();
       INFO(device.id << ", round " << round);
-      SHOWK(k);
       const prediction p = predict(k, device);
       REQUIRE(math::within(p.time.value, 1e-12, 1e12));
       REQUIRE(math::within(p.dram.total().value, 0, slack * p.l3.total().value));
@@ -262,7 +258,6 @@ TEST_CASE("a sequence of one kernel is that kernel, and a repeat is its steps wr
     CHECK(predict(s, device).time.value == near(predict(k, device).time.value, slack - 1));
     if (k.name == "gather") return;  // each further run would draw new addresses
     const dynamic_kernel other = shapes::any(d);
-    SHOWK(other);
     s.steps = {{other}, {.kernel = k, .repeat = 3}};
     const time_span repeated = predict(s, device).time;
     s.steps = {{other}, {k}, {k}, {k}};

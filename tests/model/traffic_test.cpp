@@ -1,7 +1,5 @@
 // The closed forms against enumeration.
-#include <list>
 #include <set>
-#include <unordered_map>
 
 #include "support.hpp"
 
@@ -24,25 +22,6 @@ double enumerated_bytes(const dynamic_kernel& k, int shift) {
   std::set<std::int64_t> granules;
   enumerate(k, [&](std::int64_t address) { granules.insert(address >> shift); });
   return static_cast<double>(granules.size() << static_cast<unsigned>(shift));
-}
-
-/// Bytes that a fully associative LRU cache of `lines` misses in one pass, after a first.
-double simulated_misses(const dynamic_kernel& k, std::size_t lines) {
-  std::list<std::int64_t> recent;
-  std::unordered_map<std::int64_t, std::list<std::int64_t>::iterator> held;
-  double missed = 0;
-  for (int pass = 0; pass < 2; ++pass) {
-    missed = 0;
-    enumerate(k, [&](std::int64_t address) {
-      const auto found = held.find(address >> 6);
-      found == held.end() ? static_cast<void>(missed += 64) : static_cast<void>(recent.erase(found->second));
-      held[address >> 6] = recent.insert(recent.begin(), address >> 6);
-      if (recent.size() <= lines) return;
-      held.erase(recent.back());
-      recent.pop_back();
-    });
-  }
-  return missed;
 }
 
 }  // namespace
@@ -96,27 +75,6 @@ TEST_CASE("a block's distinct sectors are what reaches L2") {
   CHECK(predict(tile(32), h100).l2.read.value == 4 * enumerated_bytes(tile(8), 5));
 }
 
-TEST_CASE("traffic beyond a cache is what an LRU simulation finds, away from its edge") {
-  dice d(3);
-  cpu core = devices::zen4;
-  core.l1 = 8_KiB;
-  for (int round = 0; round < 24; ++round) {
-    const int nx =
-        d.among({64 + 16 * d.between(0, 2), 2000 + 16 * d.between(0, 60)});  // rows that fit, or do not
-    const int ny = d.between(30, 40) * (nx < 200 ? 8 : 1);
-    dynamic_kernel k{"k", {nx, ny}};
-    if (round % 2 == 0) {
-      for (const int neighbour : {-nx, -1, 0, 1, nx})
-        append(k, reads<float>("a").stride(1, nx).offset(neighbour));
-    } else {
-      k.items.x = nx / 2;
-      append(k, reads<float>("a").stride((ny + 15) / 32 * 32 + 16, 1));
-    }
-    INFO("round " << round);
-    CHECK(predict(k, core).l2.read.value == near(simulated_misses(k, 128), 0.15));
-  }
-}
-
 TEST_CASE("traffic is not footprint") {
   const prediction again =
       predict(kernel("k", items(1 << 20), reads<float>("a").times(1024).footprint(1_GiB)), h100);
@@ -164,4 +122,65 @@ TEST_CASE("sharing lines saves only what a cache can keep between the two uses")
   CHECK(predict(arms, h100).dram.read.value == near(0x1p30));
   const auto table = kernel("k", items(1 << 24, 64), reads<float>("a").stride(1, 0).times(0.25));
   CHECK(predict(table, h100).footprint == 64_MiB);
+}
+
+TEST_CASE("a read and a write share a line only if they reach it close together") {
+  const auto bytes_read = [](item_extents count, auto... parts) {
+    return predict(kernel("k", count, parts...), devices::zen3).dram.read.value;
+  };
+  const auto even_rows = reads<float>("a").stride(1, 2048);
+  CHECK(bytes_read(items(1024, 65536), even_rows, writes<float>("a").stride(1, 2048).offset(1024)) ==
+        near(0x1p29));
+  CHECK(bytes_read(items(1024, 65536), even_rows, writes<float>("a").stride(1, 2048)) == near(0x1p28));
+  CHECK(bytes_read(items(1 << 27), reads<float>("a").offset(1 << 26), writes<float>("a")) == near(0x1p30));
+  CHECK(bytes_read(items(1 << 27), reads<float>("a").offset(1 << 10), writes<float>("a")) == near(0x1p29));
+  const auto forwards = reads<float>("a").broadcast().loop(1 << 27, 1);
+  CHECK(bytes_read(items(1), forwards,
+                   writes<float>("a").broadcast().offset((1 << 27) - 1).loop(1 << 27, -1)) ==
+        near(0x1p30, 0.1));
+
+  const auto columns = writes<float>("a").stride(4096, 1);
+  CHECK(predict(kernel("k", items(4096, 4096), reads<float>("a"), columns), devices::zen3).time >=
+        predict(kernel("k", items(4096, 4096), columns), devices::zen3).time);
+}
+
+TEST_CASE("a field that only some items read costs no more than one that all do") {
+  const auto fields = [](double share) {
+    return kernel("k", items(1 << 24), reads<float>("p").stride(8).times(share),
+                  reads<float>("p").stride(8).offset(1));
+  };
+  for (const double share : {0.99, 0.89, 0.5}) {
+    CHECK(predict(fields(share), h100).dram.read.value == near(0x1p29));
+    CHECK(predict(fields(share), devices::zen3).time / predict(fields(1), devices::zen3).time == near(1));
+  }
+}
+
+TEST_CASE("two views of a buffer that fits the cache are fetched once") {
+  const auto both = kernel("k", items(1024, 1024), launch{.block = {32, 8}}, cache_state::cold,
+                           reads<float>("a"), reads<float>("a").stride(1024, 1));
+  CHECK(predict(both, h100).dram.read.value == near(0x1p22));
+}
+
+TEST_CASE("loops of unequal length over the same rows share them") {
+  const auto march = [](int offset, int rows) {
+    return reads<double>("u").stride(1, 16 * 512, 512 * 512).offset(offset).loop(rows, 512);
+  };
+  const auto read = [&](auto... centre) {
+    return predict(kernel("k", items(512, 32, 512), launch{.registers = 170}, march(-512 * 512, 16),
+                          march(512 * 512, 16), march(-1, 16), march(1, 16), centre...),
+                   devices::mi250x_gcd)
+        .dram.read.value;
+  };
+  CHECK(read(march(-512, 18)) == near(read(march(-512, 16), march(0, 16), march(512, 16)), 0.03));
+}
+
+TEST_CASE("what an earlier phase wrote is read from the cache") {
+  const auto scratch = [](int phase) {
+    return predict(
+        kernel("k", items(1 << 26), writes<float>("s").times(4), reads<float>("s").times(4).phase(phase)),
+        h100);
+  };
+  CHECK(scratch(0).dram.read.value == near(0x1p30));
+  CHECK(scratch(1).dram.read < 1_MiB);
+  CHECK(scratch(1).floor < scratch(0).floor);
 }

@@ -418,3 +418,124 @@ TEST_CASE("atomics, the launch and the footprint are compared too") {
   CHECK(first_row(atomics<float>("a"), launch{.grid = 8}) == "launch: grid");
   CHECK(first_row(atomics<float>("a").footprint(4_KiB)) == "a: distinct bytes");
 }
+
+TEST_CASE("a line break changes nothing, and neither does tracing at compile time") {
+  constexpr auto one_line = [](auto t, auto in, auto out) {
+    const int x = t.global_x();
+    const int y = t.global_y();
+    out[y * 4096 + x] = in[y * 4096 + x] + in[x * 4096 + y];
+  };
+  constexpr launch tiles{.block = {32, 8}};
+  constexpr traced_kernel constant = trace("k", one_line, items(4096, 4096), tiles, input, output);
+  const auto declared =
+      kernel("k", items(4096, 4096), tiles, reads<float>("in"), reads<float>("in").stride(4096, 1),
+             writes<float>("out"), ops<op::add, float>().dependent());
+  const traced_kernel run =
+      trace("k", one_line, items(4096, 4096), tiles, buffer<float>(intern("in")), output);
+  CHECK(predict(constant, h100).time / predict(declared, h100).time == near(1, 1e-6));
+  CHECK(predict(run, h100).time / predict(declared, h100).time == near(1, 1e-6));
+  CHECK(run.origin.guessed.empty());
+}
+
+namespace {
+// clang-format off
+#line 1 "first.hpp"
+constexpr auto from_first(auto in, int i) { return in[i]; }
+#line 1 "other.hpp"
+constexpr auto from_other(auto in, int i) { return in[i]; }
+#line 500 "trace_test.cpp"
+// clang-format on
+}  // namespace
+
+TEST_CASE("loads at the same place in two files are two sites") {
+  const traced_kernel k = traced_map([](auto t, auto in, auto out) {
+    out[t.global_x()] = from_first(in, t.global_x()) + from_other(in, 3 * t.global_x());
+  });
+  CHECK((k.accesses.size() == 3 && k.origin.guessed.empty()));
+}
+
+TEST_CASE("blocks beyond a guard are idle, and the arms of a branch add up") {
+  constexpr int n = 1 << 24;
+  constexpr auto four_each = [](auto t, auto in, auto out) {
+    for (int i = 4 * t.global_x(); i < n && i < 4 * t.global_x() + 4; ++i) out[i] = in[i];
+  };
+  constexpr traced_kernel guarded = trace("k", four_each, items(n), launch{}, input, output);
+  CHECK((guarded.items == extents(n / 4) && guarded.launch.grid == extents(n / 256)));
+  CHECK((predict(guarded, h100).footprint == 128_MiB && predict(guarded, h100).sectors_per_request == 16));
+
+  constexpr auto butterfly = [](auto t, auto in, auto out) {
+    const int i = t.global_x();
+    if ((i & 1024) != 0) return;
+    out[i] = in[i] + in[i ^ 1024];
+    out[i ^ 1024] = in[i];
+  };
+  constexpr auto joined = [](auto t, auto in, auto out) {
+    if (t.global_x() < n / 2) {
+      out[t.global_x()] = in[t.global_x()];
+    } else {
+      out[t.global_x()] = in[t.global_x() + n];
+    }
+  };
+  constexpr traced_kernel constant = trace("k", joined, items(n), launch{}, input, output);
+  CHECK(predict(constant, h100).footprint == 128_MiB);
+  CHECK(constant.origin.guessed.has(describing::assumption::sampled_blocks));
+  CHECK(predict(trace("k", joined, items(n), launch{}, input, output), h100).footprint.value == near(0x1p27));
+  CHECK(predict(trace("k", butterfly, items(n), launch{}, input, output), h100).dram.read.value ==
+        near(0x1p26, 0.02));
+}
+
+TEST_CASE("tiles within a block are nested layouts, and passes over a row are phases") {
+  const traced_kernel tile = traced_map([](auto t, auto in, auto out) {
+    const int id = t.thread_x();
+    out[t.global_x()] = in[(t.block_x() * 16 + id / 16) * 4096 + id % 16];
+  });
+  const auto read = std::find_if(tile.accesses.begin(), tile.accesses.end(),
+                                 [](const memory_access& a) { return a.reads(); });
+  CHECK(read->thread_layout == reads<float>("in").threads({{16, 1}, {16, 4096}}).lowered.thread_layout);
+
+  const auto normalise = [](auto t, auto in, auto out, int columns) {
+    const std::int64_t row = std::int64_t{t.global_x() / 32} * columns;
+    auto sum = t.local(0.0F);
+    for (int i = t.thread_x() % 32; i < columns; i += 32) sum += in[row + i];
+    for (int i = t.thread_x() % 32; i < columns; i += 32) out[row + i] = in[row + i] / sum;
+    if (t.thread_x() % 32 == 0) out[(1LL << 30) + t.global_x() / 32] = sum;
+  };
+  const auto passes = [&](int columns) {
+    const traced_kernel k =
+        trace("k", normalise, items(32 << 15), launch{.block = 64}, input, output, columns);
+    CHECK(!k.origin.guessed.has(describing::assumption::irregular_addresses));
+    return predict(k, devices::l4).dram.read / size_of<float>(std::int64_t{columns} << 15);
+  };
+  CHECK(passes(1024) == near(1, 0.03));
+  CHECK(passes(20'001) == near(2, 0.03));
+}
+
+TEST_CASE("periodic neighbours and a leader's store are what they are") {
+  const auto wrapped = [](auto t, auto in, auto out) {
+    const int x = t.global_x() % 256;
+    const int y = t.global_x() / 256;
+    for (int q = 0; q < 3; ++q)
+      out[(q << 24) + t.global_x()] = in[(q << 24) + (y + 65535 + q) % 65536 * 256 + (x + 255 + q) % 256];
+  };
+  CHECK(predict(trace("k", wrapped, items(1 << 24), launch{.block = 64}, input, output), h100)
+            .dram.read.value == near(3 * 0x1p26));
+  const traced_kernel leader = traced_map([](auto t, auto in, auto out) {
+    const auto value = in[t.global_x()];
+    if (t.global_x() % 4 == 0) out[t.global_x() / 4] = value;
+  });
+  CHECK(find(findings(leader, h100), "overlapping_writes") == nullptr);
+  CHECK(predict(leader, h100).footprint.value == near(5 * 0x1p20));
+}
+
+TEST_CASE("at run time a trace has any number of terms") {
+  const auto body = [](auto t, auto in, auto out) {
+    auto sum = t.local(0.0F);
+    for (int i = 0; i < 20; ++i) sum += in[i * i * 4096 + t.global_x()];
+    for (int i = 0; i < 20; ++i) sum += in[(1000 + i * i) * 4096 + t.global_x()];
+    for (int i = 0; i < 20; ++i) sum += in[(2000 + i * i) * 4096 + t.global_x()];
+    out[t.global_x()] = sum;
+  };
+  const traced_kernel k = trace("k", body, items(4096), launch{}, input, output);
+  CHECK(k.accesses.size() == 61);
+  CHECK(predict(sequence("s", {}, k), h100).footprint == 61 * 16_KiB);
+}
