@@ -38,8 +38,15 @@ int main() {
     fmt::print("delta with alpha's grid takes {:.3f} times alpha's time\n\n",
                predict(fixed, card).time / predict(alpha, card).time);
   }
-  // The counts that a profiler would show for beta, before and after its fix.
-  for (const counter_change& c : blamed_counters(findings(beta, devices::a100_sxm4_80gb),
-                                                 {.sectors_per_request = 32}, {.sectors_per_request = 4}))
-    fmt::print("{}\n", report::text(c));
+  // The counts that a profiler should show for beta: after its fix, which makes it alpha, and after another
+  // change.
+  const auto counts = [](const auto& k) {
+    return counted{.sectors_per_request = predict(k, devices::a100_sxm4_80gb).sectors_per_request};
+  };
+  for (const auto& after :
+       {alpha, mapping("beta, in smaller blocks", {.block = 128}, 4096, 1, ops<op::fma, float>())}) {
+    for (const counter_change& c :
+         blamed_counters(findings(beta, devices::a100_sxm4_80gb), counts(beta), counts(after)))
+      fmt::print("as {}: {}\n", after.name, report::text(c));
+  }
 }

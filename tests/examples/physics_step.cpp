@@ -58,9 +58,11 @@ int main() {
                        .clock_mode = "automatic",
                        .counters = {40.02_GB, 15.87_GB, 99.2_ms, "fixed"}};
   fmt::print("against the counters\n{}", report::text(reconcile(measured, card)));
-  const auto overshoot = [](data_size budget) { return report::percent(budget * bodies / 40.02_GB - 1); };
-  fmt::print("A source-level budget of 630 to 690 KB overshoots the counted reads by {} to {}.\n\n",
-             overshoot(630_KB), overshoot(690_KB));
+  const auto overshoot = [&](const auto& k) {
+    return report::percent(predict(k, card).dram.read / *measured.counters.dram_read - 1);
+  };
+  fmt::print("With 630 to 690 KB of reads a body, the predicted reads overshoot the counted by {} to {}.\n\n",
+             overshoot(described), overshoot(step(634.4_KB, 238.4_KB)));
 
   const reconciliation r = reconcile(measured, card);
   const data_size dropped = (58_KB + 28_KB) * bodies;

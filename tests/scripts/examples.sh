@@ -3,8 +3,8 @@ source "$(dirname "$0")/common.sh"
 
 run 0 "$BUILD/bin/physics_step"
 says 'step on rx-7900-xtx.*bound by dram' '4\.3 times the footprint' 'factorisation .* 54 KB +3\.6 KB' 'Jacobian pass .* 1\.6 KB' \
-  '563 to 838 GB/s, 59 to 87%' 'survives.*cleared by 17%' 'a budget: caches' 'overshoots the counted reads by 3\.2% to 13%' ' 7 to 10 ms' \
-  '86\.2 ms: not worth it' '70\.6 ms: better' '1024 bodies: a thread each 3[0-9]{2} us, a wave each [34][0-9]\.[0-9] us' 'crossover' '4\.7% occupancy'
+  '563 to 838 GB/s, 59 to 87%' 'survives.*cleared by 17%' 'a budget: caches' 'predicted reads overshoot the counted by [23]\.[0-9]% to 1[23]%' ' 7 to 10 ms' \
+  '86\.2 ms: not worth it' '70\.6 ms: better' '1024 bodies: a thread each 3[0-9]{2} us, a wave each [34][0-9]\.[0-9] us' '^  no crossover: a wave a body is at least as fast' '4\.7% occupancy'
 
 run 0 "$BUILD/bin/hamming_ledger"
 says 'by the ledger on zen5.*bound by dispatch' '9\.88 cycles, 79 uops' '1\.23 cycles a comparison' 'popcount +#+ +20%' '58 of 79 uops \(73%\)' \
@@ -19,7 +19,8 @@ run 0 "$BUILD/bin/four_verdicts"
 verdicts="at_roof uncoalesced divergent underfilled"
 [[ $(sed -n 's/^  findings: //p' output | xargs) == "$verdicts $verdicts" ]] || fail "$(cat output)"
 says '0\.25 FLOP/B' '1/32 of each line: 32 sectors a request, not 4' '1/16 of each line' '4\.64% of the lanes' '4096 threads' 'gamma on mi210.*bound by fp32' \
-  "takes 1\.000 times alpha's time" VALUUtilization MemUnitStalled L2CacheHit MeanOccupancyPerCU 'branch efficiency' 'achieved occupancy' 'the blamed counter moved'
+  "takes 1\.000 times alpha's time" VALUUtilization MemUnitStalled L2CacheHit MeanOccupancyPerCU 'branch efficiency' 'achieved occupancy' \
+  'as alpha: .*the blamed counter moved' 'as beta, in smaller blocks: .*did not move'
 
 run 0 "$BUILD/bin/lz4_decoder"
 says 'decode on t4.*bound by latency' dependent_loads '[0-9]{3} cycles through global memory, and [0-9]{2}(\.[0-9])? cycles through shared' 'from 238 MB to 94 MB' \
