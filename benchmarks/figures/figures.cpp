@@ -1,6 +1,7 @@
 // The measurements behind figures.sh that need C++.
 #include <dlfcn.h>
 
+#include <rafter/analysis/explanation.hpp>
 #include <rafter/devices/catalogue.hpp>
 #include <rafter/io/assembly/describe.hpp>
 #include <rafter/rafter.hpp>
@@ -31,6 +32,41 @@ void speed() {
   };
   report(devices::h100_sxm);
   report(devices::zen5);
+}
+
+/// A kernel of so many accesses and operations, each with a label, a buffer or an offset of its own.
+dynamic_kernel kernel_of(int accesses, int operations, int first_buffer = 0) {
+  dynamic_kernel k = to_dynamic(kernel("k", items(1 << 20)));
+  for (int i = 0; i < accesses; ++i) {
+    const std::string_view buffer = intern(fmt::format("buffer {}", (first_buffer + i) / 2));
+    k.accesses.push_back(i % 4 == 3 ? writes<float>(buffer).lowered : reads<float>(buffer).offset(i).lowered);
+    k.accesses.back().label = intern(fmt::format("access {}", i));
+  }
+  for (int i = 0; i < operations; ++i) {
+    k.ops.push_back(ops<op::fma, float>(1 + i % 7).lowered);
+    k.ops.back().label = intern(fmt::format("operation {}", i));
+  }
+  return k;
+}
+
+/// How the time of a full explanation grows, up to each limit.
+void growth() {
+  const auto report = [](std::string_view what, int most, auto describe) {
+    for (const int size : {most / 4, most}) {
+      const auto described = describe(size);
+      double kept = 0;
+      const time_span time =
+          measure::time_of([&] { kept += explain(described, devices::h100_sxm).predicted.time.value; }).time;
+      fmt::print("{} {}: {:.1f} ms\n", size, what, time.value * 1e3);
+    }
+  };
+  report("accesses", limits::accesses, [](int size) { return kernel_of(size, 0); });
+  report("labels", limits::operations, [](int size) { return kernel_of(4, size); });
+  report("steps", 1000, [](int size) {
+    dynamic_sequence s{"s"};
+    for (int i = 0; i < size; ++i) s.steps.push_back({kernel_of(4, 2, 2 * i)});
+    return s;
+  });
 }
 
 /// Prints each kernel's name and its measured cycles a trip in L1, from a library built from kernels.cpp.
@@ -82,12 +118,14 @@ int main(int argc, char** argv) try {
   const std::string what = argc > 1 ? argv[1] : "";
   if (what == "speed") {
     speed();
+  } else if (what == "growth") {
+    growth();
   } else if (what == "cycles" && argc == 4) {
     cycles(argv[2], argv[3]);
   } else if (what == "coverage" && argc == 3) {
     coverage(argv[2]);
   } else {
-    refuse("usage: rafter_figures speed | cycles LIBRARY ISA | coverage LISTING");
+    refuse("usage: rafter_figures speed | growth | cycles LIBRARY ISA | coverage LISTING");
   }
 } catch (const std::exception& e) {
   fmt::print(stderr, "{}\n", e.what());

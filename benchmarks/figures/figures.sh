@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# figures.sh speed|compile|coverage|export|repeat, or figures.sh likwid|mca DEVICE.json
+# figures.sh speed|growth|build|compile|coverage|export|repeat, or figures.sh likwid|mca DEVICE.json
 # Measures the figures of include/manual/figures.md on this machine. Run `cmake/run.sh build` first.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -30,6 +30,14 @@ figure_speed() {
   g++ -std=c++20 -O2 -mavx2 -mfma -S -I"$root/benchmarks" -DRAFTER_KERNEL_TABLE=kernels "$root/benchmarks/validation/kernels.cpp" -o one.s
   { for copy in $(seq 20); do sed "s/6rafter/6copy$((copy + 10))/g; s/5triad/5other/g" one.s; done | sed -n 1,9000p; cat one.s; } >long.s
   echo "a loop in $(wc -l <long.s) lines: $(least_ms 9 "$rafter" predict long.s --function triad --device zen4) ms"
+}
+
+figure_growth() { "$helper" growth; }
+
+figure_build() {
+  git clone -q "$root" clone
+  TIMEFORMAT='a first build: %0R s, and %0U s of processor time'
+  time clone/cmake/run.sh build >/dev/null
 }
 
 figure_compile() {
