@@ -87,7 +87,9 @@ struct verdict {
 namespace detail {
 constexpr void refuse_contradictions(const prediction& p) {
   if (p.assumptions.has(describing::assumption::shared_beyond_launch))
-    refuse("no budget on occupancy can be held: the accesses reach beyond launch.shared, so state its size");
+    refuse(
+        "no budget on occupancy can be held: the accesses reach beyond launch.shared, so state its size, "
+        "and give a footprint to each random access of shared memory");
   for (const auto a : every<describing::assumption>()) {
     if (p.assumptions.has(a) && describing::contradictions.has(a))
       refuse("no budget on occupancy can be held: the description contradicts itself: ",

@@ -152,7 +152,8 @@ constexpr std::size_t predecessor(const kernel_view& k, std::size_t index) {
     const std::size_t other = tried <= index ? index - tried : tried;
     if (same_name(all[other].row(), all[index].after)) return other;
   }
-  refuse(all[index].buffer, ": after must be the label of another access; none is '", all[index].after, "'");
+  refuse(all[index].buffer, ": after must be the label of another access, or its buffer; none is '",
+         all[index].after, "'");
 }
 
 constexpr void validate_order(const kernel_view& k) {

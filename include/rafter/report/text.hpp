@@ -72,8 +72,8 @@ inline std::vector<std::pair<std::string, std::string>> facts(const explanation&
     rows.emplace_back("cliffs", room);
   }
   if (!e.steps.empty())
-    rows.emplace_back("host",
-                      fmt::format("{} a step; the device idles {} of it", e.host, percent(e.device_idle)));
+    rows.emplace_back("host", fmt::format("{} for the whole sequence; the device idles {} of it", e.host,
+                                          percent(e.device_idle)));
   if (!caveat(e).empty()) rows.emplace_back("device", caveat(e));
   return rows;
 }
