@@ -25,7 +25,7 @@ class grid_loop_finder {
     place inner;  // clear of the boundaries that kernels guard
     place last_block;
     for (int axis = 0; axis < 3; ++axis) {
-      inner.at[axis] = sizes.at[axis] / 2;
+      inner.at[axis] = sizes.at[axis] / 2 + (sizes.at[axis] > 2 ? 1 : 0);  // and no wave's leader
       inner.at[3 + axis] = sizes.at[3 + axis] / 4;
       last_block.at[3 + axis] = sizes.at[3 + axis] - 1;
     }

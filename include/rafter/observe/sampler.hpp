@@ -152,8 +152,12 @@ class sampler {
       for (int other = waves - 1; by_kind && other > w && last == w; --other)
         last = !counted[other] && signature(other, 0) == signature(w, 0) ? other : w;
       if (last > w && signature(last, wave_ - 1) == signature(w, wave_ - 1)) {
+        // Where even a thread of each wave is too dear, the next and the middle one speak for the rest.
+        const bool all_alike = probes_.at(one.first).events * waves > 4 * spare_events() &&
+                               signature(w + 1, 0) == signature(w, 0) &&
+                               signature((w + last) / 2, 0) == signature(w, 0);
         for (int other = w + 1; other <= last; ++other) {
-          if (counted[other] || signature(other, 0) != signature(w, 0)) continue;
+          if (counted[other] || (!all_alike && signature(other, 0) != signature(w, 0))) continue;
           counted[other] = true;
           ++one.weight;
         }
