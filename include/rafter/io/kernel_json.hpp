@@ -199,7 +199,7 @@ json record_json(const Record& record) {
   json j;
   for_each_field(record, [&]<class T, class Owner>(const field<T, Owner>& f) {
     if constexpr (std::is_array_v<T>) {
-      put_counts(j, record);
+      put_counts(j, static_cast<const Owner&>(record));
     } else if (f.given == presence::required || record.*f.member != usual.*f.member) {
       write_value(j, f.key, record.*f.member);
     }
