@@ -15,7 +15,8 @@ constexpr place inner_thread(const extents& items, const place& sizes) {
   for (int axis = 0; axis < 3; ++axis) {
     const auto within = static_cast<int>(math::min<std::int64_t>(items[axis], sizes.at[axis]));
     p.at[axis] = math::min(threads[axis], (within - 1) / 2);
-    p.at[3 + axis] = static_cast<int>(shares[axis] * static_cast<double>(items[axis] / sizes.at[axis]));
+    const std::int64_t whole_blocks = items[axis] / sizes.at[axis];
+    p.at[3 + axis] = static_cast<int>(shares[axis] * static_cast<double>(whole_blocks));
   }
   return p;
 }
