@@ -154,6 +154,53 @@ inline constexpr gpu_architecture sm_120{
     .source = nvidia_sources,
     .unverified = "l1_per_cycle, lanes.load_store"sv};
 
+/// Orin
+inline constexpr gpu_architecture sm_87{
+    .name = "sm_87",
+    .kin = "sm_86",
+    .waves_per_simd = 12,
+    .max_blocks = 16,
+    .shared_per_unit = 164 * 1024,
+    .shared_per_block = 163 * 1024,
+    .shared_granule = 128,
+    .shared_reserved = 1024,
+    .carveouts_kib = {0, 8, 16, 32, 64, 100, 132, 164},
+    .shared_latency = 29,
+    .l1 = 192 * 1024,
+    .lanes = {.fp32 = 128, .fp32_peak = 128, .fp64 = 2, .fp16 = 256, .fp16_peak = 256, .load_store = 16},
+    .source = nvidia_sources,
+    .unverified = "arithmetic_latency, shared_latency, lanes"sv};
+
+/// Blackwell Ultra: sm_100 with few fp64 units
+inline constexpr gpu_architecture sm_103 = [] {
+  gpu_architecture arch = sm_100;
+  arch.name = "sm_103"sv;
+  arch.lanes.fp64 = 2;
+  arch.unverified = "l1_per_cycle, shared_latency, lanes"sv;
+  return arch;
+}();
+
+/// Thor: the same with fewer warps and blocks
+inline constexpr gpu_architecture sm_110 = [] {
+  gpu_architecture arch = sm_103;
+  arch.name = "sm_110"sv;
+  arch.waves_per_simd = 12;
+  arch.max_blocks = arch.named_barriers = 24;
+  return arch;
+}();
+
+/// NVIDIA gives these the limits of sm_86 and sm_120.
+inline constexpr gpu_architecture sm_88 = [] {
+  gpu_architecture arch = sm_86;
+  arch.name = "sm_88"sv;
+  return arch;
+}();
+inline constexpr gpu_architecture sm_121 = [] {
+  gpu_architecture arch = sm_120;
+  arch.name = "sm_121"sv;
+  return arch;
+}();
+
 /// CDNA
 inline constexpr gpu_architecture gfx908{
     .name = "gfx908",
@@ -301,6 +348,6 @@ inline constexpr gpu_architecture gfx1201{
 
 inline constexpr const gpu_architecture* all[] = {&sm_70,  &sm_75,   &sm_80,   &sm_86,  &sm_89,
                                                   &sm_90,  &sm_100,  &sm_120,  &gfx908, &gfx90a,
-                                                  &gfx942, &gfx1030, &gfx1100, &gfx1201};
+                                                  &gfx942, &gfx1030, &gfx1100, &gfx1201, &sm_87, &sm_88, &sm_103, &sm_110, &sm_121};
 
 }  // namespace rafter::architectures
