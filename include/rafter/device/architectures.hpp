@@ -346,8 +346,8 @@ inline constexpr gpu_architecture gfx1201{
     .source = amd_sources,
     .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency, l1_per_cycle, line"sv};
 
-inline constexpr const gpu_architecture* all[] = {&sm_70,  &sm_75,   &sm_80,   &sm_86,  &sm_89,
-                                                  &sm_90,  &sm_100,  &sm_120,  &gfx908, &gfx90a,
-                                                  &gfx942, &gfx1030, &gfx1100, &gfx1201, &sm_87, &sm_88, &sm_103, &sm_110, &sm_121};
+inline constexpr const gpu_architecture* all[] = {
+    &sm_70,  &sm_75,   &sm_80,   &sm_86,   &sm_89, &sm_90, &sm_100, &sm_120, &gfx908, &gfx90a,
+    &gfx942, &gfx1030, &gfx1100, &gfx1201, &sm_87, &sm_88, &sm_103, &sm_110, &sm_121};
 
 }  // namespace rafter::architectures

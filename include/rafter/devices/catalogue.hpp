@@ -40,11 +40,19 @@ constexpr gpu nearest_gpu(const datasheet& sheet, Admits admits) {
 }
 
 /// A GPU from five figures. Its timing is borrowed from the nearest fitted card of its family, and matrix
-/// peaks that it does not state from the nearest card of its architecture.
+/// peaks that it does not state from the nearest card of its architecture, or of the last one before it that
+/// has a card.
 constexpr gpu from_datasheet(datasheet sheet) {
   if (sheet.matrix.f16.value == 0) {
-    sheet.matrix = scaled_matrix_peaks(
-        sheet, nearest_gpu(sheet, [&](const gpu& d) { return d.arch.name == sheet.arch.name; }));
+    const std::string_view own = sheet.arch.name;
+    std::string_view last;
+    for_each_gpu([&](const gpu& d) {
+      const std::string_view other = d.arch.name;
+      if (other.size() == own.size() && other.starts_with(own.substr(0, 3)) && last < other && other <= own)
+        last = other;
+    });
+    sheet.matrix =
+        scaled_matrix_peaks(sheet, nearest_gpu(sheet, [&](const gpu& d) { return d.arch.name == last; }));
   }
   return make_gpu(sheet, nearest_gpu(sheet, [&](const gpu& d) {
                     return d.arch.name == sheet.arch.kin && d.borrowed_from.empty();
