@@ -42,6 +42,7 @@ inline constexpr auto every_field = [] {
                       .invariant()
                       .fused(),
                   reads<int>("c").random_within(4_KiB).random(1_GiB).times(3), reads<int>("d").chase(64_KiB),
+                  reads<int>("t").threads({{8, 1}}).per_trip(2).times(0.5),
                   writes<int>("e").scattered(16).non_temporal(),
                   atomics<float, 4>("f").shared().conflicts(2).per_block(), reads<float>("g").constant(),
                   writes<float>("h").local(), ops<op::matrix, types::f16, 2>(64).accumulate(element::f16),

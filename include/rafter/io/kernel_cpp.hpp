@@ -108,7 +108,7 @@ inline std::string cpp_term(memory_access a) {
   std::string out = fmt::format("{}s<{}{}>({}){}", name_of(a.kind), cpp_type(type),
                                 lanes > 1 ? fmt::format(", {}", lanes) : "", cpp_string(a.buffer),
                                 unit == a.bytes ? "" : ".in_bytes()");
-  if (a.step.given == 0 && a.count() != 1) out += fmt::format(".times({})", a.count());
+  if (a.step.given == 0 && a.trips() != 1) out += fmt::format(".times({})", a.trips());
   for (int loop = 0; loop < limits::loop_depth && a.step.given > 0; ++loop) {
     if (loop < a.step.given || a.counts[loop] != 1)
       out += fmt::format(".loop({}, {})", a.counts[loop], a.step.bytes[loop] / unit);

@@ -45,6 +45,7 @@ void for_each_field(const memory_access& of, Visit visit) {
   visit(field{"stride", &a::stride, "stride"});
   visit(field{"block_stride", &a::block_stride, "block_stride"});
   visit(field{"threads", &a::thread_layout, "threads"});
+  visit(field{"per_trip", &a::per_trip, "per_trip", presence::positive});
   visit(field{"blocks", &a::block_layout, "blocks"});
   visit(field{"step", &a::step, nullptr});
   visit(field{"offset", &a::offset, "offset"});

@@ -143,8 +143,14 @@ struct memory_access : term {
   double in_flight = 0;  ///< groups that a pipeline of copies keeps under way; 0 without one
   int phase = 0;         ///< the accesses of one phase run side by side, and phases one after another
   bool merge = true;     ///< a compiler may make one wide access of adjacent ones
+  /// Accesses that an item makes on each trip. If it is stated, `thread_layout` is the block's tile: the
+  /// bytes that all those accesses touch, in any order. The tile's first mode has no gaps.
+  double per_trip = 0;
 
-  [[nodiscard]] constexpr double count() const { return counts[0] * counts[1] * counts[2] * counts[3]; }
+  [[nodiscard]] constexpr double trips() const { return counts[0] * counts[1] * counts[2] * counts[3]; }
+  [[nodiscard]] constexpr double count() const {
+    return counts[0] * counts[1] * counts[2] * counts[3] * (per_trip > 0 ? per_trip : 1);
+  }
   [[nodiscard]] constexpr std::string_view row() const { return label.empty() ? buffer : label; }
   [[nodiscard]] constexpr bool reads() const { return kind != access_kind::write; }
   [[nodiscard]] constexpr bool writes() const { return kind != access_kind::read; }

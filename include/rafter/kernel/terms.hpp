@@ -91,7 +91,11 @@ struct access_term : detail::term_builder<access_term, memory_access> {
   [[nodiscard]] constexpr access_term threads(const describing::mode (&modes)[Modes]) const {
     return with(&memory_access::thread_layout, laid_out(modes)).spaced();
   }
-  /// The same of the block's linear index.
+  /// Makes `threads` the tile that the block touches on one trip, in any order, with `accesses` an item.
+  [[nodiscard]] constexpr access_term per_trip(double accesses) const {
+    return with(&memory_access::per_trip, accesses);
+  }
+  /// Modes of the block's linear index.
   template <std::size_t Modes>
   [[nodiscard]] constexpr access_term blocks(const describing::mode (&modes)[Modes]) const {
     return with(&memory_access::block_layout, laid_out(modes)).spaced();

@@ -43,7 +43,7 @@ constexpr void validate_layouts(const memory_access& a, const kernel_view& k) {
   if (a.block_layout.given > 0 && a.block_stride.given > 0)
     refuse(a.buffer, ": give blocks or block_stride, not both");
   const double threads = a.active > 0 ? math::min(k.launch.block.total(), a.active) : k.launch.block.total();
-  if (a.thread_layout.given > 0 && a.thread_layout.size() < threads) {
+  if (a.thread_layout.given > 0 && a.per_trip == 0 && a.thread_layout.size() < threads) {
     refuse(a.buffer, ": the extents of threads must multiply to the block's ", threads, " threads, not ",
            a.thread_layout.size());
   }
@@ -65,6 +65,12 @@ constexpr void validate_space(const memory_access& a) {
     refuse(a.buffer, ": sectors belongs to global memory; a shared access has conflicts");
 }
 
+constexpr void validate_tile(const memory_access& a) {
+  if (!math::within(a.per_trip, 1e-30, limits::count)) refuse(a.buffer, ": per_trip must be above 0");
+  if (a.thread_layout.given == 0 || a.thread_layout.modes[0].stride < 1 || a.random != randomness::none)
+    refuse(a.buffer, ": per_trip needs threads, the tile, with a first stride above 0, and no random");
+}
+
 constexpr void validate_refinements(const memory_access& a) {
   if (!math::within(a.footprint.value, 0, limits::extent))
     refuse(a.buffer, ": footprint must be 1 to 2^60 bytes");
@@ -74,7 +80,9 @@ constexpr void validate_refinements(const memory_access& a) {
   if (!math::within(a.window.value, 0, limits::extent)) refuse(a.buffer, ": window must be 1 to 2^60 bytes");
   if (a.window.value > 0 && a.random == randomness::none) refuse(a.buffer, ": window needs random");
   if (a.batch != 0 && !math::within(a.batch, 1, limits::count)) refuse(a.buffer, ": batch must be 1 or more");
-  if (a.conflicts != 0 && !math::within(a.conflicts, 1, 64))
+  if (a.per_trip != 0) validate_tile(a);
+  // In a tile, lanes that share wide addresses may take fewer passes than their bytes suggest.
+  if (a.conflicts != 0 && !math::within(a.conflicts, a.per_trip > 0 ? 1e-3 : 1, 64))
     refuse(a.buffer, ": conflicts must be 1 to 64 ways");
   if (a.space != memory_space::global) validate_space(a);
   if (a.sectors != 0 && !math::within(a.sectors, 1, 1024)) refuse(a.buffer, ": sectors must be 1 to 1024");
@@ -103,7 +111,8 @@ constexpr void validate_access(const memory_access& a) {
   }
   validate_term(a, a.count());
   if (a.footprint.value != 0 || a.window.value != 0 || a.batch != 0 || a.conflicts != 0 || a.sectors != 0 ||
-      a.lines != 0 || a.run.value != 0 || a.in_flight != 0 || a.phase != 0 || a.space != memory_space::global)
+      a.lines != 0 || a.run.value != 0 || a.in_flight != 0 || a.phase != 0 || a.per_trip != 0 ||
+      a.space != memory_space::global)
     validate_refinements(a);
 }
 

@@ -29,6 +29,7 @@ struct uncoalesced {
 
   /// Bytes between the accesses of neighbouring items.
   static constexpr std::int64_t spacing(const memory_access& a) {
+    if (a.per_trip > 0) return a.bytes;  // a tile does not say
     const std::int64_t stride =
         a.thread_layout.given > 0 ? a.thread_layout.modes[0].stride : a.stride.bytes[0];
     return stride < 0 ? -stride : stride;
@@ -75,6 +76,7 @@ struct uncoalesced {
     const time_span after = s.with([&](memory_access& a) {
       const memory_access& before = s.k.accesses[index++];
       if (a.space != memory_space::global || a.random != randomness::none) return;
+      if (a.per_trip > 0 && a.sectors <= 1.5 * static_cast<double>(a.bytes)) return;
       const auto bytes = static_cast<double>(a.bytes);
       const double stride = a.sectors > 1.5 * bytes ? a.sectors : static_cast<double>(spacing(a));
       if (stride <= 1.5 * bytes) return;
@@ -123,7 +125,9 @@ struct bank_conflicts {
   template <class S>
   static constexpr observation look(const S& s) {
     if (s.p.bank_conflicts <= 1) return {};
-    return {s.with([](memory_access& a) { a.conflicts = a.space == memory_space::shared ? 1 : a.conflicts; }),
+    return {s.with([](memory_access& a) {
+              if (a.space == memory_space::shared && (a.per_trip == 0 || a.conflicts > 1)) a.conflicts = 1;
+            }),
             {s.p.bank_conflicts}};
   }
 };

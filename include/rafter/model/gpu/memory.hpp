@@ -94,11 +94,13 @@ class gpu_memory_walk {
     const double issued = issue(s, r);
     const window wave{math::min(s.threads, arch.wave), 1 / s.tiles, 0};
     if (a.space == memory_space::constant) {  // the constant cache serves one address at a time
-      out_.l1_cycles += issued * (distinct_addresses(one, wave, t_) - 1);
+      out_.l1_cycles +=
+          issued * math::max(0.0, (a.per_trip > 0 ? r.passes : distinct_addresses(one, wave, t_)) - 1);
       return;
     }
     double passes = r.passes;
-    if (a.kind == access_kind::atomic && a.conflicts == 0)  // updates of one word cannot share a pass
+    if (a.kind == access_kind::atomic &&
+        a.conflicts + a.per_trip == 0)  // updates of one word cannot share a pass
       passes *= math::max(1.0, r.lanes * a.lane_use / distinct_addresses(one, wave, t_));
     const double least = arch.vendor == vendor::nvidia ? 1.0 * arch.wave / arch.lanes.load_store : 1;
     out_.shared_cycles += issued * math::max(passes * bank_row_bytes / arch.shared_per_cycle, least);
@@ -148,8 +150,12 @@ class gpu_memory_walk {
   constexpr void add_cached(buffer& b) {
     double asked[any_use + 1]{};
     double waited_for = math::huge;
-    for (int i = 0; i < b.all.size; ++i)
-      asked[b.all.streams[i]->uses] += add_requests(b.all.streams[i], waited_for);
+    double past_l1 = 0;  // tiles that are copied straight from L2
+    for (int i = 0; i < b.all.size; ++i) {
+      const stream& s = *b.all.streams[i];
+      const bool bypasses = s.access->per_trip > 0 && s.access->non_temporal && s.uses == reading;
+      (bypasses ? past_l1 : asked[s.uses]) += add_requests(b.all.streams[i], waited_for);
+    }
 
     if (asked[any_use] > 0) out_.hottest_address = math::max(out_.hottest_address, hottest_address(b));
 
@@ -168,7 +174,7 @@ class gpu_memory_walk {
                                          (1 - b.fresh) * read.beyond[level], read.beyond[level]);
     }
     const l1_misses near_misses = l1_.missed(b, asked[reading], waited_for);
-    const double to_l2 = near_misses.bytes + asked[any_use];
+    const double to_l2 = near_misses.bytes + past_l1 + asked[any_use];
     pass_on(&traffic::read, to_l2, b.read, read);
     set_latency(b, near_misses.share, read, math::min(to_l2, waited_for));
   }

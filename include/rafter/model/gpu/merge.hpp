@@ -25,7 +25,7 @@ constexpr bool merge_adjacent(stream& s, const gpu_architecture& arch) {
   const memory_access& a = *s.access;
   const int adjacent = adjacent_loop(s);
   if (adjacent == s.depth || s.bytes >= widest_load || !a.merge || a.kind == access_kind::atomic ||
-      a.random != randomness::none || a.sectors > 0 || (a.batch > 0 && a.in_flight == 0))
+      a.random != randomness::none || a.sectors > 0 || a.per_trip > 0 || (a.batch > 0 && a.in_flight == 0))
     return false;
   auto misaligned = static_cast<std::int64_t>(widest_load);
   if (arch.vendor == vendor::nvidia) {

@@ -147,8 +147,23 @@ constexpr void take_observed_costs(request& r, const memory_access& a, double ac
   if (a.lines > 0) r.lines = math::min(a.lines * math::ceil(r.lanes / 32), r.sectors);
 }
 
+/// A tile does not say which lane goes where. Its costs are as stated, or else those of packed lanes.
+constexpr request request_in_tile(const stream& s, const wave_tiling& waves, const gpu_architecture& arch) {
+  const memory_access& a = *s.access;
+  request r{.per_item = s.count() / a.lane_use, .lanes = waves.lanes_of(s)};
+  const double groups = math::ceil(r.lanes / 32);
+  const double bytes = a.sectors > 0 ? a.sectors * 32 * groups : r.lanes * a.lane_use * s.bytes;
+  r.ideal_passes = math::ceil(r.lanes * s.bytes / bank_row_bytes);
+  r.passes = (a.conflicts > 0 ? a.conflicts : 1) * r.ideal_passes;
+  r.sectors = math::max(1.0, bytes / arch.sector);
+  r.lines = a.lines > 0 ? a.lines * groups : math::ceil(bytes / arch.line);
+  r.sectors_per_32 = a.sectors > 0 ? a.sectors : math::min(s.bytes, widest_load);
+  return r;
+}
+
 constexpr request request_of(const stream& s, const wave_tiling& waves, const gpu_architecture& arch) {
   const memory_access& a = *s.access;
+  if (a.per_trip > 0) return request_in_tile(s, waves, arch);
   const tiling& t = waves.launch;
   if (const double bytes = s.bytes * arch.wave;
       s.dense && waves.lanes == arch.wave && is_plain(s, bytes, arch.line)) {

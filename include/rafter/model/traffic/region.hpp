@@ -197,7 +197,15 @@ constexpr void cover(region& r, const stream& s, const window& w, const tiling& 
   round_out(r, granule);
   const double tiles = w.tiles * s.tiles;
   const double trips = w.loops * s.trips * (s.visits > 1 ? s.visits : 1);
-  if (s.visits < 1 || s.access->random != randomness::none || s.access->triangular) {
+  if (s.access->per_trip > 0) {
+    if (s.visits < 1) {  // only so many of the tiles are touched
+      const double runs =
+          s.access->thread_layout.size() / static_cast<double>(s.access->thread_layout.modes[0].extent);
+      const double touched =
+          runs * math::max(s.width, granule) * math::max(1.0, tiles) * math::max(1.0, trips);
+      r.presence = math::min(1.0, s.visits * touched / (r.bytes * r.fill));
+    }
+  } else if (s.visits < 1 || s.access->random != randomness::none || s.access->triangular) {
     const double accesses = items_among(math::min(w.threads, s.threads), t) * math::max(1.0, tiles) *
                             math::max(1.0, trips) * math::min(1.0, s.visits) * mean_share(*s.access);
     r.presence = presence(s, accesses, r.bytes * r.fill, granule, t.threads > 1);

@@ -37,7 +37,7 @@ struct stream {
   int uses;
   double offset;
   double bytes;    ///< of one access
-  double width;    ///< bytes that one access may touch: its own, or its random window
+  double width;    ///< bytes that one access may touch: its own, its random window, or a run of its tile
   double visits;   ///< to each address: below 1 where only some items come, above where a pass is repeated
   double trips;    ///< of its loops
   double threads;  ///< of a block that take part
@@ -60,7 +60,9 @@ struct stream {
   double missed[cache_levels];  ///< bytes that each cache would pass on if it shared none
 
   /// Accesses that an item makes.
-  [[nodiscard]] constexpr double count() const { return trips * visits; }
+  [[nodiscard]] constexpr double count() const {
+    return trips * visits * (access->per_trip > 0 ? access->per_trip : 1);
+  }
 };
 
 /// Leaves out what does not move the address, and joins a direction to one that it continues.
@@ -91,13 +93,32 @@ constexpr double add_layout(stream& s, const describing::layout& layout, mover b
   return covered;
 }
 
+/// The threads share a tile out between them, however many they are. Returns its span.
+constexpr double add_tile(stream& s, const describing::layout& tile) {
+  const auto runs = tile.size() / static_cast<double>(tile.modes[0].extent);
+  s.width = static_cast<double>(tile.modes[0].extent) * static_cast<double>(tile.modes[0].stride);
+  double unit = 1 / runs;
+  double covered = s.width;
+  for (int i = 1; i < tile.given; ++i) {
+    const direction d{static_cast<double>(tile.modes[i].stride), static_cast<double>(tile.modes[i].extent),
+                      unit, thread_index, i};
+    add_direction(s, d, math::huge);
+    unit *= d.extent;
+    covered = math::max(covered, math::abs(d.stride) * d.extent);
+  }
+  return covered;
+}
+
 /// Axes that state no stride continue row by row, and tiles continue their threads.
 constexpr void add_items(stream& s, const extents& items, const tiling& t, double size) {
   const memory_access& a = *s.access;
   const bool in_block = a.space == memory_space::shared;
   const extents& shape = in_block ? t.block : items;
   const bool nested = a.thread_layout.given > 0;
-  double next = nested ? add_layout(s, a.thread_layout, thread_index, items_among(s.threads, t)) : 0;
+  double next = 0;
+  if (nested)
+    next = a.per_trip > 0 ? add_tile(s, a.thread_layout)
+                          : add_layout(s, a.thread_layout, thread_index, items_among(s.threads, t));
 
   double tile_strides[3]{};
   double stride = a.space == memory_space::constant ? 0 : s.bytes;
@@ -258,7 +279,7 @@ constexpr void finish(stream& s, const tiling& t, double size) {
             (s.rank == 1 ? d[0].extent == t.items * t.tiles
                          : s.rank == 2 && d[0].extent == t.threads && d[1].stride == s.bytes * t.threads &&
                                d[1].extent == t.tiles) &&
-            !s.access->triangular && s.access->random == randomness::none;
+            !s.access->triangular && s.access->per_trip == 0 && s.access->random == randomness::none;
 }
 
 }  // namespace rafter::model
