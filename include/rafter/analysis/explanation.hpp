@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include <rafter/analysis/counts.hpp>
 #include <rafter/analysis/findings.hpp>
 #include <rafter/analysis/ledger.hpp>
 #include <rafter/analysis/roofs.hpp>
@@ -33,6 +34,10 @@ struct explanation {
   time_span host{};
   double device_idle = 0;
   double runs = 1;  ///< of a step, in one round of its sequence
+
+  // Of a kernel that was read from compiled code.
+  std::optional<describing::launch_counts> counts{};
+  std::vector<describing::guess_place> guesses{};
 
   /// So that a budget can be held against it.
   operator const prediction&() const { return predicted; }
@@ -99,17 +104,46 @@ explanation explain(const basic_sequence<Steps>& s, const Device& d) {
   return e;
 }
 
-/// The ledgers of two variants side by side. A row that one lacks is zero there.
+namespace detail {
+
+/// Gives a sequence's steps what reading their code has found. `read` is in the order of those steps.
+inline void explain_compiled_steps(explanation& e, const std::vector<explanation>& read) {
+  auto next = read.begin();
+  for (explanation& step : e.steps) {
+    if (next == read.end() || step.kernel != next->kernel) continue;
+    step.ledger = next->ledger;
+    step.findings = next->findings;
+    step.counts = next->counts;
+    step.guesses = next->guesses;
+    e.guesses.insert(e.guesses.end(), next->guesses.begin(), next->guesses.end());
+    ++next;
+  }
+}
+
+}  // namespace detail
+
+/// The ledgers of two variants side by side. A row that one lacks is zero there, and the lines of one label
+/// add up.
 inline std::vector<std::pair<ledger_row, ledger_row>> paired_rows(const explanation& before,
                                                                   const explanation& after) {
   std::vector<std::pair<ledger_row, ledger_row>> pairs;
-  pairs.reserve(before.ledger.size());
-  for (const ledger_row& row : before.ledger) pairs.emplace_back(row, ledger_row{row.label});
-  for (const ledger_row& row : after.ledger) {
-    std::size_t i = 0;
-    while (i < pairs.size() && pairs[i].first.label != row.label) ++i;
-    if (i == pairs.size()) pairs.emplace_back(ledger_row{row.label}, row);
-    pairs[i].second = row;
+  for (const auto side :
+       {&std::pair<ledger_row, ledger_row>::first, &std::pair<ledger_row, ledger_row>::second}) {
+    for (const ledger_row& row :
+         (side == &std::pair<ledger_row, ledger_row>::first ? before : after).ledger) {
+      std::size_t i = 0;
+      while (i < pairs.size() && pairs[i].first.label != row.label) ++i;
+      if (i == pairs.size()) pairs.emplace_back(ledger_row{row.label}, ledger_row{row.label});
+      ledger_row& sum = pairs[i].*side;
+      sum = {row.label,
+             sum.uops + row.uops,
+             sum.invariant_uops + row.invariant_uops,
+             sum.flops + row.flops,
+             sum.read + row.read,
+             sum.written + row.written,
+             sum.share + row.share,
+             sum.where.line != 0 ? sum.where : row.where};
+    }
   }
   return pairs;
 }

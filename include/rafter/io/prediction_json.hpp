@@ -57,6 +57,10 @@ inline json to_json(const explanation& e) {
   json j{{"name", e.kernel}, {"device", e.device}};
   if (!e.borrowed_from.empty()) j["borrowed_from"] = e.borrowed_from;
   j.update(to_json(e.predicted));
+  j["assumptions"] = assumptions_of(e.predicted, e.guesses);
+  for (const auto& [name, count] : describing::count_names) {
+    if (e.counts) j["counts"][name] = tidy(std::round(*e.counts.*count));
+  }
   if (e.cliffs) {
     j["occupancy"].update({{"spare_registers", e.cliffs->spare_registers},
                            {"spare_shared", tidy(e.cliffs->spare_shared.value)},
@@ -81,6 +85,7 @@ inline json to_json(const explanation& e) {
                              {"time_after_s", f.after.value},
                              {"gain_s", f.gain.value},
                              {"counters", {{"nvidia", f.nvidia_counters}, {"amd", f.amd_counters}}}});
+    if (f.where.line > 0) j["findings"].back().update({{"file", f.where.file}, {"line", f.where.line}});
     if (f.id == "cache_resident") j["findings"].back()["cold_time_s"] = f.after.value;
   }
   if (e.runs != 1) j["runs"] = tidy(e.runs);

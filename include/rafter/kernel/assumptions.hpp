@@ -21,6 +21,15 @@ enum class assumption {
   constant_too_large,
   active_beyond_block,
   scatter_beyond_buffer,
+  unknown_branches,
+  unknown_trips,
+  sampled_trips,
+  polling,
+  claimed_work,
+  unread_calls,
+  compiled_from_ptx,
+  incomplete_binary,
+  outside_buffer,
 };
 
 using assumption_set = detail::enum_set<assumption>;
@@ -31,7 +40,7 @@ inline constexpr assumption_set guesses = detail::set_of<Guessed...>;
 /// These are no guesses: the description cannot be right as it stands.
 inline constexpr assumption_set contradictions =
     guesses<assumption::shared_beyond_launch, assumption::constant_too_large, assumption::active_beyond_block,
-            assumption::scatter_beyond_buffer>;
+            assumption::scatter_beyond_buffer, assumption::outside_buffer>;
 
 constexpr const char* meaning_of(assumption a) {
   switch (a) {
@@ -60,6 +69,25 @@ constexpr const char* meaning_of(assumption a) {
     case assumption::active_beyond_block: return "a term has more active threads than the block has";
     case assumption::scatter_beyond_buffer:
       return "a scatter visits each word once, but has more words than its buffer holds";
+    case assumption::unknown_branches:
+      return "a branch depends on data that was not given; code that it may skip is taken to run";
+    case assumption::unknown_trips:
+      return "a loop's end depends on data that was not given; it is taken to run to its other bound, or 4 "
+             "times";
+    case assumption::sampled_trips:
+      return "a loop's trips differ in their work, and the counts come from a sample of them";
+    case assumption::polling:
+      return "a loop that waits for other threads, or retries an update, is taken to succeed at once";
+    case assumption::claimed_work:
+      return "work that blocks claim, from a counter or from each other, is taken to go to them in turn";
+    case assumption::unread_calls:
+      return "a function whose code is not in the binary is taken to cost nothing";
+    case assumption::compiled_from_ptx:
+      return "ptxas compiled the PTX, and a driver may compile it otherwise";
+    case assumption::incomplete_binary:
+      return "the code is not linked, or its listing has no resources, so registers and shared memory may be "
+             "too low";
+    case assumption::outside_buffer: return "an access lies outside its buffer";
   }
   return "";
 }
@@ -68,11 +96,18 @@ constexpr const char* meaning_of(assumption a) {
 
 template <>
 struct names<describing::assumption> {
-  static constexpr const char* values[] = {
-      "merged_loads",        "cache_sets",           "untested_matrix",      "untested_division",
-      "untested_atomics",    "untested_space",       "untested_pipeline",    "unknown_addresses",
-      "irregular_addresses", "sampled_blocks",       "shared_beyond_launch", "constant_too_large",
-      "active_beyond_block", "scatter_beyond_buffer"};
+  static constexpr const char* values[] = {"merged_loads",         "cache_sets",
+                                           "untested_matrix",      "untested_division",
+                                           "untested_atomics",     "untested_space",
+                                           "untested_pipeline",    "unknown_addresses",
+                                           "irregular_addresses",  "sampled_blocks",
+                                           "shared_beyond_launch", "constant_too_large",
+                                           "active_beyond_block",  "scatter_beyond_buffer",
+                                           "unknown_branches",     "unknown_trips",
+                                           "sampled_trips",        "polling",
+                                           "claimed_work",         "unread_calls",
+                                           "compiled_from_ptx",    "incomplete_binary",
+                                           "outside_buffer"};
 };
 
 }  // namespace rafter

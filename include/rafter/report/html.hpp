@@ -52,8 +52,9 @@ std::string table_row(std::string_view tag, const Cells&... cells) {
 inline std::string findings_card(const explanation& e) {
   std::string out;
   for (const finding& f : e.findings) {
-    out += fmt::format("<h3>{}</h3><p>{}.</p><p>{}{}{}.</p>", f.id, escaped(io::evidence_of(f)),
-                       escaped(f.fix), outlook(f).empty() ? "" : "; ", outlook(f));
+    out +=
+        fmt::format("<h3>{}</h3><p>{}.</p><p>{}{}{}.</p>", escaped(title_of(f)), escaped(io::evidence_of(f)),
+                    escaped(f.fix), outlook(f).empty() ? "" : "; ", outlook(f));
     if (e.predicted.cycles_per_item == 0 && !f.nvidia_counters.empty())
       out += fmt::format("<p><small>NVIDIA: {}<br>AMD: {}</small></p>", escaped(f.nvidia_counters),
                          escaped(f.amd_counters));
@@ -61,9 +62,10 @@ inline std::string findings_card(const explanation& e) {
   return out.empty() ? "" : card("Findings, largest gain first", out);
 }
 
-inline std::string assumptions_card(const prediction& p) {
+inline std::string assumptions_card(const explanation& e) {
   std::string out;
-  for (const std::string& line : io::assumptions_of(p)) out += fmt::format("<p>{}.</p>", escaped(line));
+  for (const std::string& line : io::assumptions_of(e.predicted, e.guesses))
+    out += fmt::format("<p>{}.</p>", escaped(line));
   return out.empty() ? "" : card("Assumptions", out);
 }
 
@@ -74,7 +76,7 @@ inline std::string section(const explanation& e) {
   std::string out = fmt::format("<h1>{}</h1>\n{}<div class=\"charts\">", escaped(headline(e)),
                                 card("", "<dl>" + rows + "</dl>"));
   for (const chart& c : charts(e)) out += card(c.title, c.svg);
-  out += "</div>\n" + findings_card(e) + assumptions_card(e.predicted);
+  out += "</div>\n" + findings_card(e) + assumptions_card(e);
   if (e.steps.empty()) return out;
   rows = table_row("th", "step", "duration", "bound", "findings");
   for (const explanation& step : e.steps)

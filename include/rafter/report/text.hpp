@@ -59,6 +59,28 @@ inline std::vector<std::pair<std::string, std::string>> facts(const prediction& 
   return rows;
 }
 
+namespace detail {
+
+/// Those that are not zero.
+inline std::string count_phrases(const describing::launch_counts& counts) {
+  std::vector<std::string> phrases;
+  for (const auto& [name, count] : describing::count_names) {
+    std::string words = name;
+    std::replace(words.begin(), words.end(), '_', ' ');
+    if (counts.*count > 0)
+      phrases.push_back(scaled(counts.*count, {" ", "k ", "M ", "G ", "T "}) +
+                        words.substr(words.starts_with("global ") ? 7 : 0));
+  }
+  return fmt::to_string(fmt::join(phrases, ", "));
+}
+
+inline std::string with_line(std::string_view title, const source_line& where) {
+  if (where.line == 0) return std::string(title);
+  return fmt::format("{} ({}:{})", title, where.file.substr(where.file.find_last_of("/\\") + 1), where.line);
+}
+
+}  // namespace detail
+
 inline std::vector<std::pair<std::string, std::string>> facts(const explanation& e) {
   auto rows = facts(e.predicted);
   if (e.cliffs && e.predicted.on_gpu) {
@@ -71,6 +93,7 @@ inline std::vector<std::pair<std::string, std::string>> facts(const explanation&
       room += fmt::format("; {:.0f} fewer bytes gain a block", c.shared_to_gain.value);
     rows.emplace_back("cliffs", room);
   }
+  if (e.counts) rows.emplace_back("counts", detail::count_phrases(*e.counts));
   if (!e.steps.empty())
     rows.emplace_back("host", fmt::format("{} for the whole sequence; the device idles {} of it", e.host,
                                           percent(e.device_idle)));
@@ -84,12 +107,9 @@ inline std::string finding_ids(const explanation& e) {
   return ids;
 }
 
-/// Its label, and where it was traced.
-inline std::string title_of(const ledger_row& row) {
-  if (row.where.line == 0) return std::string(row.label);
-  return fmt::format("{} ({}:{})", row.label, row.where.file.substr(row.where.file.find_last_of("/\\") + 1),
-                     row.where.line);
-}
+/// Its label, and its line of source if it has one.
+inline std::string title_of(const ledger_row& row) { return detail::with_line(row.label, row.where); }
+inline std::string title_of(const finding& f) { return detail::with_line(f.id, f.where); }
 
 /// What a finding's second time means.
 inline std::string outlook(const finding& f) {
@@ -115,9 +135,12 @@ inline std::string pressure_bars(const prediction& p) {
   return "\npressure\n" + t.text();
 }
 
-inline std::string assumption_lines(const prediction& p) {
+inline std::string assumption_lines(const prediction& p,
+                                    const std::vector<describing::guess_place>& places = {}) {
   if (p.assumptions.empty()) return "";
-  return fmt::format("\nassumptions\n  {}\n", fmt::join(io::assumptions_of(p), "\n  "));
+  std::string out = "\nassumptions\n";
+  for (const std::string& line : io::assumptions_of(p, places)) out += "  " + printable(line) + "\n";
+  return out;
 }
 
 }  // namespace detail
@@ -137,11 +160,15 @@ inline std::string text(const explanation& e) {
   if (!e.ledger.empty()) {
     table t("lrrrrl");
     t.row("", name_of(e.predicted.bound), "uops", "read", "written");
-    for (const ledger_row& row : e.ledger) {
+    constexpr std::size_t most_lines = 12;  // of a compiled kernel
+    const std::size_t shown = e.counts ? std::min(e.ledger.size(), most_lines) : e.ledger.size();
+    for (const ledger_row& row : list_view<ledger_row>(e.ledger.data(), shown)) {
       t.row(title_of(row), percent(row.share), digits(row.uops), row.read, row.written,
             row.invariant_uops > 0 ? digits(row.invariant_uops) + " invariant" : "");
     }
-    out += "\nledger, an item\n" + t.text();
+    out += fmt::format("\nledger, {}\n{}", e.counts ? "a thread" : "an item", t.text());
+    if (shown < e.ledger.size())
+      out += fmt::format("  and {} more lines, which --json lists\n", e.ledger.size() - shown);
   }
   if (!e.steps.empty()) {
     table t("lrll");
@@ -153,12 +180,12 @@ inline std::string text(const explanation& e) {
   }
   if (!e.findings.empty()) out += "\nfindings\n";
   for (const finding& f : e.findings) {
-    out += fmt::format("  {}: {}\n    {}{}{}\n", f.id, io::evidence_of(f), f.fix,
+    out += fmt::format("  {}: {}\n    {}{}{}\n", printable(title_of(f)), printable(io::evidence_of(f)), f.fix,
                        outlook(f).empty() ? "" : "; ", outlook(f));
     if (e.predicted.cycles_per_item == 0 && !f.nvidia_counters.empty())
       out += fmt::format("    NVIDIA: {}\n    AMD: {}\n", f.nvidia_counters, f.amd_counters);
   }
-  return out + detail::assumption_lines(e.predicted);
+  return out + detail::assumption_lines(e.predicted, e.guesses);
 }
 
 /// A limit's figure in its own unit.

@@ -22,6 +22,7 @@ struct finding : finding_text {
   double numbers[4]{};
   time_span after{};
   time_span gain{};
+  source_line where{};  ///< of a compiled kernel with line information
 };
 
 namespace model::rules {

@@ -1,0 +1,46 @@
+// What reading a compiled kernel adds to its prediction: a profiler's counts, and where it had to guess.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <string>
+
+#include <rafter/kernel/kernel.hpp>
+
+namespace rafter::describing {
+
+/// Over the whole launch. Instructions are counted once a wave, whatever its lanes do.
+struct launch_counts {
+  double instructions = 0;
+  double global_load_sectors = 0;  ///< distinct 32 bytes in each request
+  double global_store_sectors = 0;
+  double global_atomic_sectors = 0;
+  double shared_passes = 0;
+  double constant_passes = 0;  ///< of loads whose address is computed
+  double local_bytes = 0;
+  double bulk_load_bytes = 0;  ///< of TMA, which has no sectors
+  double bulk_store_bytes = 0;
+  double fp64_instructions = 0;
+  double matrix_multiply_adds = 0;
+};
+
+inline constexpr std::pair<const char*, double launch_counts::*> count_names[] = {
+    {"instructions", &launch_counts::instructions},
+    {"global_load_sectors", &launch_counts::global_load_sectors},
+    {"global_store_sectors", &launch_counts::global_store_sectors},
+    {"global_atomic_sectors", &launch_counts::global_atomic_sectors},
+    {"shared_passes", &launch_counts::shared_passes},
+    {"constant_passes", &launch_counts::constant_passes},
+    {"local_bytes", &launch_counts::local_bytes},
+    {"bulk_load_bytes", &launch_counts::bulk_load_bytes},
+    {"bulk_store_bytes", &launch_counts::bulk_store_bytes},
+    {"fp64_instructions", &launch_counts::fp64_instructions},
+    {"matrix_multiply_adds", &launch_counts::matrix_multiply_adds}};
+
+/// One place that an assumption is about.
+struct guess_place {
+  assumption guessed = assumption::unknown_branches;
+  std::string place;  ///< its file and line, and perhaps what happens there
+};
+
+}  // namespace rafter::describing
+#include <rafter/base/restore_macros.inc>
