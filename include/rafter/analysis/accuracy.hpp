@@ -27,9 +27,18 @@ struct scored_point {
   [[nodiscard]] double roofline_error() const { return predicted.roofline / measured - 1; }
 };
 
+namespace detail {
+/// The predicted time that a point's time stands against.
+inline time_span as_measured(const prediction& predicted, const point& p) {
+  return p.timing == timed_as::period ? predicted.time : predicted.duration;
+}
+}  // namespace detail
+
 template <device Device>
 scored_point score(const point& p, const Device& d) {
-  return {p.set.empty() ? "points" : p.set, p.kernel.name, d.id, p.time, predict(p.kernel, d)};
+  prediction predicted = predict(p.kernel, d);
+  predicted.time = detail::as_measured(predicted, p);
+  return {p.set.empty() ? "points" : p.set, p.kernel.name, d.id, p.time, predicted};
 }
 
 /// Of the absolute error, as shares.

@@ -10,8 +10,7 @@
 
 #include <Eigen/Cholesky>
 
-#include <rafter/kernel/point.hpp>
-#include <rafter/model/predict.hpp>
+#include <rafter/analysis/accuracy.hpp>
 
 namespace rafter::fitting {
 
@@ -125,7 +124,8 @@ class least_squares {
     apply(x);
     Eigen::VectorXd e(count());
     Eigen::Index row = 0;
-    for (const point* p : points_) e[row++] = std::log(predict(p->kernel, device_).time / p->time);
+    for (const point* p : points_)
+      e[row++] = std::log(detail::as_measured(predict(p->kernel, device_), *p) / p->time);
     return e;
   }
 
