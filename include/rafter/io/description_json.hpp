@@ -13,18 +13,21 @@ struct stored_description {
   std::vector<limit> budget{};
 };
 
-inline stored_description read_description(const std::string& path) {
+inline stored_description read_description(const std::string& path,
+                                           const compiled_kernel_reader& read_compiled = {}) {
   for (const char* code : {".ptx", ".cubin", ".cu", ".hip", ".c", ".cc", ".cpp", ".hpp", ".o"}) {
     if (path.ends_with(code))
-      refuse(path, ": this takes a kernel's description in JSON, or CPU assembly with --function, not code");
+      refuse(path,
+             ": this takes a kernel's description in JSON, GPU code with a launch and a GPU, or CPU assembly "
+             "with --function");
   }
   return within(path, [&] {
     const json j = read_json(path);
     stored_description d;
     if (is_sequence(j)) {
-      d.work = sequence_from_json(j, &d.budget);
+      d.work = sequence_from_json(j, &d.budget, read_compiled);
     } else {
-      d.work = kernel_from_json(j, &d.budget);
+      d.work = kernel_from_json(j, &d.budget, read_compiled);
     }
     return d;
   });

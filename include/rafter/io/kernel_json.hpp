@@ -2,6 +2,8 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <functional>
+
 #include <rafter/analysis/budget.hpp>
 #include <rafter/io/json.hpp>
 #include <rafter/io/kernel_fields.hpp>
@@ -244,8 +246,23 @@ inline json kernel_json(const kernel_view& k) {
 
 }  // namespace detail
 
+/// Reads a compiled kernel for a device, and gives its limits to `budget` unless that is null.
+using compiled_kernel_reader = std::function<dynamic_kernel(const json& kernel, std::vector<limit>* budget)>;
+
+namespace detail {
+inline bool is_compiled(const json& j) {
+  return j.is_object() && (j.contains("binary") || j.contains("arguments"));
+}
+}  // namespace detail
+
 /// `budget` receives the kernel's limits, if it is given.
-inline dynamic_kernel kernel_from_json(const json& j, std::vector<limit>* budget = nullptr) {
+inline dynamic_kernel kernel_from_json(const json& j, std::vector<limit>* budget = nullptr,
+                                       const compiled_kernel_reader& read_compiled = {}) {
+  if (detail::is_compiled(j)) {
+    if (!read_compiled)
+      refuse("is a compiled kernel: `rafter predict --emit` writes its description for a device");
+    return read_compiled(j, budget);
+  }
   std::vector<limit> unused;
   object_reader in(j);
   dynamic_kernel k = detail::read_kernel(in);
@@ -279,7 +296,8 @@ inline double as_repeat(const json& j) {
 }
 
 /// Adds a step to `steps`, and after a step that is a sequence, its members.
-inline void read_step(const json& j, std::vector<sequence_step<dynamic_kernel>>& steps) {
+inline void read_step(const json& j, std::vector<sequence_step<dynamic_kernel>>& steps,
+                      const compiled_kernel_reader& read_compiled) {
   if (steps.size() == limits::steps) refuse("a sequence has at most ", limits::steps, " steps");
   object_reader in(j);
   if (j.contains("budget")) refuse("budget belongs to the whole sequence; check a step in a file of its own");
@@ -289,7 +307,7 @@ inline void read_step(const json& j, std::vector<sequence_step<dynamic_kernel>>&
   if (is_sequence(j)) {
     step.kernel = {"sequence", 1};
     in.optional("host_launch_s", step.host_launch, as_quantity<time_span>);
-    in.each("sequence", [&steps](const json& entry) { read_step(entry, steps); });
+    in.each("sequence", [&](const json& entry) { read_step(entry, steps, read_compiled); });
     step.members = steps.size() - index - 1;
     if (step.members == 0) refuse("a sequence needs at least one step");
   } else if (j.contains("copy_bytes")) {
@@ -299,6 +317,11 @@ inline void read_step(const json& j, std::vector<sequence_step<dynamic_kernel>>&
   } else if (j.contains("time_s") && !j.contains("items")) {
     step.kernel = {"opaque", 1};
     in.required("time_s", step.time, as_positive_quantity<time_span>);
+  } else if (is_compiled(j)) {
+    json kernel = j;
+    kernel.erase("repeat");
+    step.kernel = kernel_from_json(kernel, nullptr, read_compiled);
+    for (const auto& entry : kernel.items()) in.with(entry.key(), [](const json& /*read above*/) {});
   } else {
     step.kernel = read_kernel(in);
   }
@@ -312,7 +335,8 @@ inline void read_step(const json& j, std::vector<sequence_step<dynamic_kernel>>&
 }  // namespace detail
 
 /// A step is a kernel, a sequence, a host copy (`{"copy_bytes": 4096}`) or opaque (`{"time_s": 2e-4}`).
-inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* budget = nullptr) {
+inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* budget = nullptr,
+                                           const compiled_kernel_reader& read_compiled = {}) {
   dynamic_sequence s{"sequence"};
   std::vector<limit> unused;
   object_reader in(j);
@@ -320,7 +344,7 @@ inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* bu
   in.optional("name", s.name, as_name);
   in.optional("host_launch_s", s.host_launch, as_quantity<time_span>);
   in.optional("repeat", s.repeat, detail::as_repeat);
-  in.each("sequence", [&s](const json& entry) { detail::read_step(entry, s.steps); });
+  in.each("sequence", [&](const json& entry) { detail::read_step(entry, s.steps, read_compiled); });
   in.optional("budget", budget != nullptr ? *budget : unused, detail::as_budget);
   in.finish();
   return s;

@@ -20,10 +20,17 @@ inline constexpr std::pair<const char*, std::optional<double> counted::*> diagno
     {"lane_use", &counted::lane_use},
     {"occupancy", &counted::occupancy}};
 
+/// Reads a point's compiled kernel. It gets the file that holds the point, and the device if the point names
+/// one.
+using compiled_point_reader =
+    std::function<dynamic_kernel(const json& kernel, const std::filesystem::path& file, const any_device* d)>;
+
 /// Reads lines, and resolves each device that they name only once.
 class point_parser {
  public:
-  explicit point_parser(bool needs_time = true) : needs_time_(needs_time) {}
+  explicit point_parser(bool needs_time = true, compiled_point_reader read_compiled = {},
+                        std::filesystem::path file = {})
+      : needs_time_(needs_time), read_compiled_(std::move(read_compiled)), file_(std::move(file)) {}
 
   stored_point operator()(const json& j) {
     stored_point stored;
@@ -31,7 +38,17 @@ class point_parser {
     object_reader in(j);
     in.format();
     in.optional("device", stored.device, [this](const json& name) { return resolve(name); });
-    in.required("kernel", p.kernel, [](const json& k) { return kernel_from_json(k); });
+    const compiled_kernel_reader read_compiled = [&](const json& k, std::vector<limit>* /*budget*/) {
+      return read_compiled_(k, file_, stored.device.get());
+    };
+    in.required("kernel", p.kernel, [&](const json& k) {
+      return kernel_from_json(k, nullptr, read_compiled_ ? read_compiled : nullptr);
+    });
+    in.with("measured", [&p](const json& what) {
+      if (what != "period" && what != "duration")
+        refuse(R"(must be "period" or "duration", not )", excerpt(dump(what)));
+      p.timing = what == "period" ? timed_as::period : timed_as::duration;
+    });
     if (needs_time_) {
       in.required("time_s", p.time, as_positive_quantity<time_span>);
     } else {
@@ -70,6 +87,8 @@ class point_parser {
   }
 
   bool needs_time_;
+  compiled_point_reader read_compiled_;
+  std::filesystem::path file_;
   std::map<std::string, std::shared_ptr<const any_device>> devices_;
 };
 
@@ -92,9 +111,10 @@ void for_each_line(const std::filesystem::path& path, Use use) {
   });
 }
 
-inline std::vector<stored_point> read_points(const std::filesystem::path& path) {
+inline std::vector<stored_point> read_points(const std::filesystem::path& path,
+                                             const compiled_point_reader& read_compiled = {}) {
   std::vector<stored_point> points;
-  point_parser parse_point;
+  point_parser parse_point(true, read_compiled, path);
   for_each_line(path, [&](std::string_view line, std::size_t /*number*/) {
     points.push_back(parse_point(parse_json(line)));
   });
@@ -109,6 +129,7 @@ inline std::string to_json_lines(const std::vector<point>& points, const json& d
     if (!device.is_null()) j["device"] = device;
     detail::put(j, "set", p.set);
     j["time_s"] = tidy(p.time.value);
+    if (p.timing != timed_as::period) j["measured"] = "duration";
     j["kernel"] = to_json(p.kernel);
     detail::put(j, "source", p.source);
     detail::put(j, "note", p.note);

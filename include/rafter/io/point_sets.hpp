@@ -14,7 +14,8 @@
 namespace rafter::io {
 
 /// Of files, and of the .jsonl files in folders.
-inline std::vector<stored_point> read_point_files(const std::vector<std::string>& paths) {
+inline std::vector<stored_point> read_point_files(const std::vector<std::string>& paths,
+                                                  const compiled_point_reader& read_compiled = {}) {
   std::vector<stored_point> points;
   for (const std::string& path : paths) {
     std::set<std::filesystem::path> files{path};
@@ -26,7 +27,7 @@ inline std::vector<stored_point> read_point_files(const std::vector<std::string>
       if (files.empty()) refuse(path, ": the folder has no .jsonl file");
     }
     for (const auto& file : files) {
-      for (stored_point& p : read_points(file)) points.push_back(std::move(p));
+      for (stored_point& p : read_points(file, read_compiled)) points.push_back(std::move(p));
     }
   }
   return points;
