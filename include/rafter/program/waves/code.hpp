@@ -1,0 +1,233 @@
+// A GPU kernel's machine code in a form that any instruction set decodes to.
+//
+// An instruction is its cost, its accesses, its effect on control, and a few steps that say what it computes.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <rafter/kernel/dynamic.hpp>
+
+namespace rafter::model::following {
+
+inline constexpr std::size_t wave_lanes = 32;
+inline constexpr std::size_t none = SIZE_MAX;
+
+using lane_mask = std::uint32_t;
+inline constexpr lane_mask all_lanes = ~lane_mask{0};
+
+constexpr bool has_lane(lane_mask lanes, std::size_t lane) { return (lanes >> lane & 1U) != 0; }
+constexpr std::size_t first_lane(lane_mask lanes) {
+  return static_cast<std::size_t>(std::countr_zero(lanes));
+}
+
+/// Registers hold 32 bits and predicates 0 or 1. Only the steps of one instruction pass on all 64.
+using word = std::uint64_t;
+using lane_words = std::array<word, wave_lanes>;
+inline constexpr word low_word = 0xffffffff;
+
+/// Where a value is kept: one of a wave's registers, or from `first_constant` on, one of the code's
+/// constants.
+using slot = std::size_t;
+inline constexpr slot first_constant = slot{1} << 30;
+inline constexpr slot zero = first_constant;
+inline constexpr slot one = first_constant + 1;
+inline constexpr std::size_t most_slots = 768;
+
+/// The first slots, which are set when a wave starts.
+enum given_slot : slot {
+  thread_x,
+  thread_y,
+  thread_z,
+  block_x,
+  block_y,
+  block_z,
+  lane_index,
+  cluster_rank,
+  tickets_taken,
+  first_temporary,
+  first_register = first_temporary + 48,  ///< the temporaries before it last for one instruction
+};
+
+constexpr bool is_temporary(slot s) { return s >= first_temporary && s < first_register; }
+
+/// A literal, or some bytes of constant memory that are read when the launch is known.
+struct constant {
+  word value = 0;
+  int bytes = 0;  ///< 0 for a literal; else `value` is their address
+
+  friend bool operator<(const constant& a, const constant& b) {
+    return a.value != b.value ? a.value < b.value : a.bytes < b.bytes;
+  }
+};
+
+struct step_inputs {
+  const word* a;
+  const word* b;
+  const word* c;
+  word k;
+  lane_mask active;
+  bool first_only;  ///< every lane has the same inputs, so only the first need be computed
+};
+using step_function = void (*)(word* out, const step_inputs& in);
+
+/// Makes a step's function of `Function`, which takes one lane's a, b and c, and the step's k.
+template <class Function>
+void each_lane(word* __restrict out, const step_inputs& in) {
+  const word* const a = in.a;
+  const word* const b = in.b;
+  const word* const c = in.c;
+  const word k = in.k;
+  if (in.first_only) {
+    out[0] = Function{}(a[0], b[0], c[0], k);
+    return;
+  }
+  for (std::size_t lane = 0; lane < wave_lanes; ++lane) out[lane] = Function{}(a[lane], b[lane], c[lane], k);
+}
+
+enum class step_kind {
+  lanewise,
+  choice,      ///< lanewise, and only picks or combines bits, so it is known where its unknown bits make no
+               ///< difference
+  comparison,  ///< lanewise, and it changes its mind only where a meets b
+  across,      ///< reads other lanes
+  agreed,      ///< reads other lanes, and gives them all the same
+  unknown,     ///< its function only gives a stand-in
+  load,        ///< up to 4 bytes, `k` bytes into the access at address a
+  store,       ///< likewise, of b
+  ticket,      ///< what adding b to the counter at a returns
+};
+
+struct step {
+  step_kind kind = step_kind::lanewise;
+  step_function compute = nullptr;
+  slot to = none;
+  slot a = zero;
+  slot b = zero;
+  slot c = zero;
+  word k = 0;
+  bool whole_wave = false;  ///< the wave has one such register, which any active lane writes
+  bool replaces = false;    ///< nothing needs the old value, even where the guard fails
+  slot gap = none;          ///< where a comparison in a loop keeps a - b
+};
+
+enum class access_shape {
+  lanes,        ///< each has its own address
+  matrix_rows,  ///< each group of 8 lanes gives the rows of a matrix
+  operands,     ///< a matrix unit reads `bytes` for each lane, in an order that has no conflicts
+  run,          ///< one copy of as many bytes as `operands[0]` says
+  box,          ///< one copy through the tensor map at the address; `operands` are its coordinates
+};
+
+struct access_site {
+  std::size_t instruction = 0;
+  access_kind kind = access_kind::read;
+  std::optional<memory_space> space{};  ///< nothing if the address decides
+  access_shape shape = access_shape::lanes;
+  int bytes = 4;  ///< a lane
+  slot address = zero;
+  slot enabled = one;  ///< beyond the instruction's guard
+  std::vector<slot> operands{};
+  slot signals = zero;  ///< the barrier that a copy completes
+  bool async = false;
+  bool past_l1 = false;
+  bool polls = false;    ///< it is meant to see what other threads write meanwhile
+  bool refills = false;  ///< a load that the compiler has marked as the end of a spill
+  bool indexed = false;  ///< its address is no fixed place in the stack frame or the constants
+
+  [[nodiscard]] bool is_copy() const { return shape == access_shape::run || shape == access_shape::box; }
+};
+
+enum class control {
+  next,
+  branch,  ///< lanes for which `condition` holds go to `target`
+  jump,    ///< each lane goes to the address in `condition`
+  call,    ///< of `target`, or of the address in `condition`
+  back,    ///< from a call
+  exit,
+  trap,
+  expect,    ///< the active lanes will meet again, at `meeting`
+  drop_out,  ///< those for which `condition` holds will not after all
+  meet,      ///< waits for the lanes of `meeting`, or for those in the mask `condition`
+  barrier,   ///< waits for the block
+  await,     ///< waits for a signal from copies or other waves
+};
+
+inline constexpr std::size_t meetings = 16;
+inline constexpr std::size_t scoreboards = 6;
+
+struct instruction_schedule {
+  int stall = 1;              ///< cycles until the wave's next instruction
+  int latency = 0;            ///< cycles until it releases its scoreboard, unless memory does
+  std::size_t sets = none;    ///< scoreboard
+  unsigned waits_for = 0;     ///< scoreboards, a bit each
+  int leaves_in_flight = -1;  ///< groups of copies, where it waits for the others
+};
+
+enum class precision_change { kept, to_double, from_double };
+
+struct instruction {
+  word address = 0;
+  source_line where{};
+  slot guard = one;
+  bool guard_negated = false;
+  std::vector<step> steps{};
+  std::size_t first_site = 0;
+  std::size_t end_site = 0;
+
+  control effect = control::next;
+  slot condition = one;
+  std::size_t target = none;
+  std::vector<std::size_t> targets{};  ///< that a jump or a call through a register may have
+  std::size_t meeting = none;
+  bool unanimous = false;  ///< all lanes branch if any does
+
+  op kind = op::other;
+  element type = element::i32;
+  element accumulate = element::f32;
+  int packed = 1;
+  precision_change precision = precision_change::kept;  ///< a comparison of doubles leaves them too
+  slot products = none;      ///< multiply-adds of a matrix instruction, for the whole wave
+  slot product_type = none;  ///< its element, where a register decides
+  instruction_schedule schedule{};
+};
+
+struct parameter {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+};
+
+struct kernel_code {
+  std::string entry;  ///< mangled
+  std::string arch;
+  std::vector<instruction> instructions{};  ///< the kernel's first, then those of what it calls
+  std::vector<access_site> sites{};
+  std::vector<constant> constants{{0}, {1}};
+  std::size_t slots = first_register;
+  std::map<word, std::size_t> at_address{};  ///< the instructions that a register may lead to
+  std::vector<word> aborting{};              ///< addresses of outside functions that never return
+  std::map<std::string, std::size_t>
+      unknown{};  ///< instructions that no table has, and where each first stands
+
+  std::optional<std::vector<parameter>> parameters{};  ///< nothing where a listing leaves them out
+  word parameter_address = 0;
+  bool steals_work = false;  ///< it reads the answers from shared memory, where zeros are a refusal
+  int registers = 0;
+  std::optional<std::int64_t> shared{};  ///< static bytes, without the reserved ones
+  std::int64_t shared_start = 0;         ///< the address of the first
+  std::int64_t stack = 0;
+  std::optional<extents> largest_block{};
+  std::optional<extents> required_block{};
+  std::optional<extents> required_cluster{};
+  describing::assumption_set assumed{};
+};
+
+}  // namespace rafter::model::following
+#include <rafter/base/restore_macros.inc>

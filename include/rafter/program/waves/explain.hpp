@@ -1,0 +1,219 @@
+// Explains a compiled kernel's prediction line by line. The time itself comes from its description, as any
+// does.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <fmt/ranges.h>
+
+#include <rafter/analysis/explanation.hpp>
+#include <rafter/program/waves/describe.hpp>
+#include <rafter/program/waves/memory_faults.hpp>
+#include <rafter/program/waves/work_faults.hpp>
+
+namespace rafter::model::following {
+
+/// Those that need no launch to be seen.
+inline std::vector<fault> faults_in_code(const launch_profile& p) {
+  std::vector<fault> found;
+  const std::vector<std::vector<std::size_t>> vectors = find_split_vectors(p);
+  find_uncoalesced(p, vectors, found);
+  find_lost_vectors(p, vectors, found);
+  find_bank_conflicts(p, found);
+  find_local_memory(p, found);
+  find_double_precision(p, found);
+  return found;
+}
+
+/// A finding's evidence is a format string, so the braces in users' names are doubled.
+inline finding as_finding(const fault& f, const kernel_code& code) {
+  const instruction& i = code.instructions[f.instruction];
+  std::string evidence;
+  for (const char c : i.where.line == 0 ? place_of(i) + ", " + f.evidence : f.evidence)
+    evidence.append(c == '{' || c == '}' ? 2 : 1, c);
+  finding stated{f.text};
+  stated.evidence = intern(evidence);
+  stated.fix = intern(f.fix);
+  stated.where = i.where;
+  return stated;
+}
+
+class compiled_explainer {
+ public:
+  /// `k` is the description of `p`, with its name and the state of its caches.
+  compiled_explainer(const launch_profile& p, const dynamic_kernel& k, const gpu& d)
+      : p_(p), k_(k), d_(d), code_(p.kernel->code) {}
+
+  explanation explain() {
+    e_ = rafter::explain(k_, d_);
+    e_.counts = counts_of(p_);
+    list_guesses();
+    write_ledger();
+    replace_findings();
+    return e_;
+  }
+
+ private:
+  [[nodiscard]] dynamic_kernel launched_alike(dynamic_kernel other) const {
+    other.cache = k_.cache;
+    other.launch.mode = k_.launch.mode;
+    return other;
+  }
+
+  void list_guesses() {
+    std::set<std::pair<describing::assumption, std::string>> listed;
+    const auto list = [&](describing::assumption a, const std::string& place,
+                          const std::string& detail = "") {
+      if (listed.emplace(a, place).second) e_.guesses.push_back({a, place + detail});
+    };
+    for (std::size_t at = 0; at < p_.instructions.size(); ++at) {
+      for (const auto a : every<describing::assumption>()) {
+        if (p_.instructions[at].guessed.has(a)) list(a, place_of(code_.instructions[at]));
+      }
+    }
+    for (const use_profile& u : p_.uses) {
+      const memory_buffer& b = p_.buffer_of(u);
+      if (u.total.guessed > 0)
+        list(describing::assumption::unknown_addresses, place_of(p_.instruction_of(u)));
+      if (u.total.outside == 0) continue;
+      list(describing::assumption::outside_buffer, place_of(p_.instruction_of(u)),
+           u.buffer == unknown_buffer
+               ? fmt::format(" (address {:#x}, in no buffer)", static_cast<word>(u.stray))
+               : fmt::format(" (byte {} of {}, which has {})", u.stray, b.name,
+                             b.bytes - (u.buffer == shared_window && b.bytes == 1 ? 1 : 0)));
+    }
+  }
+
+  /// The global buffers that the instructions access, else the other memory, else their commonest operation.
+  [[nodiscard]] static std::string_view label_of(const dynamic_kernel& part) {
+    std::set<std::string_view> buffers;
+    for (const bool global : {true, false}) {
+      for (const memory_access& a : part.accesses) {
+        if ((a.space == memory_space::global) == global) buffers.insert(a.buffer);
+      }
+      if (!buffers.empty()) return intern(fmt::to_string(fmt::join(buffers, ", ")));
+    }
+    const auto weight = [](const operation& o) { return o.kind == op::other ? 0 : o.count; };
+    const auto most =
+        std::max_element(part.ops.begin(), part.ops.end(),
+                         [&](const operation& a, const operation& b) { return weight(a) < weight(b); });
+    return most != part.ops.end() ? most->row() : "other";
+  }
+
+  /// A row for each line of source, or without lines, for each buffer and each kind of operation.
+  void write_ledger() {
+    std::vector<std::size_t> buffer_of(p_.instructions.size(), none);
+    for (const use_profile& u : p_.uses) buffer_of[p_.site_of(u).instruction] = u.buffer;
+    std::map<std::tuple<line_key, std::size_t, op>, std::vector<std::size_t>> rows;
+    for (std::size_t at = 0; at < p_.instructions.size(); ++at) {
+      const instruction& i = code_.instructions[at];
+      if (p_.instructions[at].total.times <= 0) continue;
+      const bool by_line = i.where.line != 0;
+      rows[{line_of(i), by_line ? none : buffer_of[at], by_line || i.kind == op::branch ? op::other : i.kind}]
+          .push_back(at);
+    }
+    e_.ledger.clear();
+    double total = 0;
+    for (const auto& entry : rows) total += e_.ledger.emplace_back(row_of(entry.second)).share;
+    for (ledger_row& row : e_.ledger) row.share = total > 0 ? row.share / total : 0;
+    std::stable_sort(e_.ledger.begin(), e_.ledger.end(), [](const ledger_row& a, const ledger_row& b) {
+      return std::tuple(a.share, (a.read + a.written).value, a.uops) >
+             std::tuple(b.share, (b.read + b.written).value, b.uops);
+    });
+  }
+
+  [[nodiscard]] ledger_row row_of(const std::vector<std::size_t>& instructions) const {
+    const dynamic_kernel part = launched_alike(describer(p_, instructions).describe());
+    const prediction alone = predict(part, d_);
+    double weight = row_weight(alone, e_.predicted);
+    if (e_.predicted.bound == resource::latency || e_.predicted.bound == resource::chain) {
+      weight = 0;
+      for (const std::size_t at : instructions)
+        weight += p_.instructions[at].path.cycles + usual_trip_cycles * p_.instructions[at].path.waits;
+    }
+    return {label_of(part),
+            alone.uops,
+            0,
+            alone.flops / alone.items,
+            alone.requested.read / alone.items,
+            alone.requested.written / alone.items,
+            weight,
+            code_.instructions[instructions[0]].where};
+  }
+
+  /// The rules that only see the description give way to those that know the line.
+  void replace_findings() {
+    constexpr std::size_t most_priced = 12;
+    constexpr double worth_a_note = 0.25;
+    std::erase_if(e_.findings, [](const finding& f) {
+      return f.id == rules::uncoalesced::text.id || f.id == rules::bank_conflicts::text.id ||
+             f.id == rules::divergent::text.id || f.id == rules::dependent_loads::text.id;
+    });
+    std::vector<fault> faults = faults_in_code(p_);
+    std::stable_sort(faults.begin(), faults.end(),
+                     [](const fault& a, const fault& b) { return a.waste > b.waste; });
+    faults.resize(std::min(faults.size(), most_priced));
+    find_divergence(p_, faults);
+    find_dependent_loads(p_, faults);
+    const time_span now = e_.predicted.time;
+    for (const fault& f : faults) {
+      launch_profile mended = p_;
+      f.mend(mended);
+      finding priced = as_finding(f, code_);
+      priced.after = std::min(now, predict(launched_alike(describe(mended)), d_).time);
+      priced.gain = now - priced.after;
+      priced.note = priced.gain < rules::least_gain * now;
+      if (priced.note) priced.after_is = "other work hides it, so at best";
+      if (!priced.note || (!f.only_if_slow && f.waste >= worth_a_note)) e_.findings.push_back(priced);
+    }
+    for (finding& f : e_.findings) {
+      if (f.id == rules::contended_atomics::text.id && !e_.ledger.empty()) f.where = e_.ledger[0].where;
+    }
+  }
+
+  const launch_profile& p_;
+  const dynamic_kernel& k_;
+  const gpu& d_;
+  const kernel_code& code_;
+  explanation e_;
+};
+
+/// A grid that leaves most of the device idle. `relaunched` describes the kernel on another grid; where that
+/// does the same work, the kernel strides over its grid.
+template <std::invocable<const extents&> Relaunched>
+void add_underfilled(explanation& e, const dynamic_kernel& k, const gpu& d, Relaunched relaunched) {
+  const prediction& p = e.predicted;
+  if (p.waves >= 0.5) return;
+  extents grid = k.launch.grid;
+  grid.x *= static_cast<std::int64_t>(1 / p.waves);
+  time_span after;
+  if (const std::optional<dynamic_kernel> wider = relaunched(grid)) {
+    const prediction other = predict(*wider, d);
+    if (std::abs((other.requested.total() - p.requested.total()).value) <= 0.02 * p.requested.total().value &&
+        other.flops <= 1.5 * p.flops)
+      after = other.time;
+  }
+  if (after.value == 0 || after > (1 - rules::least_gain) * p.time)
+    after = rules::underfilled::share_of_batch(rules::subject<dynamic_kernel, gpu>{k, d, p});
+  const double blocks = k.launch.grid.total();
+  if (p.time - after >= rules::least_gain * p.time)
+    e.findings.push_back({rules::underfilled::text,
+                          {blocks * k.launch.block.total(), blocks, 100 * p.waves * p.occupancy.share},
+                          after,
+                          p.time - after});
+}
+
+/// Largest gain first. A kernel is at the roof only if nothing is left to fix.
+inline void settle_findings(explanation& e) {
+  std::erase_if(e.findings, [](const finding& f) { return f.id == rules::at_roof.id; });
+  std::stable_sort(e.findings.begin(), e.findings.end(),
+                   [](const finding& a, const finding& b) { return a.gain > b.gain; });
+  const prediction& p = e.predicted;
+  const bool fixable = std::any_of(e.findings.begin(), e.findings.end(), [](const finding& f) {
+    return !f.note || f.id == rules::above_floor::text.id;
+  });
+  if (!fixable && p.roof_share() >= rules::least_roof_share)
+    e.findings.insert(e.findings.begin(), {rules::at_roof, {100 * p.roof_share(), p.intensity()}, p.time});
+}
+
+}  // namespace rafter::model::following
+#include <rafter/base/restore_macros.inc>

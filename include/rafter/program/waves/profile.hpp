@@ -1,0 +1,212 @@
+// What following a launch has found, instruction by instruction: what a profiler would show.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <rafter/analysis/counts.hpp>
+#include <rafter/program/waves/sweeps.hpp>
+
+namespace rafter::model::following {
+
+struct use_profile : buffer_use {
+  tally total{};
+  std::shared_ptr<const sweep_pattern> pattern{};  ///< none where its addresses were not known
+  std::shared_ptr<const std::vector<std::pair<lane_request, double>>> shared_requests{};
+  bool packed = false;  ///< as if its buffer were laid out so that each request is contiguous
+};
+
+struct instruction_profile {
+  tally total{};
+  tally path{};  ///< in the longest wave of a mean block
+  op kind = op::other;
+  element type = element::i32;
+  describing::assumption_set guessed{};
+};
+
+struct launch_profile {
+  const sliced_kernel* kernel = nullptr;
+  const launch_setup* launch = nullptr;
+  extents working = 1;  ///< the blocks that touch memory
+  std::vector<instruction_profile> instructions{};
+  std::vector<use_profile> uses{};
+  std::vector<bool> repeated{};  ///< of each loop
+  double stages = 0;             ///< of its pipeline of bulk copies
+  bool estimated = false;
+
+  [[nodiscard]] const access_site& site_of(const buffer_use& u) const { return kernel->code.sites[u.site]; }
+  [[nodiscard]] const memory_buffer& buffer_of(const buffer_use& u) const {
+    return launch->memory.buffers[u.buffer];
+  }
+  [[nodiscard]] const instruction& instruction_of(const buffer_use& u) const {
+    return kernel->code.instructions[site_of(u).instruction];
+  }
+};
+
+/// Spreads each basic block's tally over its instructions.
+inline launch_profile spread_counts(const sliced_kernel& kernel, const launch_setup& launch,
+                                    const request_counter& requests, const counts& all) {
+  launch_profile p{&kernel, &launch, launch.grid};
+  for (const instruction& i : kernel.code.instructions)
+    p.instructions.push_back({.kind = i.kind, .type = i.type});
+  for (const auto& [key, t] : all.entries) {
+    if (key >= requests.key_of_use(0)) {
+      p.uses.push_back({requests.uses[key - requests.key_of_use(0)], t});
+    } else if (key >= requests.key_of_instruction(0)) {
+      p.instructions[key - requests.key_of_instruction(0)].total.add(t, 1);
+    } else {
+      for (std::size_t at = kernel.flow.blocks[key].first; at < kernel.flow.blocks[key].end; ++at) {
+        const bool own_lanes = kernel.counts_lanes[at] || kernel.code.instructions[at].products != none;
+        p.instructions[at].total.add(
+            {.times = t.times, .lanes = own_lanes ? 0 : t.lanes, .guessed = t.guessed}, 1);
+      }
+    }
+  }
+  return p;
+}
+
+class launch_profiler {
+ public:
+  launch_profiler(const sliced_kernel& kernel, const launch_setup& launch, const effort& allowed = {})
+      : kernel_(kernel),
+        launch_(launch),
+        follower_(kernel, launch, allowed),
+        grid_(follower_, launch, allowed),
+        sweeps_(follower_, launch, allowed) {}
+
+  launch_profile profile() {
+    const counts all = grid_.count();
+    launch_profile p = spread_counts(kernel_, launch_, follower_.requests, all);
+    record_blocks(p);
+    p.working = sweeps_.fit_blocks();
+    p.repeated = follower_.repeated;
+    p.estimated = grid_.estimated;
+    for (const auto& entry : follower_.stages)
+      p.stages = std::max(p.stages, static_cast<double>(entry.second.size()));
+    for (const auto& [at, type] : follower_.product_types) p.instructions[at].type = type;
+    for (std::size_t at = 0; at < p.instructions.size(); ++at) {
+      if (p.instructions[at].total.times > 0) p.instructions[at].guessed = follower_.guessed[at];
+    }
+    attach_patterns(p, all);
+    add_path(p);
+    return p;
+  }
+
+ private:
+  /// An inner block, and then those in which the largest uses that it shows too little of do the most.
+  void record_blocks(const launch_profile& p) {
+    constexpr int most_blocks = 4;
+    std::set<block_place> recorded;
+    std::optional<block_place> next = grid_counter::inner_block(launch_.grid);
+    for (int n = 0; n < most_blocks && next; ++n) {
+      recorded.insert(*next);
+      keep_longest(sweeps_.record(*next));
+      next.reset();
+      double most_missing = 0;
+      for (const auto& [use, heaviest] : grid_.heaviest) {
+        const auto found = sweeps_.patterns.find(use);
+        const double missing =
+            heaviest.bytes - 1.2 * (found != sweeps_.patterns.end() ? found->second.block_bytes : 0);
+        const bool global = p.buffer_of(follower_.requests.uses[use]).space == memory_space::global;
+        if (missing <= most_missing || recorded.contains(heaviest.place) ||
+            (!global && sweeps_.shared_requests.contains(use)))
+          continue;
+        most_missing = missing;
+        next = heaviest.place;
+      }
+    }
+  }
+
+  [[nodiscard]] double instructions_in(const counts& c) const {
+    double issued = 0;
+    for (const auto& [key, t] : c.entries) {
+      if (key < kernel_.flow.blocks.size())
+        issued +=
+            t.times * static_cast<double>(kernel_.flow.blocks[key].end - kernel_.flow.blocks[key].first);
+    }
+    return issued;
+  }
+
+  void keep_longest(const std::vector<counts>& waves) {
+    double issued = 0;
+    for (const counts& c : waves) issued += instructions_in(c);
+    if (issued <= 1.5 * timed_instructions_) return;
+    timed_instructions_ = issued;
+    double longest = -1;
+    for (const counts& c : waves) {
+      double cycles = 0;
+      for (const auto& entry : c.entries)
+        cycles += entry.second.cycles + usual_trip_cycles * entry.second.waits;
+      if (cycles > longest) longest_wave_ = c;
+      longest = std::max(longest, cycles);
+    }
+  }
+
+  void attach_patterns(launch_profile& p, const counts& all) {
+    auto u = p.uses.begin();
+    for (const auto& entry : all.entries) {
+      if (entry.first < follower_.requests.key_of_use(0)) continue;
+      const std::size_t use = entry.first - follower_.requests.key_of_use(0);
+      if (sweeps_.patterns.contains(use))
+        u->pattern = std::make_shared<const sweep_pattern>(std::move(sweeps_.patterns[use]));
+      if (sweeps_.shared_requests.contains(use))
+        u->shared_requests = std::make_shared<const std::vector<std::pair<lane_request, double>>>(
+            std::move(sweeps_.shared_requests[use]));
+      ++u;
+    }
+    std::sort(p.uses.begin(), p.uses.end(), [](const use_profile& a, const use_profile& b) {
+      return std::tie(a.site, a.buffer) < std::tie(b.site, b.buffer);
+    });
+  }
+
+  /// The timed block's path, scaled to the work of the mean block.
+  void add_path(launch_profile& p) const {
+    double issued = 0;
+    for (const instruction_profile& i : p.instructions) issued += i.total.times;
+    const double scale = issued / p.working.total() / timed_instructions_;
+    const launch_profile wave = spread_counts(kernel_, launch_, follower_.requests, longest_wave_);
+    const bool copies =
+        std::any_of(p.uses.begin(), p.uses.end(), [&p](const use_profile& u) { return p.site_of(u).async; });
+    for (std::size_t at = 0; at < p.instructions.size(); ++at) {
+      p.instructions[at].path.add(wave.instructions[at].total, scale);
+      if (!copies && kernel_.code.instructions[at].effect == control::await)
+        p.instructions[at].path.waits = 0;
+    }
+  }
+
+  const sliced_kernel& kernel_;
+  const launch_setup& launch_;
+  block_follower follower_;
+  grid_counter grid_;
+  sweep_finder sweeps_;
+  counts longest_wave_;
+  double timed_instructions_ = 0;
+};
+
+inline describing::launch_counts counts_of(const launch_profile& p) {
+  describing::launch_counts c;
+  for (const instruction_profile& i : p.instructions) {
+    c.instructions += i.total.times;
+    c.matrix_multiply_adds += i.total.amount;
+    if (i.type == element::f64 && i.kind != op::matrix && i.kind != op::convert && i.kind != op::special)
+      c.fp64_instructions += i.total.times;
+  }
+  for (const use_profile& u : p.uses) {
+    const access_site& site = p.site_of(u);
+    const memory_space space = p.buffer_of(u).space;
+    if (space == memory_space::shared) c.shared_passes += u.total.passes;
+    if (space == memory_space::local) c.local_bytes += u.total.amount;
+    if (space == memory_space::constant && site.indexed) c.constant_passes += u.total.passes;
+    if (space != memory_space::global) continue;
+    if (site.is_copy()) {
+      (site.kind == access_kind::read ? c.bulk_load_bytes : c.bulk_store_bytes) += u.total.amount;
+    } else if (site.kind == access_kind::atomic) {
+      c.global_atomic_sectors += u.total.sectors;
+    } else {
+      (site.kind == access_kind::read ? c.global_load_sectors : c.global_store_sectors) += u.total.sectors;
+    }
+  }
+  for (const auto& named : describing::count_names) c.*named.second = std::round(c.*named.second);
+  return c;
+}
+
+}  // namespace rafter::model::following
+#include <rafter/base/restore_macros.inc>

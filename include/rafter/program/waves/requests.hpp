@@ -1,0 +1,308 @@
+// What a wave's access asks for: of which buffer, which bytes, and at what cost.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <functional>
+
+#include <fmt/format.h>
+
+#include <rafter/kernel/lanes.hpp>
+#include <rafter/program/waves/counts.hpp>
+#include <rafter/program/waves/wave.hpp>
+
+namespace rafter::model::following {
+
+inline constexpr std::int64_t sector_bytes = 32;
+inline constexpr std::int64_t line_bytes = 128;
+
+/// File and line, or the address where the code has no line information.
+inline std::string place_of(const instruction& i) {
+  if (i.where.line == 0) return fmt::format("at {:#x}", i.address & 0xffffff);
+  return fmt::format("{}:{}", i.where.file.substr(i.where.file.find_last_of("/\\") + 1), i.where.line);
+}
+
+/// The offsets that one wave's lanes ask of a buffer.
+struct lane_request {
+  std::array<std::int64_t, wave_lanes> offsets{};
+  lane_mask lanes = 0;
+
+  friend bool operator==(const lane_request&, const lane_request&) = default;
+};
+
+/// The banks serve 32, 16 or 8 lanes a pass, for 4, 8 or 16 bytes. The wide accesses serve twice as many
+/// where the lanes share their addresses in pairs.
+inline std::size_t lanes_a_pass(const lane_request& r, const access_site& site) {
+  if (site.shape == access_shape::matrix_rows) return 8;
+  if (site.bytes <= bank_bytes) return wave_lanes;
+  const auto paired = [&r](std::size_t apart) {
+    for (std::size_t lane = 0; lane < wave_lanes; ++lane) {
+      if (has_lane(r.lanes, lane) && has_lane(r.lanes, lane ^ apart) &&
+          r.offsets[lane] != r.offsets[lane ^ apart])
+        return false;
+    }
+    return true;
+  };
+  const auto lanes = static_cast<std::size_t>(line_bytes / site.bytes);
+  return site.kind == access_kind::read && (paired(1) || paired(2)) ? 2 * lanes : lanes;
+}
+
+/// Of one request, which counts once.
+inline tally cost_of(const lane_request& r, const access_site& site, memory_space space) {
+  std::int64_t packed[wave_lanes];
+  int count = 0;
+  tally t{.times = 1};
+  const std::size_t group = lanes_a_pass(r, site);
+  for (std::size_t first = 0; first < wave_lanes; first += group) {
+    const int before = count;
+    for (std::size_t lane = first; lane < first + group; ++lane) {
+      if (has_lane(r.lanes, lane)) packed[count++] = r.offsets[lane];
+    }
+    if (count == before) continue;
+    t.passes += passes_through_banks(packed + before, count - before, site.bytes,
+                                     site.kind == access_kind::atomic && space == memory_space::shared);
+    ++t.least_passes;
+  }
+  t.lanes = count;
+  t.amount = count * site.bytes;
+  const int distinct = distinct_sectors(packed, count, 1);
+  if (space == memory_space::constant || space == memory_space::local) {  // each address takes a turn
+    t.passes = distinct;
+    t.least_passes = 1;
+  } else if (space == memory_space::global) {
+    t.sectors = distinct_sectors(packed, count, sector_bytes);
+    t.lines = distinct_sectors(packed, count, line_bytes);
+    if (t.sectors < distinct)
+      t.skew = static_cast<double>(r.offsets[first_lane(r.lanes)] & (sector_bytes - 1));
+    t.least_sectors = std::min(t.sectors, std::ceil(distinct * site.bytes / double{sector_bytes}));
+  }
+  return t;
+}
+
+struct byte_range {
+  std::int64_t low = 0;
+  std::int64_t high = 0;  ///< just past the last
+
+  friend bool operator<(const byte_range& a, const byte_range& b) { return a.low < b.low; }
+};
+
+/// The part of a tensor or a buffer that one copy moves: a run of bytes, repeated in rows.
+struct copied_box {
+  std::size_t buffer = 0;
+  std::int64_t corner = 0;  ///< before it is clipped to the tensor
+  byte_range run{};
+  std::vector<describing::mode> rows{};
+
+  [[nodiscard]] double runs() const {
+    double product = 1;
+    for (const describing::mode& m : rows) product *= static_cast<double>(m.extent);
+    return product;
+  }
+};
+
+/// One site's accesses to one buffer.
+struct buffer_use {
+  std::size_t site = 0;
+  std::size_t buffer = 0;
+  byte_range reach{INT64_MAX, INT64_MIN};  ///< of the addresses that were known
+  lane_request first{};
+  std::int64_t stray = 0;  ///< an offset outside the buffer
+  word origins = 0;        ///< of its addresses
+};
+
+/// Tallies have keys: the basic blocks', then the instructions', then the uses'.
+class request_counter {
+ public:
+  std::vector<buffer_use> uses;
+  /// Told of each request, if it is set. A copy has a box, and its corner as every lane's offset.
+  std::function<void(std::size_t use, const lane_request&, const copied_box*)> listener;
+
+  request_counter(const sliced_kernel& kernel, const launch_setup& launch, step_machine& machine)
+      : kernel_(kernel), memory_(launch.memory), machine_(machine), of_site_(kernel.code.sites.size()) {}
+
+  [[nodiscard]] std::size_t key_of_instruction(std::size_t at) const {
+    return kernel_.flow.blocks.size() + at;
+  }
+  [[nodiscard]] std::size_t key_of_use(std::size_t use) const {
+    return key_of_instruction(kernel_.code.instructions.size()) + use;
+  }
+
+  [[nodiscard]] const access_site& site_of(std::size_t use) const {
+    return kernel_.code.sites[uses[use].site];
+  }
+
+  /// Returns the space that the request went to, if any lane made it.
+  std::optional<memory_space> count(std::size_t site_index, wave_registers& w, lane_mask lanes,
+                                    counter& out) {
+    const access_site& site = kernel_.code.sites[site_index];
+    const lane_values& enabled = machine_.at(w, site.enabled);
+    lanes &= enabled.where_true() | enabled.guessed;
+    if (lanes == 0) return std::nullopt;
+    w.work += 10;
+    if (site.is_copy()) {
+      count_copy(site_index, w, lanes, out);
+      return memory_space::global;
+    }
+    if (site.shape == access_shape::operands) {
+      const double passes = wave_lanes * site.bytes / bank_row_bytes;
+      out[key_of_use(use_of(site_index, shared_window))].add({.times = 1,
+                                                              .lanes = wave_lanes,
+                                                              .amount = passes * bank_row_bytes,
+                                                              .passes = passes,
+                                                              .least_passes = passes},
+                                                             1);
+      return memory_space::shared;
+    }
+    const lane_values& addresses = machine_.at(w, site.address);
+    const bool guessed = (addresses.guessed & lanes) != 0;
+    std::size_t index = memory_.index_at(addresses.of[first_lane(lanes)]);
+    if (site.space == memory_space::global && memory_.buffers[index].space != memory_space::global && guessed)
+      index = unknown_buffer;
+    const memory_buffer& buffer = memory_.buffers[index];
+    const byte_range reach = take_offsets(addresses, lanes, site, index);
+
+    const std::size_t use = use_of(site_index, index);
+    buffer_use& u = uses[use];
+    tally& t = out[key_of_use(use)];
+    t.add(remembered_cost(site, buffer.space, w), 1);
+    u.origins |= addresses.origins;
+    if (std::popcount(lanes) > std::popcount(u.first.lanes)) u.first = request_;
+    if (guessed) {
+      ++t.guessed;
+    } else {
+      note_reach(u, t, reach);
+    }
+    if (site.kind != access_kind::read) forget_contents(site, index);
+    if (listener && !guessed) listener(use, request_, nullptr);
+    return buffer.space;
+  }
+
+ private:
+  std::size_t use_of(std::size_t site, std::size_t buffer) {
+    for (const std::size_t use : of_site_[site]) {
+      if (uses[use].buffer == buffer) return use;
+    }
+    uses.push_back({site, buffer});
+    return of_site_[site].emplace_back(uses.size() - 1);
+  }
+
+  /// Guessed addresses are folded into the buffer. Returns the reach of the lanes that go to it.
+  byte_range take_offsets(const lane_values& addresses, lane_mask lanes, const access_site& site,
+                          std::size_t index) {
+    const word kept = index == shared_window ? step_machine::shared_offset_mask : ~word{0};
+    const std::int64_t size = memory_.buffers[index].bytes / site.bytes * site.bytes;
+    byte_range reach{INT64_MAX, INT64_MIN};
+    request_.lanes = lanes;
+    for (std::size_t lane = 0; lane < wave_lanes; ++lane) {
+      std::int64_t& offset = request_.offsets[lane] = 0;
+      if (!has_lane(lanes, lane)) continue;
+      // Halved, the distance to another buffer cannot overflow.
+      offset = std::clamp(static_cast<std::int64_t>((addresses.of[lane] - base_of(index)) & kept),
+                          INT64_MIN / 2, INT64_MAX / 2);
+      if (has_lane(addresses.guessed, lane)) {
+        if (size > 0) offset = (offset % size + size) % size;
+        offset &= -static_cast<std::int64_t>(site.bytes);
+      } else if (buffer_at(addresses.of[lane]) == index) {
+        reach = {std::min(reach.low, offset), std::max(reach.high, offset + site.bytes)};
+      }
+    }
+    return reach;
+  }
+
+  void note_reach(buffer_use& u, tally& t, const byte_range& reach) const {
+    u.reach = {std::min(u.reach.low, reach.low), std::max(u.reach.high, reach.high)};
+    const std::int64_t size = memory_.buffers[u.buffer].bytes;
+    if (u.buffer != unknown_buffer && (size == 0 || (reach.low >= 0 && reach.high <= size))) return;
+    ++t.outside;
+    u.stray = reach.low < 0 ? reach.low : reach.high - 1;
+  }
+
+  /// Most requests repeat a pattern, whole lines further on.
+  const tally& remembered_cost(const access_site& site, memory_space space, wave_registers& w) {
+    const std::int64_t line = request_.offsets[first_lane(request_.lanes)] & -line_bytes;
+    word hash = word{request_.lanes} << 24 | static_cast<word>(site.bytes) << 12 | index_of(space) << 8 |
+                static_cast<word>(site.shape) << 4 | index_of(site.kind);
+    for (lane_mask left = request_.lanes; left != 0; left &= left - 1)
+      hash = (std::rotl(hash, 23) ^ static_cast<word>(request_.offsets[first_lane(left)] - line)) *
+             0x9e3779b97f4a7c15;
+    auto& [known, cost] = costs_[hash >> (64 - cost_bits)];
+    if (known != hash || cost.times == 0) {
+      known = hash;
+      cost = cost_of(request_, site, space);
+      w.work += 50;
+    }
+    return cost;
+  }
+
+  void forget_contents(const access_site& site, std::size_t buffer) {
+    const bool stale =
+        buffer == shared_window
+            ? kernel_.reads_back[memory_space::shared] && (site.async || site.kind == access_kind::atomic)
+            : kernel_.reads_back[memory_space::global] && memory_.buffers[buffer].has_contents();
+    for (lane_mask left = stale ? request_.lanes : 0; left != 0; left &= left - 1)
+      machine_.overwrite(buffer, request_.offsets[first_lane(left)], site.bytes);
+  }
+
+  [[nodiscard]] copied_box box_of(const access_site& site, const wave_registers& w, std::size_t lane) const {
+    const word address = machine_.at(w, site.address).of[lane];
+    const auto operand = [&](std::size_t i) -> std::int64_t {
+      return static_cast<std::int32_t>(machine_.at(w, site.operands[i]).of[lane]);
+    };
+    if (site.shape == access_shape::run)
+      return {memory_.index_at(address),
+              offset_at(address),
+              {offset_at(address), offset_at(address) + operand(0)}};
+    const auto found = memory_.tensor_maps.find(address);
+    if (found == memory_.tensor_maps.end() || found->second.dims.size() != site.operands.size()) {
+      refuse(place_of(kernel_.code.instructions[site.instruction]), ": this copy needs a tensor map of ",
+             site.operands.size(), " dimensions in ", memory_.buffers[memory_.index_at(address)].name,
+             ": give a buffer's tensor_map, or a struct's tensor_maps");
+    }
+    const tensor_map& map = found->second;
+    copied_box box{memory_.index_at(map.base), offset_at(map.base), {offset_at(map.base)}};
+    for (std::size_t d = 0; d < map.dims.size(); ++d) {
+      const std::int64_t from = std::clamp<std::int64_t>(operand(d), 0, map.dims[d]);
+      box.corner += std::clamp(operand(d), -map.box[d], map.dims[d]) * map.strides[d];
+      box.run.low += from * map.strides[d];
+      box.rows.push_back({std::clamp(operand(d) + map.box[d], from, map.dims[d]) - from, map.strides[d]});
+    }
+    box.run.high = box.run.low + box.rows.front().extent * map.strides[0];
+    box.rows.erase(box.rows.begin());
+    return box;
+  }
+
+  void count_copy(std::size_t site_index, const wave_registers& w, lane_mask lanes, counter& out) {
+    const access_site& site = kernel_.code.sites[site_index];
+    const copied_box box = box_of(site, w, first_lane(lanes));
+    const auto run = static_cast<double>(box.run.high - box.run.low);
+    if (run * box.runs() <= 0) return;
+    const std::size_t use = use_of(site_index, box.buffer);
+    tally& t = out[key_of_use(use)];
+    const double sectors = box.runs() * std::ceil(run / sector_bytes);
+    t.add({.times = 1, .lanes = 1, .amount = run * box.runs(), .sectors = sectors, .least_sectors = sectors},
+          1);
+    lane_mask guessed = machine_.at(w, site.address).guessed;
+    for (const slot s : site.operands) guessed |= machine_.at(w, s).guessed;
+    if ((guessed & lanes) != 0) {
+      ++t.guessed;
+      return;
+    }
+    byte_range reach = box.run;
+    for (const describing::mode& m : box.rows) reach.high += (m.extent - 1) * m.stride;
+    note_reach(uses[use], t, reach);
+    request_.offsets.fill(box.corner);
+    request_.lanes = lanes;
+    if (listener) listener(use, request_, &box);
+  }
+
+  static constexpr int cost_bits = 10;
+
+  const sliced_kernel& kernel_;
+  const address_space& memory_;
+  step_machine& machine_;
+  std::vector<std::vector<std::size_t>> of_site_;
+  lane_request request_;
+  std::vector<std::pair<word, tally>> costs_{std::size_t{1} << cost_bits};
+};
+
+}  // namespace rafter::model::following
+#include <rafter/base/restore_macros.inc>

@@ -1,0 +1,225 @@
+// Gathers a launch's hundreds of global accesses into the few streams of a description.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <rafter/program/waves/profile.hpp>
+
+namespace rafter::model::following {
+
+/// Accesses to one buffer that move together, or that have no pattern.
+struct access_group {
+  const use_profile* first = nullptr;
+  tally total{};
+  std::optional<sweep_pattern> pattern{};
+  byte_range reach{INT64_MAX, INT64_MIN};
+  int phase = 0;
+  bool one_line = true;
+};
+
+class stream_maker {
+ public:
+  /// More than these would not predict within a compiler's default limits.
+  static constexpr std::size_t most_streams = 20;
+  static constexpr std::size_t most_of_a_buffer = 6;
+
+  explicit stream_maker(const launch_profile& p) : p_(p), blocks_(p.working.total()) { number_phases(); }
+
+  void add(const use_profile& u) {
+    const bool patterned = u.pattern && u.total.guessed < u.total.times / 2;
+    const int phase = phases_[p_.site_of(u).instruction];
+    auto g = std::find_if(groups_.begin(), groups_.end(), [&](const access_group& other) {
+      return serves_alike(*other.first, u) && other.pattern.has_value() == patterned &&
+             (!patterned || (other.phase == phase && moves_alike(*other.first, u)));
+    });
+    if (g == groups_.end()) {
+      g = groups_.insert(g, {&u, {}, patterned ? std::optional(*u.pattern) : std::nullopt, u.reach, phase});
+    } else if (patterned) {
+      g->pattern->tile.insert(g->pattern->tile.end(), u.pattern->tile.begin(), u.pattern->tile.end());
+      g->pattern->block_bytes += u.pattern->block_bytes;
+    }
+    take_in(*g, u, u.total, u.reach);
+  }
+
+  /// Calls `use(access, tally, group)` for each stream. The access lacks its count and its requests' costs.
+  template <std::invocable<memory_access, const tally&, const access_group&> Use>
+  void for_each_stream(Use use) {
+    drop_smallest();
+    std::size_t spare = most_streams - std::min(most_streams, groups_.size());
+    std::map<std::size_t, std::size_t> of_buffer;
+    for (const access_group& g : groups_) ++of_buffer[g.first->buffer];
+    for (access_group& g : groups_) {
+      memory_access a;
+      a.phase = g.phase;
+      if (!g.pattern) {
+        use(a, g.total, g);
+        continue;
+      }
+      join_ranges(g.pattern->tile);
+      const double share = g.total.amount / (g.pattern->block_bytes * blocks_);
+      if (g.first->packed || !covers_its_reach(g)) pack(g, share);
+      std::size_t& used = of_buffer[g.first->buffer];
+      const std::vector<byte_box> boxes =
+          boxes_of(g.pattern->tile, 1 + std::min(spare, most_of_a_buffer - std::min(most_of_a_buffer, used)));
+      spare -= boxes.size() - 1;
+      used += boxes.size() - 1;
+      move(a, *g.pattern, share);
+      double bytes = 0;
+      for (const byte_box& box : boxes) bytes += box.bytes();
+      for (const byte_box& box : boxes) {
+        a.offset = box.offset;
+        a.thread_layout = {};
+        for (const auto& [extent, stride] : box.modes) a.thread_layout.push_back({extent, stride});
+        tally part;
+        part.add(g.total, box.bytes() / bytes);
+        use(a, part, g);
+      }
+    }
+  }
+
+ private:
+  /// A barrier or a loop at the top of the kernel starts a new phase, if accesses lie before it.
+  void number_phases() {
+    const control_flow& flow = p_.kernel->flow;
+    std::vector<bool> accesses(p_.instructions.size());
+    for (const use_profile& u : p_.uses)
+      accesses[p_.site_of(u).instruction] =
+          accesses[p_.site_of(u).instruction] || p_.buffer_of(u).space == memory_space::global;
+    int phase = 0;
+    bool ended = false;
+    std::optional<std::size_t> last_loop;
+    for (std::size_t at = 0; at < accesses.size(); ++at) {
+      const std::size_t loop = flow.outermost_loop(flow.block_of[at]);
+      ended = ended || (loop == none && p_.kernel->code.instructions[at].effect == control::barrier);
+      if (accesses[at] && last_loop && (ended || (loop != none && *last_loop != none && loop != last_loop)))
+        phase = std::min(phase + 1, limits::phases - 1);
+      if (accesses[at] && (loop != none || !last_loop || ended)) last_loop = loop;
+      ended = ended && !accesses[at];
+      phases_.push_back(phase);
+    }
+  }
+
+  [[nodiscard]] bool serves_alike(const use_profile& a, const use_profile& b) const {
+    const access_site& x = p_.site_of(a);
+    const access_site& y = p_.site_of(b);
+    return a.buffer == b.buffer && a.packed == b.packed && x.kind == y.kind &&
+           (x.is_copy() || std::abs(a.total.amount / a.total.lanes - b.total.amount / b.total.lanes) < 0.5) &&
+           x.is_copy() == y.is_copy() && x.async == y.async && x.past_l1 == y.past_l1 &&
+           (a.total.guessed > 0) == (b.total.guessed > 0);
+  }
+
+  [[nodiscard]] bool moves_alike(const use_profile& a, const use_profile& b) const {
+    const sweep_pattern& x = *a.pattern;
+    const sweep_pattern& y = *b.pattern;
+    const double shares = a.total.amount / x.block_bytes / (b.total.amount / y.block_bytes);
+    const bool same_blocks =
+        x.blocks.nested == y.blocks.nested &&
+        (x.blocks.nested.given > 0 || std::equal(x.blocks.strides, x.blocks.strides + 3, y.blocks.strides));
+    const auto same_loop = [&](const describing::mode& l, const describing::mode& m) {
+      return l.extent == m.extent &&
+             (l.stride == m.stride || (&l == &x.loops.back() && !x.regular_outer_loop));
+    };
+    return std::equal(x.loops.begin(), x.loops.end(), y.loops.begin(), y.loops.end(), same_loop) &&
+           x.regular_outer_loop == y.regular_outer_loop && x.regular_blocks == y.regular_blocks &&
+           (same_blocks || !x.regular_blocks) && math::within(shares, 0.7, 1.4);
+  }
+
+  void take_in(access_group& g, const use_profile& u, const tally& total, const byte_range& reach) const {
+    g.total.add(total, 1);
+    g.reach = {std::min(g.reach.low, reach.low), std::max(g.reach.high, reach.high)};
+    g.one_line = g.one_line && p_.instruction_of(u).where == p_.instruction_of(*g.first).where;
+  }
+
+  /// The smallest groups give their requests to the largest like them, which then stands for their addresses
+  /// too.
+  void drop_smallest() {
+    std::stable_sort(groups_.begin(), groups_.end(), [](const access_group& a, const access_group& b) {
+      return a.total.sectors > b.total.sectors;
+    });
+    for (std::size_t i = groups_.size(); i-- > 0;) {
+      const access_group g = groups_[i];
+      const auto of_buffer = std::count_if(groups_.begin(), groups_.end(), [&](const access_group& other) {
+        return other.first->buffer == g.first->buffer;
+      });
+      const auto host = std::find_if(groups_.begin(), groups_.end(), [&](const access_group& other) {
+        return other.first->buffer == g.first->buffer &&
+               p_.site_of(*other.first).kind == p_.site_of(*g.first).kind &&
+               p_.site_of(*other.first).is_copy() == p_.site_of(*g.first).is_copy();
+      });
+      const bool crowded =
+          groups_.size() > most_streams || static_cast<std::size_t>(of_buffer) > most_of_a_buffer;
+      const bool unseen = !g.pattern && g.total.guessed == 0;
+      if (host->first == g.first || (!crowded && !unseen)) continue;
+      if (host->pattern) host->pattern->block_bytes *= 1 + g.total.amount / host->total.amount;
+      take_in(*host, *g.first, g.total, g.reach);
+      groups_.erase(groups_.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+  }
+
+  /// Whether the pattern holds, and goes about as far as the addresses that were seen.
+  [[nodiscard]] bool covers_its_reach(const access_group& g) const {
+    const sweep_pattern& s = *g.pattern;
+    auto span = static_cast<double>(s.tile.back().high - s.tile.front().low);
+    const auto widen = [&span](std::int64_t extent, std::int64_t stride) {
+      span += static_cast<double>(extent - 1) * std::abs(static_cast<double>(stride));
+    };
+    for (const describing::mode& m : s.loops) widen(m.extent, m.stride);
+    for (int i = 0; i < s.blocks.nested.given; ++i)
+      widen(s.blocks.nested.modes[i].extent, s.blocks.nested.modes[i].stride);
+    for (int axis = 0; axis < 3 && s.blocks.nested.given == 0; ++axis)
+      widen(p_.working[axis], s.blocks.strides[axis]);
+    return s.regular_blocks && s.regular_outer_loop &&
+           span > 0.7 * static_cast<double>(g.reach.high - g.reach.low) && span < limits::items;
+  }
+
+  /// Where no layout fits, the blocks sweep the addresses that were seen from end to end, and neighbours
+  /// share whatever is read more than once.
+  void pack(access_group& g, double share) const {
+    sweep_pattern& s = *g.pattern;
+    const auto range = static_cast<double>(std::max(sector_bytes, g.reach.high - g.reach.low));
+    double bytes = 0;
+    for (const byte_range& r : s.tile)
+      bytes += static_cast<double>(g.first->packed ? r.high - r.low
+                                                   : math::round_up(r.high - r.low, sector_bytes));
+    double run = static_cast<double>(s.tile.front().high - s.tile.front().low);
+    s.tile = {{g.reach.low, g.reach.low + static_cast<std::int64_t>(bytes)}};
+    const std::size_t inner = s.loops.size() - (s.regular_outer_loop ? 0 : 1);
+    for (std::size_t i = 0; i < inner; ++i) {
+      describing::mode& l = s.loops[i];
+      const auto steps = static_cast<double>(l.extent - 1);
+      const double fresh = std::min(1.0, std::abs(static_cast<double>(l.stride)) / run);  // of a trip's bytes
+      if (std::abs(static_cast<double>(l.stride)) <= run) run += fresh * run * steps;
+      l.stride =
+          static_cast<std::int64_t>(std::ceil(std::min(fresh * bytes, std::max(0.0, range - bytes) / steps)));
+      bytes += static_cast<double>(l.stride) * steps;
+    }
+    const double units = blocks_ * (inner < s.loops.size() ? static_cast<double>(s.loops.back().extent) : 1);
+    const double apart =
+        std::min(bytes * std::min(1.0, share), std::max(0.0, range - bytes) / std::max(1.0, units - 1));
+    const std::int64_t stride = math::round_up(static_cast<std::int64_t>(std::ceil(apart)),
+                                               apart > 4 * line_bytes ? sector_bytes : 1);
+    s.blocks = {};
+    s.blocks.nested.push_back({static_cast<std::int64_t>(blocks_), stride});
+    if (inner < s.loops.size()) s.loops.back().stride = stride * static_cast<std::int64_t>(blocks_);
+    s.regular_blocks = g.first->packed && s.regular_blocks;
+  }
+
+  void move(memory_access& a, const sweep_pattern& s, double share) const {
+    for (const describing::mode& l : s.loops) {
+      a.counts[a.step.given] = static_cast<double>(l.extent);
+      a.step.push_back(l.stride);
+    }
+    if (share < 0.9) a.counts[a.step.given] = share;
+    a.block_layout = s.blocks.nested;
+    const int axes = p_.working.z > 1 ? 3 : (p_.working.y > 1 ? 2 : 1);
+    for (int axis = 0; axis < axes && a.block_layout.given == 0; ++axis)
+      a.block_stride.push_back(s.blocks.strides[axis]);
+  }
+
+  const launch_profile& p_;
+  double blocks_;
+  std::vector<int> phases_;  ///< of each instruction
+  std::vector<access_group> groups_;
+};
+
+}  // namespace rafter::model::following
+#include <rafter/base/restore_macros.inc>

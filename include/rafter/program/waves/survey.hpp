@@ -1,0 +1,147 @@
+// Looks at a kernel that has no launch. One wave goes through every instruction once, with assumed arguments.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <rafter/program/waves/guesses.hpp>
+#include <rafter/program/waves/profile.hpp>
+
+namespace rafter::model::following {
+
+/// Lanes go where their conditions send them. Code that none reaches is then entered by force, from the
+/// registers as they were at the branch.
+class surveyor {
+ public:
+  surveyor(const sliced_kernel& kernel, const launch_setup& launch)
+      : kernel_(kernel),
+        flow_(kernel.flow),
+        launch_(launch),
+        machine_(kernel, launch),
+        requests_(kernel, launch, machine_),
+        guesser_(kernel),
+        seen_(flow_.blocks.size()) {}
+
+  /// Its counts are weights: a loop is taken to make 8 trips.
+  launch_profile profile() {
+    requests_.listener = [this](std::size_t use, const lane_request& r, const copied_box* /*box*/) {
+      first_requests_.try_emplace(use, r);
+    };
+    machine_.start_block({});
+    wave_registers w;
+    machine_.start_wave(w, 0);
+    skipped_.push_back({0, w.alive, w});
+    while (!skipped_.empty()) {
+      skipped_code next = std::move(skipped_.front());
+      skipped_.pop_front();
+      if (!seen_[next.block]) walk(next.registers, next.block, next.lanes, 0);
+    }
+    const counts all = counted_.take();
+    launch_profile p = spread_counts(kernel_, launch_, requests_, all);
+    auto u = p.uses.begin();
+    for (const auto& entry : all.entries) {
+      if (entry.first < requests_.key_of_use(0)) continue;
+      if (const auto found = first_requests_.find(entry.first - requests_.key_of_use(0));
+          found != first_requests_.end())
+        u->shared_requests = std::make_shared<const std::vector<std::pair<lane_request, double>>>(
+            1, std::pair(found->second, 1.0));
+      ++u;
+    }
+    return p;
+  }
+
+ private:
+  struct skipped_code {
+    std::size_t block = 0;
+    lane_mask lanes = 0;
+    wave_registers registers;
+  };
+  using open_blocks = std::map<std::size_t, std::pair<std::size_t, lane_mask>, std::greater<>>;  // by `done`
+
+  void walk(wave_registers& w, std::size_t first, lane_mask lanes, int depth) {
+    open_blocks open{{flow_.blocks[first].done, {first, lanes}}};
+    while (!open.empty()) {
+      const auto [block, present] = open.extract(open.begin()).mapped();
+      if (depth == 0 && seen_[block]) continue;
+      const lane_test guard = run_block(w, block, present);
+      const instruction& last = kernel_.last_of(block);
+      constexpr int deepest = 3;
+      if (last.effect == control::call && last.target != none && depth < deepest && guard.holds != 0 &&
+          ++calls_ < most_calls)
+        walk(w, flow_.block_of[last.target], guard.holds, depth + 1);
+      go_on(w, block, present, guard, open, depth == 0);
+    }
+  }
+
+  lane_test run_block(wave_registers& w, std::size_t block, lane_mask present) {
+    constexpr double trips = 8;
+    lane_test guard{present};
+    tally& t = of_block_[block];
+    t.times = 1;
+    t.lanes = std::popcount(present);
+    for (const std::size_t at : kernel_.busy[block]) {
+      const instruction& i = kernel_.code.instructions[at];
+      guard = machine_.guard_of(i, w, present);
+      const bool accesses = i.first_site != i.end_site;
+      const bool could_hold = guard.guessed != 0 || machine_.at(w, i.guard).origins != 0;
+      const bool harmless =
+          std::all_of(i.steps.begin(), i.steps.end(), [](const step& s) { return s.replaces; });
+      const lane_mask lanes =
+          (accesses || harmless) && guard.holds == 0 && could_hold ? present : guard.holds;
+      if ((lanes | guard.guessed) != 0) machine_.execute(i, w, lanes, guard.guessed);
+      for (std::size_t s = i.first_site; s < i.end_site && lanes != 0; ++s) {
+        if (!kernel_.code.sites[s].is_copy()) requests_.count(s, w, lanes, of_block_);
+      }
+    }
+    counted_.add(of_block_.take(), seen_[block] ? 0 : std::pow(trips, std::min(flow_.depth(block), 4)));
+    seen_[block] = true;
+    return guard;
+  }
+
+  void go_on(const wave_registers& w, std::size_t block, lane_mask present, const lane_test& guard,
+             open_blocks& open, bool force) {
+    const basic_block& from = flow_.blocks[block];
+    const instruction& last = kernel_.last_of(block);
+    const bool decides =
+        last.effect == control::branch || last.effect == control::exit || last.effect == control::trap;
+    const lane_values& condition = machine_.at(w, last.condition);
+    lane_mask leaving = decides ? guard.holds & condition.where_true() : 0;
+    if (decides && ((guard.guessed | condition.guessed) & present) != 0) {
+      const branch_guess guess = guesser_.at(from.end - 1);
+      if (guess != branch_guess::as_computed) leaving = guess == branch_guess::rare_next ? present : 0;
+      force = force && guess != branch_guess::rare_next && guess != branch_guess::rare_target;
+    }
+    const auto loops_back = [&](std::size_t to) { return flow_.blocks[to].done >= from.done; };
+    const bool ends_trip = std::any_of(from.next.begin(), from.next.end(), loops_back);
+    for (const std::size_t to : from.next) {
+      if (loops_back(to)) continue;
+      const bool is_target =
+          last.target != none && last.effect == control::branch && to == flow_.block_of[last.target];
+      lane_mask lanes = ends_trip ? present : (is_target ? leaving : present & ~leaving);
+      if (last.effect == control::jump && to != from.next.front()) lanes = 0;
+      if (lanes != 0) {
+        open.try_emplace(flow_.blocks[to].done, to, 0).first->second.second |= lanes;
+      } else if (force && !seen_[to] && !guesser_.is_rare(flow_.blocks[to].first) &&
+                 skipped_.size() < most_skipped) {
+        skipped_.push_back({to, present, w});
+      }
+    }
+  }
+
+  static constexpr std::size_t most_skipped = 1000;
+  static constexpr int most_calls = 10'000;
+
+  const sliced_kernel& kernel_;
+  const control_flow& flow_;
+  const launch_setup& launch_;
+  step_machine machine_;
+  request_counter requests_;
+  branch_guesser guesser_;
+  std::vector<bool> seen_;
+  std::deque<skipped_code> skipped_;
+  std::map<std::size_t, lane_request> first_requests_;
+  counter of_block_;
+  counter counted_;
+  int calls_ = 0;
+};
+
+}  // namespace rafter::model::following
+#include <rafter/base/restore_macros.inc>

@@ -1,0 +1,417 @@
+// One wave's registers, and the steps of an instruction carried out on them.
+//
+// What is not known is replaced by a stand-in and marked as guessed. Computing goes on with it, so an address
+// that is a loaded row plus the lane's column still shows as contiguous.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <unordered_set>
+
+#include <rafter/program/waves/memory.hpp>
+#include <rafter/program/waves/slice.hpp>
+
+namespace rafter::model::following {
+
+/// Bits of `lane_values::origins`. Those below them stand for the kernel's parameters.
+inline constexpr word from_polling = word{1} << 63;
+inline constexpr std::size_t traced_parameters = 63;
+
+struct lane_values {
+  lane_words of{};
+  lane_mask guessed = 0;
+  word doubtful_bits = ~word{0};  ///< of the guessed lanes; the other bits are known
+  bool uniform = true;            ///< all lanes hold the same
+  word origins = 0;
+  word loaded_at = 0;  ///< the wave's `work` at the latest load that it depends on
+
+  void doubt(lane_mask lanes) {
+    guessed |= lanes;
+    doubtful_bits = ~word{0};
+  }
+
+  [[nodiscard]] lane_mask where_true() const {
+    if (uniform) return of[0] != 0 ? all_lanes : 0;
+    lane_mask lanes = 0;
+    for (std::size_t lane = 0; lane < wave_lanes; ++lane)
+      lanes |= static_cast<lane_mask>(of[lane] != 0) << lane;
+    return lanes;
+  }
+};
+
+/// A launch's blocks, and the memory that they start with.
+struct launch_setup {
+  extents grid = 1;
+  extents block = 1;
+  extents cluster = 1;
+  std::int64_t dynamic_shared = 0;
+  address_space memory{};
+
+  [[nodiscard]] std::size_t threads() const { return static_cast<std::size_t>(block.total()); }
+  [[nodiscard]] std::size_t waves() const { return (threads() + wave_lanes - 1) / wave_lanes; }
+};
+
+/// The place of a block in the grid. An axis starts at 0, where one of `extents` starts at 1.
+using block_place = std::array<std::int64_t, 3>;
+
+struct wave_registers {
+  std::vector<lane_values> slots;  ///< the code's, then the words of the stack from its top down
+  std::vector<word> stored_at;     ///< `work` at the last store to each of those words
+  lane_mask alive = 0;
+  std::size_t index = 0;  ///< in its block
+  word work = 0;          ///< steps taken, which serve as its clock
+};
+
+/// The lanes for which a condition holds.
+struct lane_test {
+  lane_mask holds = 0;
+  lane_mask guessed = 0;
+};
+
+class step_machine {
+ public:
+  bool trying = false;        ///< a trip is being tried out of turn, and must leave memory as it is
+  bool blind = false;         ///< and shared memory does not hold what that trip would find there
+  bool stored_known = false;  ///< set whenever a known value goes to shared memory
+  bool took_ticket = false;
+  std::uint64_t ticket_waves = 0;  ///< those of a block that take tickets, a bit each
+
+  step_machine(const sliced_kernel& kernel, const launch_setup& launch) : kernel_(kernel), launch_(launch) {
+    for (const constant& c : kernel.code.constants) {
+      lane_values& v = constants_.emplace_back();
+      const std::optional<word> value =
+          c.bytes == 0 ? c.value : read(c.value, static_cast<std::size_t>(c.bytes));
+      v.of.fill(value.value_or(stand_in(c.value)));
+      v.guessed = value ? 0 : all_lanes;
+      v.origins = c.bytes == 0 ? 0 : parameter_bit(c.value);
+    }
+  }
+
+  void start_block(const block_place& place) {
+    place_ = place;
+    rank_ = 0;
+    for (int axis = 3; axis-- > 0;)
+      rank_ = rank_ * static_cast<word>(launch_.cluster[axis]) +
+              static_cast<word>(place[static_cast<std::size_t>(axis)] % launch_.cluster[axis]);
+    shared_.clear();
+    if (!overwritten_.empty()) overwritten_.clear();
+  }
+
+  void start_wave(wave_registers& w, std::size_t index) const {
+    w.slots.resize(kernel_.code.slots);
+    w.stored_at.clear();
+    w.index = index;
+    w.work = 0;
+    const std::size_t lanes = std::min(wave_lanes, launch_.threads() - index * wave_lanes);
+    w.alive = all_lanes >> (wave_lanes - lanes);
+    const auto give = [&w](slot s, auto of_lane) {
+      lane_values& v = w.slots[s] = {};
+      for (std::size_t lane = 0; lane < wave_lanes; ++lane) v.of[lane] = of_lane(static_cast<unsigned>(lane));
+      v.uniform = std::count(v.of.begin(), v.of.end(), v.of[0]) == wave_lanes;
+    };
+    const auto first = static_cast<unsigned>(index * wave_lanes);
+    const auto row = static_cast<unsigned>(launch_.block.x);
+    const auto rows = static_cast<unsigned>(launch_.block.y);
+    give(thread_x, [&](unsigned lane) { return (first + lane) % row; });
+    give(thread_y, [&](unsigned lane) { return (first + lane) / row % rows; });
+    give(thread_z, [&](unsigned lane) { return (first + lane) / (row * rows); });
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      give(block_x + axis, [&](unsigned /*lane*/) { return static_cast<word>(place_[axis]); });
+    give(lane_index, [](unsigned lane) { return lane; });
+    give(cluster_rank, [this](unsigned /*lane*/) { return rank_; });
+    give(tickets_taken, [](unsigned /*lane*/) { return word{0}; });
+  }
+
+  [[nodiscard]] const lane_values& at(const wave_registers& w, slot s) const {
+    return s < first_constant ? w.slots[s] : constants_[s - first_constant];
+  }
+
+  [[nodiscard]] lane_test guard_of(const instruction& i, const wave_registers& w, lane_mask lanes) const {
+    if (i.guard == one) return {i.guard_negated ? 0 : lanes};
+    const lane_values& guard = at(w, i.guard);
+    return {lanes & (i.guard_negated ? ~guard.where_true() : guard.where_true()), lanes & guard.guessed};
+  }
+
+  /// The lanes in `doubtful` may or may not take part, so what they write or keep is guessed, unless they
+  /// would have no use for the old value.
+  void execute(const instruction& i, wave_registers& w, lane_mask guarded, lane_mask doubtful) {
+    constexpr word work_of_floats = 6;
+    w.work += i.steps.size() * (is_floating(i.type) ? work_of_floats : 1);
+    for (const step& s : i.steps) {
+      const lane_mask lanes = s.replaces ? guarded | doubtful : guarded;
+      if (lanes == 0) {
+        if (s.to != none) w.slots[s.to].doubt(s.whole_wave ? all_lanes : doubtful);
+        continue;
+      }
+      if (s.kind == step_kind::store) {
+        store(s, kernel_.code.sites[i.first_site], w, lanes, doubtful);
+        continue;
+      }
+      const lane_values& a = at(w, s.a);
+      const lane_values& b = at(w, s.b);
+      const lane_values& c = at(w, s.c);
+      result_.guessed = a.guessed | b.guessed | c.guessed;
+      result_.doubtful_bits = ~word{0};
+      result_.uniform = a.uniform && b.uniform && c.uniform;
+      result_.origins = a.origins | b.origins | c.origins | (doubtful != 0 ? at(w, i.guard).origins : 0);
+      result_.loaded_at = std::max({a.loaded_at, b.loaded_at, c.loaded_at});
+      if (s.gap != none) keep_gap(w.slots[s.gap], a, b);
+      if (s.kind == step_kind::load) {
+        load(s, kernel_.code.sites[i.first_site], w, lanes);
+      } else if (s.kind == step_kind::ticket) {
+        take_ticket(a, b, c, w, lanes);
+      } else {
+        compute(s, {a.of.data(), b.of.data(), c.of.data(), s.k, lanes, result_.uniform}, a, b, c);
+      }
+      assign(w.slots[s.to], s.whole_wave || is_temporary(s.to) || lanes == w.alive ? all_lanes : lanes);
+      if (doubtful != 0 && !s.replaces) w.slots[s.to].doubt(s.whole_wave ? all_lanes : doubtful);
+    }
+  }
+
+  /// Global contents that the block changes are known no longer, nor is shared memory that a copy or an
+  /// update hits.
+  void overwrite(std::size_t buffer, std::int64_t offset, std::int64_t bytes) {
+    if (trying) return;
+    if (buffer == shared_window) {
+      const auto from = static_cast<std::size_t>(offset);
+      for (std::size_t i = from; i < std::min(from + static_cast<std::size_t>(bytes), shared_.size()); ++i)
+        shared_[i].known = false;
+      return;
+    }
+    for (std::int64_t i = 0; i < bytes; i += 4)
+      overwritten_.insert((base_of(buffer) + static_cast<word>(offset + i)) / 4);
+  }
+
+  /// The top byte of a shared address is the rank of the block that has it.
+  static constexpr word shared_offset_mask = 0xffffff;
+
+ private:
+  struct shared_byte {
+    std::uint8_t value = 0;
+    bool written = false;
+    bool known = false;
+  };
+  static constexpr word most_shared_bytes = 1 << 18;
+  static constexpr word most_stack_bytes = 1 << 15;  // that are remembered
+
+  [[nodiscard]] std::optional<word> read(word address, std::size_t bytes) const {
+    return launch_.memory.buffers[launch_.memory.index_at(address)].read(offset_at(address), bytes);
+  }
+
+  [[nodiscard]] word parameter_bit(word address) const {
+    const kernel_code& code = kernel_.code;
+    for (std::size_t i = 0; code.parameters && i < code.parameters->size(); ++i) {
+      if (address - code.parameter_address - (*code.parameters)[i].offset < (*code.parameters)[i].bytes)
+        return word{1} << std::min(i, traced_parameters - 1);
+    }
+    return 0;
+  }
+
+  static void keep_gap(lane_values& gap, const lane_values& a, const lane_values& b) {
+    for (std::size_t lane = 0; lane < wave_lanes; ++lane) gap.of[lane] = (a.of[lane] - b.of[lane]) & low_word;
+    gap.guessed = a.guessed | b.guessed;
+    gap.uniform = a.uniform && b.uniform;
+  }
+
+  void compute(const step& s, step_inputs in, const lane_values& a, const lane_values& b,
+               const lane_values& c) {
+    if (s.kind == step_kind::across || s.kind == step_kind::agreed) {
+      in.first_only = result_.uniform = s.kind == step_kind::agreed;
+      result_.guessed = (result_.guessed & in.active) != 0 ? all_lanes : 0;
+    }
+    s.compute(result_.of.data(), in);
+    if (s.kind == step_kind::unknown) result_.guessed = all_lanes;
+    if (s.kind == step_kind::unknown && s.k == from_polling) result_.origins |= from_polling;
+    if (s.kind == step_kind::choice && result_.guessed != 0) narrow_doubt(s, in, {&a, &b, &c});
+  }
+
+  /// Only those lanes and bits stay in doubt that change when the doubtful bits of the inputs do.
+  void narrow_doubt(const step& s, step_inputs in, const std::array<const lane_values*, 3>& inputs) {
+    const std::size_t lanes = in.first_only ? 1 : wave_lanes;
+    std::array<lane_words, 3> flipped;
+    unsigned guessed_inputs = 0;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i]->guessed == 0) continue;
+      guessed_inputs |= 1U << i;
+      for (std::size_t lane = 0; lane < lanes; ++lane)
+        flipped[i][lane] =
+            inputs[i]->of[lane] ^
+            (in.first_only || has_lane(inputs[i]->guessed, lane) ? inputs[i]->doubtful_bits & low_word : 0);
+    }
+    lane_mask changed = 0;
+    result_.doubtful_bits = 0;
+    for (unsigned tried = guessed_inputs; tried != 0; tried = (tried - 1) & guessed_inputs) {
+      const auto input = [&](std::size_t i) {
+        return ((tried >> i & 1U) != 0 ? flipped[i] : inputs[i]->of).data();
+      };
+      lane_words other;
+      s.compute(other.data(), {input(0), input(1), input(2), in.k, in.active, in.first_only});
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        result_.doubtful_bits |= other[lane] ^ result_.of[lane];
+        changed |= static_cast<lane_mask>(other[lane] != result_.of[lane]) << lane;
+      }
+    }
+    result_.guessed &= in.first_only && changed != 0 ? all_lanes : changed;
+  }
+
+  void assign(lane_values& to, lane_mask lanes) {
+    if (lanes == all_lanes) {
+      if (result_.uniform) {
+        to.of.fill(result_.of[0]);
+      } else {
+        to.of = result_.of;
+      }
+      to.guessed = result_.guessed;
+      to.doubtful_bits = result_.doubtful_bits;
+      to.uniform = result_.uniform;
+      to.origins = result_.origins;
+      to.loaded_at = result_.loaded_at;
+      return;
+    }
+    to.uniform = to.uniform && result_.uniform && to.of[0] == result_.of[0];
+    for (lane_mask left = lanes; left != 0; left &= left - 1)
+      to.of[first_lane(left)] = result_.of[result_.uniform ? 0 : first_lane(left)];
+    to.doubtful_bits = result_.doubtful_bits | ((to.guessed & ~lanes) != 0 ? to.doubtful_bits : 0);
+    to.guessed = (to.guessed & ~lanes) | (result_.guessed & lanes);
+    to.origins |= result_.origins;
+    to.loaded_at = std::max(to.loaded_at, result_.loaded_at);
+  }
+
+  /// Nothing beyond the part of the stack that is remembered.
+  [[nodiscard]] std::size_t stack_slot(word address) const {
+    const word depth = stack_top - 1 - (address & low_word);
+    return depth < most_stack_bytes ? kernel_.code.slots + depth / 4 : none;
+  }
+
+  void load(const step& s, const access_site& site, wave_registers& w, lane_mask lanes) {
+    const lane_values& addresses = at(w, s.a);
+    const auto bytes = static_cast<std::size_t>(std::min(site.bytes, 4));
+    const word mask = low_word >> (32 - 8 * bytes);
+    const bool local = buffer_at(addresses.of[first_lane(lanes)]) == local_window;
+    result_.uniform = result_.uniform && !local;
+    if (site.polls) result_.origins |= from_polling;
+    if (!local && site.space != memory_space::constant) result_.loaded_at = w.work;
+    for (lane_mask left = result_.uniform ? 1 : lanes; left != 0; left &= left - 1) {
+      const std::size_t lane = first_lane(left);
+      const word address = addresses.of[lane] + s.k;
+      // The top half of a 64-bit index or pointer stays 0, so that addresses stay near their buffers.
+      word value = site.bytes == 8 && s.k == 4 ? 0 : stand_in(address);
+      const bool known =
+          local ? load_local(w, address, lane, value)
+                : load_elsewhere(address, bytes, kernel_.code.steals_work && site.bytes == 16, value);
+      result_.of[lane] = value & mask;
+      const bool changes = site.polls && buffer_at(address) != shared_window;
+      if (!known || changes) result_.guessed |= result_.uniform ? all_lanes : lane_mask{1} << lane;
+    }
+    w.work += result_.uniform ? 0 : 16;
+  }
+
+  bool load_local(const wave_registers& w, word address, std::size_t lane, word& value) {
+    const std::size_t s = stack_slot(address);
+    if (s >= w.slots.size()) return false;
+    value = w.slots[s].of[lane] >> 8 * (address % 4);
+    result_.origins |= w.slots[s].origins;
+    result_.loaded_at = std::max(result_.loaded_at, w.slots[s].loaded_at);
+    return !has_lane(w.slots[s].guessed, lane);
+  }
+
+  bool load_elsewhere(word address, std::size_t bytes, bool answers, word& value) {
+    if (buffer_at(address) != shared_window) {
+      const std::optional<word> found = read(address, bytes);
+      value = found.value_or(value);
+      if (buffer_at(address) == first_bank) result_.origins |= parameter_bit(address);
+      return found && (overwritten_.empty() || !overwritten_.contains(address / 4));
+    }
+    const word offset = address & shared_offset_mask;
+    if (offset + bytes > shared_.size() || !shared_[offset].written) {
+      value = answers ? 0 : value;
+      return answers;
+    }
+    bool known = !blind && is_own(address);
+    value = 0;
+    for (std::size_t i = 0; i < bytes; ++i) {
+      value |= word{shared_[offset + i].value} << 8 * i;
+      known = known && shared_[offset + i].known;
+    }
+    return known;
+  }
+
+  [[nodiscard]] bool is_own(word shared_address) const {
+    const word rank = (shared_address & low_word) >> 24;
+    return rank == rank_ || rank == 0;
+  }
+
+  void store(const step& s, const access_site& site, wave_registers& w, lane_mask lanes, lane_mask doubtful) {
+    const lane_words addresses = at(w, s.a).of;
+    const lane_values values = at(w, s.b);
+    const lane_mask guessed = values.guessed | at(w, s.a).guessed | doubtful;
+    const auto bytes = static_cast<std::size_t>(std::min(site.bytes, 4));
+    w.work += 16;
+    for (lane_mask left = lanes; left != 0; left &= left - 1) {
+      const std::size_t lane = first_lane(left);
+      const word address = addresses[lane] + s.k;
+      if (buffer_at(address) == local_window)
+        store_local(w, address, bytes, lane, values, has_lane(guessed, lane));
+      const word offset = address & shared_offset_mask;
+      if (buffer_at(address) != shared_window || trying || offset >= most_shared_bytes || !is_own(address))
+        continue;
+      if (shared_.size() < offset + bytes) shared_.resize(offset + bytes);
+      for (std::size_t i = 0; i < bytes; ++i)
+        shared_[offset + i] = {static_cast<std::uint8_t>(values.of[lane] >> 8 * i), true,
+                               !has_lane(guessed, lane)};
+      stored_known = stored_known || !has_lane(guessed, lane);
+    }
+  }
+
+  void store_local(wave_registers& w, word address, std::size_t bytes, std::size_t lane,
+                   const lane_values& values, bool guessed) const {
+    const std::size_t s = stack_slot(address);
+    if (s == none) return;
+    if (s >= w.slots.size()) {
+      w.slots.resize(s + 1, {.uniform = false});
+      w.stored_at.resize(s + 1 - kernel_.code.slots);
+    }
+    w.stored_at[s - kernel_.code.slots] = w.work;
+    lane_values& to = w.slots[s];
+    const word shift = 8 * (address % 4);
+    const word mask = (low_word >> (32 - 8 * bytes) << shift) & low_word;
+    to.of[lane] = (to.of[lane] & ~mask) | (values.of[lane] << shift & mask);
+    if (bytes == 4) to.guessed &= ~(lane_mask{1} << lane);
+    to.guessed |= static_cast<lane_mask>(guessed) << lane;
+    to.origins = values.origins;
+    to.loaded_at = values.loaded_at;
+  }
+
+  /// Every wave that takes tickets gets one in turn, block by block, before any gets its next.
+  void take_ticket(const lane_values& address, const lane_values& added, const lane_values& taken,
+                   const wave_registers& w, lane_mask lanes) {
+    ticket_waves |= std::uint64_t{1} << w.index;
+    const auto in_block = static_cast<word>(std::popcount(ticket_waves));
+    const auto before = static_cast<word>(std::popcount(ticket_waves & ((std::uint64_t{1} << w.index) - 1)));
+    const auto block =
+        static_cast<word>(place_[0] + launch_.grid.x * (place_[1] + launch_.grid.y * place_[2]));
+    const word counter = address.of[first_lane(lanes)];
+    word turn = ((taken.of[0] * static_cast<word>(launch_.grid.total()) + block) * in_block + before) *
+                static_cast<word>(std::popcount(lanes));
+    bool one_counter = true;
+    for (lane_mask left = lanes; left != 0; left &= left - 1) {
+      const std::size_t lane = first_lane(left);
+      one_counter = one_counter && address.of[lane] == counter;
+      result_.of[lane] = (read(counter, 4).value_or(0) + turn++ * added.of[lane]) & low_word;
+    }
+    result_.uniform = false;
+    if (!one_counter) result_.guessed = all_lanes;
+    took_ticket = took_ticket || one_counter;
+  }
+
+  const sliced_kernel& kernel_;
+  const launch_setup& launch_;
+  std::vector<lane_values> constants_;
+  lane_values result_;
+  block_place place_{};
+  word rank_ = 0;
+  std::vector<shared_byte> shared_;
+  std::unordered_set<word> overwritten_;  ///< global words, by their addresses over 4
+};
+
+}  // namespace rafter::model::following
+#include <rafter/base/restore_macros.inc>

@@ -1,0 +1,145 @@
+// Faults in what a compiled kernel's instructions compute, and in how they wait.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <rafter/program/waves/fault.hpp>
+
+namespace rafter::model::following {
+
+/// The instructions that ran and that pass a test, by line.
+template <std::predicate<std::size_t> Wanted>
+std::map<line_key, std::vector<std::size_t>> lines_of(const launch_profile& p, Wanted wanted) {
+  std::map<line_key, std::vector<std::size_t>> lines;
+  for (std::size_t at = 0; at < p.instructions.size(); ++at) {
+    if (p.instructions[at].total.times > 0 && wanted(at))
+      lines[line_of(p.kernel->code.instructions[at])].push_back(at);
+  }
+  return lines;
+}
+
+/// Doubles are accidental where a line makes them of narrower values and keeps none of them.
+inline void find_double_precision(const launch_profile& p, std::vector<fault>& found) {
+  static constexpr finding_text text{"double_precision", "", "", "sm__inst_executed_pipe_fp64.sum",
+                                     "SQ_INSTS_VALU_FMA_F64"};
+  const std::vector<instruction>& code = p.kernel->code.instructions;
+  const auto is_double = [&p](std::size_t at) {
+    return p.instructions[at].type == element::f64 && p.instructions[at].kind != op::matrix;
+  };
+  const auto lines = lines_of(p, is_double);
+  std::set<std::size_t> widening_blocks;
+  double all = 0;
+  for (const auto& entry : lines) {
+    for (const std::size_t at : entry.second) {
+      if (code[at].precision == precision_change::to_double)
+        widening_blocks.insert(p.kernel->flow.block_of[at]);
+      all += p.instructions[at].total.times;
+    }
+  }
+  for (const auto& entry : lines) {
+    const std::vector<std::size_t>& own = entry.second;
+    double widened = 0;
+    double narrowed = 0;
+    double times = 0;
+    bool widened_nearby = false;
+    std::size_t arithmetic = none;
+    for (const std::size_t at : own) {
+      const double runs = p.instructions[at].total.times;
+      if (code[at].precision == precision_change::to_double) widened = std::max(widened, runs);
+      if (code[at].precision == precision_change::from_double &&
+          (code[at].kind == op::convert || widened > 0)) {
+        narrowed = std::max(narrowed, runs);
+        widened_nearby = widened_nearby || widening_blocks.contains(p.kernel->flow.block_of[at]);
+      }
+      if (code[at].kind != op::convert) arithmetic = std::min(arithmetic, at);
+      times += runs;
+    }
+    if (arithmetic == none || narrowed < widened / 2 || !(widened > 0 || widened_nearby)) continue;
+    const auto mend = [own](launch_profile& mended) {
+      for (const std::size_t at : own) {
+        mended.instructions[at].type = element::f32;
+        if (mended.instructions[at].kind == op::convert) scale_instruction(mended, at, 0);
+        mended.instructions[at].path.cycles = mended.instructions[at].path.times;
+      }
+    };
+    found.push_back(
+        {text, arithmetic,
+         fmt::format("values are widened to double and narrowed again, in {} instructions", own.size()),
+         "write literals as floats (0.3f), and call the float functions (sinf)", times / all, 0, mend});
+  }
+}
+
+/// One finding, at the line that idles most lanes. Mending it fills the waves of every line that does.
+inline void find_divergence(const launch_profile& p, std::vector<fault>& found) {
+  const double lanes = static_cast<double>(p.launch->threads()) / static_cast<double>(p.launch->waves());
+  const auto use_of = [&p, lanes](std::size_t at) {
+    return p.instructions[at].total.lanes / (lanes * p.instructions[at].total.times);
+  };
+  const auto lines = lines_of(p, [&](std::size_t at) {
+    return p.instructions[at].total.guessed == 0 && p.instructions[at].total.lanes > 0 && use_of(at) < 0.7;
+  });
+  std::vector<std::pair<std::size_t, double>> factors;
+  double all_idle = 0;
+  double most_idle = 0;
+  const std::vector<std::size_t>* worst = nullptr;
+  for (const auto& entry : lines) {
+    double idle = 0;
+    for (const std::size_t at : entry.second) {
+      if (p.kernel->code.instructions[at].first_site == p.kernel->code.instructions[at].end_site)
+        factors.emplace_back(at, use_of(at));
+      idle += p.instructions[at].total.times * (1 - use_of(at));
+    }
+    all_idle += idle;
+    if (idle > most_idle) worst = &entry.second;
+    most_idle = std::max(most_idle, idle);
+  }
+  if (worst == nullptr) return;
+  tally line;
+  for (std::size_t at = 0; at < p.instructions.size(); ++at) {
+    if (line_of(p.kernel->code.instructions[at]) == line_of(p.kernel->code.instructions[worst->front()]) &&
+        p.instructions[at].kind == p.instructions[(*worst)[worst->size() / 2]].kind)
+      line.add(p.instructions[at].total, 1);
+  }
+  const auto mend = [factors](launch_profile& mended) {
+    for (const auto& [at, factor] : factors) {
+      const double working = mended.instructions[at].total.lanes;
+      scale_instruction(mended, at, factor);
+      mended.instructions[at].total.lanes = working;
+    }
+  };
+  found.push_back(
+      {rules::divergent::text, worst->front(),
+       fmt::format("{:.3g}% of the lanes that issue do work", 100 * line.lanes / (lanes * line.times)),
+       std::string(rules::divergent::text.fix), all_idle / instructions_of(p), 0, mend, true});
+}
+
+/// In a loop, four trips' loads could go out together. Elsewhere, a load could go out with the one before it.
+inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& found) {
+  constexpr double unrolled = 4;
+  const auto lines = lines_of(p, [&p](std::size_t at) {
+    const instruction& i = p.kernel->code.instructions[at];
+    return p.instructions[at].path.waits > 0 && i.first_site != i.end_site;
+  });
+  std::vector<std::size_t> all;
+  double waits = 0;
+  double most = 0;
+  std::size_t worst = none;
+  for (const auto& entry : lines) {
+    double own = 0;
+    for (const std::size_t at : entry.second) own += p.instructions[all.emplace_back(at)].path.waits;
+    waits += own;
+    if (own >= 0.9 * most) worst = entry.second.back();
+    most = std::max(most, own);
+  }
+  if (waits < 1.5) return;
+  const auto mend = [all, left = std::max(1.0, waits / unrolled) / waits](launch_profile& mended) {
+    for (const std::size_t at : all) mended.instructions[at].path.waits *= left;
+  };
+  found.push_back({rules::dependent_loads::text, worst,
+                   fmt::format("a thread waits for {:.0f} trips to memory in turn, {:.0f} of them here",
+                               waits, std::max(1.0, most)),
+                   "issue independent loads together: unroll, prefetch, or mark the pointers __restrict__",
+                   1 - 1 / waits, 0, mend, true});
+}
+
+}  // namespace rafter::model::following
+#include <rafter/base/restore_macros.inc>
