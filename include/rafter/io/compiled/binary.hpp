@@ -1,0 +1,257 @@
+// A file with CUDA kernels in it, of any kind, as the listings of those that a device can run.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <memory>
+
+#include <fmt/ranges.h>
+
+#include <rafter/device/gpu.hpp>
+#include <rafter/io/compiled/cubin.hpp>
+#include <rafter/io/compiled/tools.hpp>
+#include <rafter/io/json.hpp>
+#include <rafter/isa/sass/driver.hpp>
+#include <rafter/isa/sass/listing.hpp>
+
+namespace rafter::io::detail {
+
+namespace sass = model::following::sass;
+
+/// Listings, with the text that they view.
+struct held_listings {
+  std::string text;
+  std::vector<sass::listing> all;
+
+  explicit held_listings(std::string printed)
+      : text(std::move(printed)), all(sass::listing_reader().read(text)) {}
+};
+
+/// One cubin, one module of PTX, or one listing.
+struct code_unit {
+  int generation = 0;
+  bool linked = true;
+  std::vector<kernel_symbol> kernels{};
+  std::filesystem::path file{};  ///< of a cubin or of PTX
+  bool is_ptx = false;
+  std::string ptx{};  ///< its own, or that of which Triton made it: it has the parameters' types
+  std::shared_ptr<const sass::listing> listed{};
+};
+
+/// What Triton's cache says of a kernel's launch.
+struct triton_launch {
+  std::int64_t threads = 0;
+  std::int64_t shared = 0;
+  std::int64_t cluster = 1;
+  std::size_t hidden_arguments = 0;  ///< pointers to scratch memory, after the kernel's own
+};
+
+class cuda_binary {
+ public:
+  std::vector<code_unit> units;  ///< the best for the device first
+  std::optional<triton_launch> triton;
+  std::set<std::string> other_targets;  ///< that the file has, and the device cannot run
+
+  /// `flags` are nvcc's, for a source file, and are relative to `folder`.
+  cuda_binary(const std::filesystem::path& path, const gpu_architecture& arch,
+              const std::vector<std::string>& flags = {}, const std::filesystem::path& folder = ".")
+      : path_(std::filesystem::absolute(path)),
+        arch_(arch.name),
+        generation_(sass::generation_of(arch.name)) {
+    std::string start(64, '\0');
+    start.resize(static_cast<std::size_t>(open_input(path).read(start.data(), 64).gcount()));
+    if (arch.vendor != vendor::nvidia || path.extension() == ".hip" || machine_of(start) == EM_AMDGPU)
+      refuse("rafter reads compiled kernels only for NVIDIA's GPUs",
+             arch.vendor != vendor::nvidia ? ", and the device is " + arch_ : "");
+    if (!flags.empty() && !is_source(path))
+      refuse("flags are for a .cu source, and this is compiled already");
+    constexpr std::string_view fatbin_magic = "\x50\xed\x55\xba";
+    if (is_source(path)) {
+      compile(flags, folder);
+    } else if (machine_of(start) == EM_CUDA) {
+      add_cubin(path_);
+    } else if (machine_of(start) != 0 || start.starts_with("!<arch>") || start.starts_with(fatbin_magic)) {
+      extract();
+    } else if (path.extension() == ".json") {
+      open_triton_kernel();
+    } else {
+      add_text(read_text(path_));
+    }
+    std::stable_sort(units.begin(), units.end(), [](const code_unit& a, const code_unit& b) {
+      return std::tuple(!a.is_ptx, a.linked, a.generation) > std::tuple(!b.is_ptx, b.linked, b.generation);
+    });
+  }
+
+  static bool is_source(const std::filesystem::path& path) {
+    return path.extension() == ".cu" || path.extension() == ".cuh";
+  }
+
+  void require_kernels() const {
+    if (std::any_of(units.begin(), units.end(), [](const code_unit& u) { return !u.kernels.empty(); }))
+      return;
+    if (other_targets.empty())
+      refuse("holds no CUDA kernel", is_source(path_) ? "; a template must be instantiated in it" : "");
+    refuse("has no code for ", arch_, ", only for ", fmt::to_string(fmt::join(other_targets, ", ")),
+           "; compile it with -arch=", arch_);
+  }
+
+  /// Adds the PTX that a library holds beside its machine code. Returns whether there is more to look at.
+  bool fall_back_on_ptx() {
+    if (!std::exchange(may_hold_ptx_, false)) return false;
+    const std::size_t before = units.size();
+    if (contains(run_cuda_tool("cuobjdump", {"-lptx", path_.string()}), "PTX file")) {
+      for (const std::filesystem::path& file : extracted("-xptx", "all")) add_ptx(read_bytes(file), file);
+    }
+    std::stable_sort(units.begin() + static_cast<std::ptrdiff_t>(before), units.end(),
+                     [](const code_unit& a, const code_unit& b) { return a.generation > b.generation; });
+    return units.size() > before;
+  }
+
+  /// Of one kernel and what it calls, or with no `entry`, of all. Several threads may ask at once.
+  [[nodiscard]] std::shared_ptr<const sass::listing> listing_of(const code_unit& unit,
+                                                                std::string_view entry = {}) const {
+    if (unit.listed) return unit.listed;
+    const scratch_folder own;
+    const std::filesystem::path cubin = unit.is_ptx ? own.path() / "kernels.cubin" : unit.file;
+    if (unit.is_ptx) {
+      const std::string target = unit.generation == generation_ ? std::string(target_of(unit.ptx)) : arch_;
+      std::vector<std::string> arguments{"-arch=" + target, "-lineinfo", "-o", cubin.string(),
+                                         unit.file.string()};
+      if (!entry.empty()) arguments.push_back("--entry=" + std::string(entry));
+      run_cuda_tool("ptxas", arguments);
+    }
+    std::vector<std::string> arguments{"-gi", "-hex", "-ndf", cubin.string()};
+    const cubin_summary summary = summarise_cubin(read_bytes(cubin));
+    for (const kernel_symbol& k : summary.kernels) {
+      if (k.name == entry && !summary.has_separate_functions)
+        arguments.insert(arguments.end(), {"-fun", std::to_string(k.index)});
+    }
+    const auto held = std::make_shared<const held_listings>(run_cuda_tool("nvdisasm", arguments));
+    return {held, held->all.data()};
+  }
+
+ private:
+  /// Machine code runs on later devices of its family, unless it is for one alone (`sm_90a`).
+  bool runs(std::string_view target, bool is_ptx = false) {
+    const int generation = sass::generation_of(target);
+    const bool same_family = generation / 10 == generation_ / 10;
+    const bool fits = target.ends_with('a')
+                          ? generation == generation_
+                          : generation <= generation_ && (same_family || (is_ptx && !target.ends_with('f')));
+    if (!fits) other_targets.emplace(target);
+    return fits;
+  }
+
+  void add_cubin(const std::filesystem::path& file) {
+    cubin_summary s = summarise_cubin(read_bytes(file));
+    if (runs(fmt::format("sm_{}", s.generation)))
+      units.push_back({s.generation, s.linked, std::move(s.kernels), file});
+  }
+
+  static std::string_view target_of(std::string_view ptx) {
+    std::string_view rest = trim(sass::between(ptx, "\n.target", "\n"));
+    return take_until(rest, ", \t");
+  }
+
+  void add_ptx(std::string text, const std::filesystem::path& file) {
+    if (!runs(target_of(text), true)) return;
+    code_unit unit{sass::generation_of(target_of(text)), true, {}, file, true, std::move(text)};
+    for (std::string_view rest = unit.ptx; !rest.empty();) {
+      const std::string_view line = trim(take_line(rest));
+      const std::string_view name = trim(sass::between(line, ".entry ", "("));
+      if (!name.empty() && line.starts_with('.')) unit.kernels.push_back({std::string(name)});
+    }
+    units.push_back(std::move(unit));
+  }
+
+  void add_text(std::string text) {
+    if (contains(text, "\n.target") && contains(text, ".version") && !contains(text, "/*0000*/")) {
+      const std::filesystem::path clean =
+          scratch_.path() / "kernels.ptx";  // as UTF-8, whatever it was saved as
+      replace_files({{clean, text}});
+      return add_ptx(std::move(text), clean);
+    }
+    const auto held = std::make_shared<const held_listings>(std::move(text));
+    for (const sass::listing& l : held->all) {
+      if (!runs(l.arch)) continue;
+      code_unit& unit = units.emplace_back(
+          code_unit{.generation = sass::generation_of(l.arch), .linked = l.linked, .listed = {held, &l}});
+      for (const std::string_view name : l.kernels) unit.kernels.push_back({std::string(name)});
+    }
+  }
+
+  /// nvcc hands its arguments on through a shell. So the file's name goes into an #include instead, and a
+  /// flag must hold nothing that a shell would expand.
+  void compile(const std::vector<std::string>& flags, const std::filesystem::path& folder) {
+    if (path_.string().find_first_of("\"\n") != std::string::npos)
+      refuse("nvcc cannot compile a file with a quote or a line break in its path");
+    const std::filesystem::path source = scratch_.path() / "kernels.cu";
+    const std::filesystem::path cubin = scratch_.path() / "kernels.cubin";
+    replace_files({{source, fmt::format("#include \"{}\"\n", path_.string())}});
+    std::vector<std::string> arguments{"-cubin", "-lineinfo", "-o", cubin.string(), source.string()};
+    bool names_target = false;
+    for (const std::string& flag : flags) {
+      if (flag.find_first_of("$`;|&\n") != std::string::npos)
+        refuse("nvcc would give the flag '", excerpt(flag), "' to a shell; leave out $ ` ; | and &");
+      names_target = names_target || flag.starts_with("-arch") || contains(flag, "-gencode") ||
+                     flag.starts_with("--gpu-architecture") || flag.starts_with("--generate-code");
+      arguments.push_back(flag);
+    }
+    if (!names_target) arguments.push_back("-arch=" + arch_ + (generation_ >= 90 ? "a" : ""));
+    run_cuda_tool("nvcc", arguments, folder);
+    add_cubin(cubin);
+  }
+
+  std::set<std::filesystem::path> extracted(const std::string& option, const std::string& names) {
+    const std::filesystem::path folder = scratch_.path() / option.substr(1);
+    std::filesystem::create_directory(folder);
+    run_cuda_tool("cuobjdump", {option, names, path_.string()}, folder);
+    std::set<std::filesystem::path> files;
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) files.insert(entry.path());
+    return files;
+  }
+
+  /// cuobjdump names each cubin NAME.NUMBER.TARGET.cubin.
+  void extract() {
+    const std::string whole = read_bytes(path_);
+    if (!contains(whole, "\x50\xed\x55\xba")) return;  // cuobjdump takes that for an error
+    may_hold_ptx_ = true;
+    const auto target_in = [](const std::filesystem::path& name) {
+      return name.stem().extension().string().erase(0, 1);
+    };
+    const std::string listed = run_cuda_tool("cuobjdump", {"-lelf", path_.string()});
+    std::set<std::string> wanted;
+    for (const std::string_view line : split(listed, "\n")) {
+      if (line.starts_with("ELF file") && runs(target_in(line)))
+        wanted.insert("." + target_in(line) + ".cubin");
+    }
+    if (wanted.empty()) return;
+    for (const std::filesystem::path& file : extracted("-xelf", fmt::to_string(fmt::join(wanted, ",")))) {
+      if (runs(target_in(file))) add_cubin(file);
+    }
+  }
+
+  void open_triton_kernel() {
+    const json j = read_json(path_);
+    const std::filesystem::path cubin = std::filesystem::path(path_).replace_extension(".cubin");
+    if (!j.is_object() || !j.contains("num_warps"))
+      refuse("is no kernel of Triton's cache: it has no num_warps");
+    const auto figure = [&j](const char* key, int otherwise) {
+      return j.contains(key) ? within(key, [&] { return as_int(j[key]); }) : otherwise;
+    };
+    triton = {std::int64_t{figure("num_warps", 0)} * 32, figure("shared", 0),
+              std::max(1, figure("num_ctas", 1)),
+              j.count("global_scratch_size") + j.count("profile_scratch_size")};
+    within(cubin.filename().string(), [&] { add_cubin(cubin); });
+    const std::filesystem::path ptx = std::filesystem::path(path_).replace_extension(".ptx");
+    if (!units.empty() && std::filesystem::exists(ptx)) units[0].ptx = read_bytes(ptx);
+  }
+
+  std::filesystem::path path_;
+  std::string arch_;
+  int generation_;
+  scratch_folder scratch_;
+  bool may_hold_ptx_ = false;
+};
+
+}  // namespace rafter::io::detail
+#include <rafter/base/restore_macros.inc>
