@@ -40,13 +40,15 @@ target_link_libraries(rafter_gpu PUBLIC rafter_own rafter::report ${CMAKE_DL_LIB
 target_compile_options(rafter_gpu PRIVATE -O0)  # only the backends' code is timed
 
 find_package(CLI11 CONFIG REQUIRED)
-set(commands predict check compare sweep devices calibrate fit validate resources profile reconcile
+set(commands predict check compare kernels sweep devices calibrate fit validate resources profile reconcile
              inputs outputs loops charts calibration)
 list(TRANSFORM commands REPLACE ".+" "cli/\\0.cpp")
 add_library(rafter_commands OBJECT ${commands})
 target_link_libraries(rafter_commands PRIVATE rafter_own rafter::io)
 add_library(rafter_numerics OBJECT cli/explaining.cpp cli/fitting.cpp)
 target_link_libraries(rafter_numerics PRIVATE rafter_own rafter::fit)
+add_library(rafter_compiled OBJECT cli/compiled.cpp)
+target_link_libraries(rafter_compiled PRIVATE rafter_own rafter::io Threads::Threads)
 add_library(rafter_arguments OBJECT cli/main.cpp)
 target_link_libraries(rafter_arguments PRIVATE rafter_own CLI11::CLI11)
 set_target_properties(rafter_cpu rafter_gpu rafter_commands rafter_numerics PROPERTIES UNITY_BUILD ON)
@@ -56,7 +58,7 @@ set_target_properties(rafter_cpu rafter_gpu rafter_commands rafter_numerics PROP
 target_compile_options(rafter_numerics PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_options(rafter_commands PRIVATE $<$<CONFIG:Release>:-Og>)
 target_compile_options(rafter_arguments PRIVATE -O0)
-add_executable(rafter_cli $<TARGET_OBJECTS:rafter_numerics> $<TARGET_OBJECTS:rafter_commands> $<TARGET_OBJECTS:rafter_arguments>)
+add_executable(rafter_cli $<TARGET_OBJECTS:rafter_compiled> $<TARGET_OBJECTS:rafter_numerics> $<TARGET_OBJECTS:rafter_commands> $<TARGET_OBJECTS:rafter_arguments>)
 add_executable(rafter::cli ALIAS rafter_cli)
 set_target_properties(rafter_cli PROPERTIES OUTPUT_NAME rafter)
 target_link_libraries(rafter_cli PRIVATE rafter_cpu rafter_gpu rafter::io)

@@ -24,15 +24,20 @@ double share_of_limits(const check_options& o, const std::string& path,
 
 /// Without --json, it also prints each verdict as it is reached.
 io::json check_file(const check_options& o, const std::string& path, const any_device& d) {
-  const auto loop = load_loop(o.assembly, o.per_bytes.has_value(), path, d);
-  io::stored_description what = loop ? io::stored_description{loop->kernel} : io::read_description(path);
+  const auto loop = load_loop(o.code, o.assembly, o.per_bytes.has_value(), path, d);
+  loaded_description what = loop ? loaded_description{{loop->kernel}} : load_description(path, d, o.code);
+  if (!o.budget.empty()) {
+    for (const limit& l :
+         io::within("--budget", [&] { return io::detail::as_budget(io::parse_json(o.budget)); }))
+      what.budget.push_back(l);
+  }
   const double share = loop ? share_of_limits(o, path, *loop) : 1;
   if (o.max_uops) what.budget.push_back(uops_at_most(*o.max_uops * share));
   if (o.max_cycles) what.budget.push_back(cycles_at_most(cycle_count(*o.max_cycles * share)));
   if (what.budget.empty() && !o.min_vector_bits)
     refuse(path, ": there is no budget to check; ",
            loop ? "give --max-cycles, --max-uops or --min-vector-bits"
-                : R"(add one, such as "budget": {"max_time_s": 3e-4})");
+                : R"(add one, such as "budget": {"max_time_s": 3e-4}, or give it with --budget)");
 
   const explanation e = explain_file(path, what, d);
   io::json result{{"file", path}, {"name", e.kernel}, {"holds", true}, {"verdicts", io::json::array()}};

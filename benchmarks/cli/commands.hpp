@@ -20,8 +20,22 @@ struct chart_flags {
   std::string svg;
 };
 
+struct launch_flags {
+  std::string function;  ///< of a CPU's assembly too
+  std::string grid;
+  std::string block;
+  std::string cluster;
+  std::string shared;
+  std::string arguments;
+  std::vector<std::string> nvcc_flags;
+  bool cold = false;
+
+  [[nodiscard]] bool gives_launch() const {
+    return !(grid + block + cluster + shared + arguments).empty() || !nvcc_flags.empty() || cold;
+  }
+};
+
 struct loop_flags {
-  std::string function;
   std::string loop;
   std::string footprint;
   double mispredict = 0;
@@ -46,6 +60,7 @@ struct predict_options {
   std::vector<std::string> files;
   std::string device;
   chart_flags charts;
+  launch_flags code;
   loop_flags assembly;
   std::string emit;
   bool json = false;
@@ -55,7 +70,9 @@ int run(const predict_options& o);
 struct check_options {
   std::vector<std::string> files;
   std::string device;
+  launch_flags code;
   loop_flags assembly;
+  std::string budget;
   std::optional<double> max_uops;
   std::optional<double> max_cycles;
   std::optional<double> per_bytes;
@@ -67,12 +84,24 @@ int run(const check_options& o);
 struct compare_options {
   std::vector<std::string> files;
   std::string device;
+  launch_flags code;
   std::string against;
   double least_gain = 0.03;
   chart_flags charts;
   bool json = false;
 };
 int run(const compare_options& o);
+
+struct kernels_options {
+  std::vector<std::string> files;
+  std::string device;
+  std::string function;
+  std::string block;
+  std::vector<std::string> nvcc_flags;
+  bool launches = false;
+  bool json = false;
+};
+int run(const kernels_options& o);
 
 struct sweep_options {
   std::vector<std::string> files;
@@ -145,6 +174,7 @@ int run(const profile_options& o);
 struct reconcile_options {
   std::vector<std::string> files;
   std::string device;
+  launch_flags code;
   export_flags exports;
   chart_flags charts;
   std::string claim;

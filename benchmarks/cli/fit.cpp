@@ -10,7 +10,9 @@ namespace rafter::cli {
 
 int run(const fit_options& o) {
   require_writable(o.out);
-  const std::vector<io::stored_point> stored = io::read_point_files(o.files);
+  const std::optional<any_device> given = optional_device(o.device);
+  compiled_kernels compiled(false);
+  const std::vector<io::stored_point> stored = io::read_point_files(o.files, compiled.for_points(given));
   if (o.catalogue) {
     const std::vector<gpu> cards = fit_cards(io::points_by_card(stored));
     io::replace_files({{o.out + ".hpp", io::fitted_header(cards)}});

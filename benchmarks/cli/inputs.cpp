@@ -1,5 +1,7 @@
 #include "cli/inputs.hpp"
 
+#include <rafter/io/launch_flags.hpp>
+
 namespace rafter::cli {
 
 any_device load_device(const std::string& given) {
@@ -13,15 +15,65 @@ std::optional<any_device> optional_device(const std::string& given) {
   return load_device(given);
 }
 
-dynamic_kernel load_kernel(const std::string& path) {
-  const io::stored_description d = io::read_description(path);
-  if (!std::holds_alternative<dynamic_kernel>(d.work))
-    refuse(path, ": this command takes one kernel, not a sequence");
-  return std::get<dynamic_kernel>(d.work);
+bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_device& d) {
+  const auto is_one_of = [&path](std::string_view extensions) {
+    return io::contains(extensions, std::filesystem::path(path).extension().string() + " ") &&
+           std::filesystem::path(path).has_extension();
+  };
+  if (flags.gives_launch()) return true;
+  return std::holds_alternative<gpu>(d) && (is_one_of(".cu .cuh .hip .ptx .cubin .fatbin .sass .o .a .so ") ||
+                                            (!flags.function.empty() && !is_one_of(".s .S .asm ")));
 }
 
-explanation explain_file(const std::string& path, const io::stored_description& what, const any_device& d) {
-  return io::within(path, [&] { return explain(what.work, d); });
+namespace {
+
+io::json launch_in(const std::string& path, const launch_flags& flags) {
+  if (flags.grid.empty())
+    refuse(path,
+           ": this is code, so it needs its launch: --grid, --block and --args. `rafter kernels` needs none");
+  io::json j{{"binary", path},
+             {"entry", flags.function},
+             {"flags", flags.nvcc_flags},
+             {"cache", flags.cold ? "cold" : "warm"}};
+  for (const auto& [key, text] :
+       {std::pair("grid", flags.grid), {"block", flags.block}, {"cluster", flags.cluster}}) {
+    const std::string& numbers = text;
+    if (!text.empty())
+      j["launch"][key] = io::within(std::string("--") + key, [&] { return io::detail::numbers_in(numbers); });
+  }
+  if (!flags.shared.empty())
+    j["launch"]["dynamic_shared"] = flags.shared == "0" ? 0 : io::parse_size("--shared", flags.shared).value;
+  j["arguments"] = io::within("--args", [&] { return io::detail::arguments_in(flags.arguments); });
+  return j;
+}
+
+}  // namespace
+
+loaded_description load_description(const std::string& path, const any_device& d, const launch_flags& flags) {
+  compiled_kernels reader(true);
+  loaded_description what;
+  if (is_gpu_code(path, flags, d)) {
+    what.work = reader.read(launch_in(path, flags), "", &d);
+  } else {
+    what = {io::read_description(path, [&](const io::json& j, std::vector<limit>* budget) {
+      return reader.read(j, path, &d, budget);
+    })};
+  }
+  what.compiled = std::move(reader.explanations);
+  return what;
+}
+
+const dynamic_kernel& kernel_in(const std::string& path, const loaded_description& what) {
+  if (!std::holds_alternative<dynamic_kernel>(what.work))
+    refuse(path, ": this command takes one kernel, not a sequence");
+  return std::get<dynamic_kernel>(what.work);
+}
+
+explanation explain_file(const std::string& path, const loaded_description& what, const any_device& d) {
+  if (std::holds_alternative<dynamic_kernel>(what.work) && !what.compiled.empty()) return what.compiled[0];
+  explanation e = io::within(path, [&] { return explain(what.work, d); });
+  detail::explain_compiled_steps(e, what.compiled);
+  return e;
 }
 
 }  // namespace rafter::cli

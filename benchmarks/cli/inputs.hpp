@@ -5,6 +5,7 @@
 #include <rafter/io/device_json.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/compiled.hpp"
 #include "cli/explaining.hpp"
 
 namespace rafter::cli {
@@ -14,10 +15,21 @@ any_device load_device(const std::string& given);
 /// Nothing where none is given.
 std::optional<any_device> optional_device(const std::string& given);
 
+struct loaded_description : io::stored_description {
+  std::vector<explanation> compiled{};  ///< of its compiled kernels, in order
+};
+
+/// Whether `path` is GPU code, to be launched as the flags say.
+bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_device& d);
+
+/// A kernel or a sequence in JSON, or GPU code with a launch in flags.
+loaded_description load_description(const std::string& path, const any_device& d,
+                                    const launch_flags& flags = {});
+
 /// Refuses a sequence.
-dynamic_kernel load_kernel(const std::string& path);
+const dynamic_kernel& kernel_in(const std::string& path, const loaded_description& what);
 
 /// With the file's name in any error.
-explanation explain_file(const std::string& path, const io::stored_description& what, const any_device& d);
+explanation explain_file(const std::string& path, const loaded_description& what, const any_device& d);
 
 }  // namespace rafter::cli

@@ -2,13 +2,16 @@
 
 namespace rafter::cli {
 
-std::optional<io::assembly::described_loop> load_loop(const loop_flags& flags, bool wanted,
-                                                      const std::string& path, const any_device& d) {
-  if (flags.function.empty()) {
+std::optional<io::assembly::described_loop> load_loop(const launch_flags& code, const loop_flags& flags,
+                                                      bool wanted, const std::string& path,
+                                                      const any_device& d) {
+  const bool on_gpu = is_gpu_code(path, code, d);
+  if (code.function.empty() || on_gpu) {
     if (wanted || !flags.loop.empty() || !flags.footprint.empty() || !flags.assigned.empty() ||
         flags.mispredict > 0)
-      refuse("--loop, --footprint, --emit, --class, --mispredict and --per-bytes need --function");
-    if (path.ends_with(".s") || path.ends_with(".S") || path.ends_with(".asm"))
+      refuse(
+          "--loop, --footprint, --class, --mispredict and --per-bytes need --function, and a CPU's assembly");
+    if (!on_gpu && (path.ends_with(".s") || path.ends_with(".S") || path.ends_with(".asm")))
       refuse(path, ": name the function to read with --function");
     return std::nullopt;
   }
@@ -18,7 +21,7 @@ std::optional<io::assembly::described_loop> load_loop(const loop_flags& flags, b
   if (!flags.footprint.empty()) how.footprint = io::parse_size("--footprint", flags.footprint);
   for (const std::string& assignment : flags.assigned) io::assembly::assign_class(how.assigned, assignment);
   return io::within(
-      path, [&] { return io::assembly::describe_loop(io::read_text(path), flags.function, *core, how); });
+      path, [&] { return io::assembly::describe_loop(io::read_text(path), code.function, *core, how); });
 }
 
 }  // namespace rafter::cli

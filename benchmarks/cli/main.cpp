@@ -29,8 +29,25 @@ void add_flags(CLI::App& c, cli::chart_flags& o) {
   c.add_option("--svg", o.svg, "Also write each chart, as PREFIX-CHART.svg");
 }
 
+void add_nvcc_flags(CLI::App& c, std::vector<std::string>& flags) {
+  c.add_option("--flag", flags, "One flag for nvcc, where the file is a .cu source: --flag=-DTILE=32")
+      ->allow_extra_args(false);
+}
+
+void add_flags(CLI::App& c, cli::launch_flags& o) {
+  c.add_option("--function", o.function,
+               "The kernel to read in GPU code, or in a CPU's assembly the function whose hot loop to take");
+  c.add_option("--grid", o.grid, "The launch's blocks, as 4096 or 32,32");
+  c.add_option("--block", o.block, "The threads of a block, as 256 or 32,8");
+  c.add_option("--cluster", o.cluster, "The blocks of a cluster");
+  c.add_option("--shared", o.shared, "Bytes of dynamic shared memory");
+  c.add_option("--args", o.arguments,
+               "Numbers and buffers, as 4096,0.5,a:64MiB; a buffer may end in =BYTE or =FILE, its contents");
+  add_nvcc_flags(c, o.nvcc_flags);
+  c.add_flag("--cold", o.cold, "Nothing is cached when the launch starts");
+}
+
 void add_flags(CLI::App& c, cli::loop_flags& o) {
-  c.add_option("--function", o.function, "Read the file as assembly, and take this function's hot loop");
   c.add_option("--loop", o.loop, "The loop's number or label, where there are several");
   c.add_option("--footprint", o.footprint,
                "Bytes that the loop sweeps, as 1048576 or 1MiB; by default it stays in L1");
@@ -54,17 +71,21 @@ void add_flags(CLI::App& c, cli::export_flags& o) {
 }
 
 void add_flags(CLI::App& c, cli::predict_options& o) {
-  add_files(c, o.files, "KERNEL.json, POINTS.jsonl or assembly", 1, 1);
+  add_files(c, o.files, "KERNEL.json, POINTS.jsonl, GPU code or a CPU's assembly", 1, 1);
   add_device(c, o.device);
   add_flags(c, o.charts);
+  add_flags(c, o.code);
   add_flags(c, o.assembly);
-  c.add_option("--emit", o.emit, "Also write the loop's description: JSON to a .json file, else C++");
+  c.add_option("--emit", o.emit,
+               "Also write the description that was read from code: JSON to a .json file, else C++");
 }
 
 void add_flags(CLI::App& c, cli::check_options& o) {
-  add_files(c, o.files, "KERNEL.json files, or assembly", 1, many);
+  add_files(c, o.files, "KERNEL.json files, GPU code or a CPU's assembly", 1, many);
   add_device(c, o.device).required();
+  add_flags(c, o.code);
   add_flags(c, o.assembly);
+  c.add_option("--budget", o.budget, R"(Further limits, as a file has them: '{"max_time_s": 3e-4}')");
   c.add_option("--max-uops", o.max_uops, "A limit on the uops an item");
   c.add_option("--max-cycles", o.max_cycles, "A limit on the cycles an item");
   c.add_option("--per-bytes", o.per_bytes,
@@ -77,10 +98,22 @@ void add_flags(CLI::App& c, cli::check_options& o) {
 void add_flags(CLI::App& c, cli::compare_options& o) {
   add_files(c, o.files, "BEFORE.json and AFTER.json, or one with --against", 1, 2);
   add_device(c, o.device).required();
+  add_flags(c, o.code);
   c.add_option("--against", o.against, "The device of the second variant");
   c.add_option("--least-gain", o.least_gain, "The share of time that a change must save to be worth keeping")
       ->capture_default_str();
   add_flags(c, o.charts);
+}
+
+void add_flags(CLI::App& c, cli::kernels_options& o) {
+  add_files(c, o.files,
+            "Libraries, objects, cubins, PTX, listings or .cu sources, or folders such as Triton's cache", 1,
+            many);
+  add_device(c, o.device).required();
+  c.add_option("--function", o.function, "Only the kernels of this name; * stands for any text");
+  c.add_option("--block", o.block, "The threads of a block, as 256 or 16,16, where a kernel does not say");
+  add_nvcc_flags(c, o.nvcc_flags);
+  c.add_flag("--template", o.launches, "Print a launch of each kernel, to fill in");
 }
 
 void add_flags(CLI::App& c, cli::sweep_options& o) {
@@ -148,6 +181,7 @@ void add_flags(CLI::App& c, cli::profile_options& o) {
 void add_flags(CLI::App& c, cli::reconcile_options& o) {
   add_files(c, o.files, "KERNEL.json, then the export or POINTS.jsonl", 2, 2);
   add_device(c, o.device).required();
+  add_flags(c, o.code);
   add_flags(c, o.exports);
   add_flags(c, o.charts);
   c.add_option("--claim", o.claim, "The bound to test; by default the predicted one");
@@ -165,6 +199,8 @@ class command_line {
                               "Explain a kernel, a sequence, a file of points, or a loop in assembly");
     add<cli::check_options>("check", "Hold each kernel to its budget");
     add<cli::compare_options>("compare", "Say what changes between two kernels, or between two devices");
+    add<cli::kernels_options>("kernels",
+                              "List every kernel of compiled GPU code, worst first, with no launch");
     add<cli::sweep_options>("sweep", "Vary one parameter; with two kernels, find their crossover");
     add<cli::devices_options>("devices", "List the catalogue, or every figure of one device with its origin");
     add<cli::calibrate_options>("calibrate", "Measure this machine, and fit a device to it");

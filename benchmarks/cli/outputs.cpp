@@ -11,10 +11,14 @@ void print(const io::json& j) { fmt::print("{}\n", io::dump(j)); }
 void warn(const std::string& warning) { fmt::print(stderr, "rafter: warning: {}\n", warning); }
 
 void show_progress(std::string_view stage, double done) {
+  show_activity(fmt::format("measuring {}", stage), done);
+}
+
+void show_activity(std::string_view activity, double done) {
   static std::string last;
   const bool terminal = isatty(STDERR_FILENO) != 0;
   const double step = terminal ? 1 : 25;  // a log gets a few lines, a terminal one that changes
-  const std::string line = fmt::format("measuring {}: {:.0f}%", stage, std::floor(100 * done / step) * step);
+  const std::string line = fmt::format("{}: {:.0f}%", activity, std::floor(100 * done / step) * step);
   if (line != std::exchange(last, line)) fmt::print(stderr, "{}{}", line, terminal && done < 1 ? '\r' : '\n');
 }
 

@@ -10,7 +10,10 @@ void print(const io::json& j);
 /// On standard error.
 void warn(const std::string& warning);
 
-/// Shows on standard error how far a stage has come.
+/// Shows on standard error how far an activity has come.
+void show_activity(std::string_view activity, double done);
+
+/// The same of a stage of measuring.
 void show_progress(std::string_view stage, double done);
 
 /// Finds out that `path` cannot be written before a minute of measuring, not after.

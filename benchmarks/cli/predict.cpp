@@ -18,12 +18,16 @@ int predict_points(const predict_options& o) {
   if (!o.charts.html.empty() || !o.charts.svg.empty())
     refuse("--html and --svg take one kernel; `rafter validate` plots points");
   const std::optional<any_device> fallback = optional_device(o.device);
-  io::point_parser parse_point(false);
+  compiled_kernels compiled(true);
+  io::point_parser parse_point(false, compiled.for_points(fallback), o.files[0]);
   int status = success;
   io::for_each_line(o.files[0], [&](std::string_view line, std::size_t number) {
     try {
+      compiled.explanations.clear();
       const io::stored_point p = parse_point(io::parse_json(line));
-      const explanation e = explain(p.measured.kernel, io::device_for(p, fallback));
+      const explanation e = compiled.explanations.empty()
+                                ? explain(p.measured.kernel, io::device_for(p, fallback))
+                                : compiled.explanations[0];
       o.json ? print(io::to_json(e)) : fmt::print("{}\n", report::headline(e));
     } catch (const error& e) {
       status = bad_input;
@@ -43,13 +47,16 @@ void emit(const std::string& path, const dynamic_kernel& k) {
 
 int run(const predict_options& o) {
   const std::string& path = o.files[0];
-  if (o.assembly.function.empty() && (path.ends_with(".jsonl") || path.ends_with(".ndjson")))
+  if (o.code.function.empty() && (path.ends_with(".jsonl") || path.ends_with(".ndjson")))
     return predict_points(o);
   const any_device d = load_device(o.device);
-  const auto loop = load_loop(o.assembly, !o.emit.empty(), path, d);
-  if (loop && !o.emit.empty()) emit(o.emit, loop->kernel);
-  const explanation e =
-      explain_file(path, loop ? io::stored_description{loop->kernel} : io::read_description(path), d);
+  const auto loop = load_loop(o.code, o.assembly, false, path, d);
+  const loaded_description what =
+      loop ? loaded_description{{loop->kernel}} : load_description(path, d, o.code);
+  if (!o.emit.empty() && !loop && what.compiled.empty())
+    refuse("--emit needs code: a compiled kernel, or a CPU's assembly with --function");
+  if (!o.emit.empty()) emit(o.emit, kernel_in(path, what));
+  const explanation e = explain_file(path, what, d);
   write_charts(o.charts, e);
   if (o.json) {
     io::json j = io::to_json(e);

@@ -12,9 +12,13 @@ namespace rafter::cli {
 
 int run(const reconcile_options& o) {
   const any_device d = load_device(o.device);
-  const dynamic_kernel k = load_kernel(o.files[0]);
+  const loaded_description what = load_description(o.files[0], d, o.code);
+  const dynamic_kernel& k = kernel_in(o.files[0], what);
+  compiled_kernels compiled(false);
+  const std::optional<any_device> fallback = d;
   const auto measured_in = [&](const std::string& path) {
-    const detail::launch_match match = io::read_measurement_of(k, path, options_from(o.exports));
+    const detail::launch_match match =
+        io::read_measurement_of(k, path, options_from(o.exports), compiled.for_points(fallback));
     if (const std::string doubt = report::doubt_about(match); !doubt.empty()) warn(doubt);
     return match.measured;
   };
@@ -27,7 +31,7 @@ int run(const reconcile_options& o) {
   std::optional<resource> claim;
   if (!o.claim.empty()) claim = io::parse_name<resource>("bound", o.claim);
   const reconciliation r = std::visit([&](const auto& on) { return reconcile(measured, on, claim); }, d);
-  explanation e = explain(k, d);
+  explanation e = explain_file(o.files[0], what, d);
   if (r.measured) e.measured.push_back(*r.measured);
 
   io::json j = io::to_json(r);

@@ -22,7 +22,7 @@ int run(const sweep_options& o) {
   std::vector<report::swept> variants;
   io::json j{{"parameter", o.vary}};
   for (const std::string& path : o.files) {
-    const dynamic_kernel& k = kernels.emplace_back(load_kernel(path));
+    const dynamic_kernel& k = kernels.emplace_back(kernel_in(path, load_description(path, d)));
     variants.push_back({k.name, sweep<std::vector<sweep_row>>(o.from, o.to, family(k), o.factor)});
     j["variants"].push_back({{"name", k.name}, {"rows", io::to_json(variants.back().rows)}});
   }

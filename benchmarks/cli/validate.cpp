@@ -35,7 +35,8 @@ int run(const validate_options& o) {
     refuse("--out saves what is measured here; with files of points there is nothing to save");
   if (!o.out.empty()) require_writable(o.out);
   std::optional<any_device> d = optional_device(o.device);
-  std::vector<io::stored_point> stored = io::read_point_files(o.files);
+  compiled_kernels compiled(false);
+  std::vector<io::stored_point> stored = io::read_point_files(o.files, compiled.for_points(d));
   if (o.files.empty()) {
     const std::vector<point> measured = run_kernels(o.machine, d);
     if (!o.out.empty()) io::replace_files({{o.out, io::to_json_lines(measured)}});

@@ -1,0 +1,41 @@
+#include "cli/compiled.hpp"
+
+#include <rafter/io/compiled/survey.hpp>
+
+#include "cli/outputs.hpp"
+
+namespace rafter::cli {
+
+compiled_kernels::compiled_kernels(bool explains)
+    : explains_(explains), binaries_(std::make_unique<io::detail::binary_cache>()) {}
+
+compiled_kernels::~compiled_kernels() = default;
+
+dynamic_kernel compiled_kernels::read(const io::json& j, const std::filesystem::path& file,
+                                      const any_device* d, std::vector<limit>* budget) {
+  if (d == nullptr) refuse("a compiled kernel is read for one device: give --device");
+  const gpu* const card = std::get_if<gpu>(d);
+  if (card == nullptr) refuse("a compiled kernel runs on a GPU, and ", id_of(*d), " is a CPU");
+  const io::detail::compiled_launch launch(j, file.parent_path(), *card, *binaries_);
+  const model::following::launch_profile profile = launch.profile();
+  dynamic_kernel k = launch.describe(profile);
+  if (explains_) explanations.push_back(launch.explain(profile, k));
+  if (budget != nullptr) *budget = launch.budget;
+  return k;
+}
+
+std::vector<describing::surveyed_kernel> survey(const kernels_options& o, const gpu& d,
+                                                const std::optional<extents>& block) {
+  io::detail::binary_survey all(d);
+  all.block = block;
+  all.function = o.function;
+  all.flags = o.nvcc_flags;
+  for (const std::string& path : o.files) all.add(path);
+  const auto start = std::chrono::steady_clock::now();
+  return all.survey([start](double done) {
+    if (std::chrono::steady_clock::now() - start > std::chrono::seconds(2))
+      show_activity("reading kernels", done);
+  });
+}
+
+}  // namespace rafter::cli

@@ -1,0 +1,45 @@
+// The reader of compiled GPU kernels, which is dear to compile and so is compiled once.
+#pragma once
+
+#include <memory>
+
+#include <rafter/analysis/explanation.hpp>
+#include <rafter/analysis/surveyed.hpp>
+#include <rafter/io/point_json.hpp>
+
+#include "cli/commands.hpp"
+
+namespace rafter::io::detail {
+class binary_cache;
+}  // namespace rafter::io::detail
+
+namespace rafter::cli {
+
+class compiled_kernels {
+ public:
+  /// Of each kernel that has been read, in order, if `explains`.
+  std::vector<explanation> explanations;
+
+  explicit compiled_kernels(bool explains);
+  ~compiled_kernels();
+
+  /// `j` stands in `file`. `budget` receives its limits, unless it is null.
+  dynamic_kernel read(const io::json& j, const std::filesystem::path& file, const any_device* d,
+                      std::vector<limit>* budget = nullptr);
+
+  /// Reads each point's kernel for its own device, or else for `fallback`.
+  io::compiled_point_reader for_points(const std::optional<any_device>& fallback) {
+    return [this, &fallback](const io::json& j, const std::filesystem::path& file, const any_device* own) {
+      return read(j, file, own != nullptr || !fallback ? own : &*fallback);
+    };
+  }
+
+ private:
+  bool explains_;
+  std::unique_ptr<io::detail::binary_cache> binaries_;
+};
+
+std::vector<describing::surveyed_kernel> survey(const kernels_options& o, const gpu& d,
+                                                const std::optional<extents>& block);
+
+}  // namespace rafter::cli
