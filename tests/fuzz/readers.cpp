@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include <rafter/io/assembly/describe.hpp>
+#include <rafter/io/compiled/survey.hpp>
 #include <rafter/io/point_json.hpp>
 #include <rafter/io/profile/export.hpp>
 #include <rafter/io/resource_report.hpp>
@@ -16,12 +17,37 @@ void require_sane(const prediction& p) {
   if (!math::within(p.time.value, p.floor.value, math::huge) || !(p.dram.total().value >= 0)) std::abort();
 }
 
+/// Surveys a listing's first kernel, and follows a small launch of it.
+void follow_listing(const std::string& text) {
+  using namespace model::following;
+  const gpu& d = devices::h100_sxm;
+  const sass::listing listed = std::move(sass::listing_reader().read(text).front());
+  if (listed.kernels.empty()) return;
+  const std::string entry(listed.kernels.front());
+  if (!io::detail::survey_kernel(listed, entry, "", d, std::nullopt, std::nullopt)
+           .unknown_instructions.empty())
+    return;
+  sass::decoded_kernel decoded = sass::decoder(listed, entry).decode();
+  launch_setup launch{{40, 3}, 48, 1, 4096, std::move(decoded.memory)};
+  sass::write_driver_constants(decoded.code, launch, 132);
+  io::detail::assume_arguments(
+      decoded.code,
+      {io::detail::type_named("float*"), io::detail::type_named("float*"), io::detail::type_named("int")},
+      launch.memory);
+  decoded.code.arch = d.arch.name;
+  const sliced_kernel kernel(std::move(decoded.code));
+  const launch_profile profile = launch_profiler(kernel, launch, {1e3, 1e3, 5e2, 2e3, 2e4}).profile();
+  require_sane(compiled_explainer(profile, describe(profile), d).explain().predicted);
+}
+
 void feed(std::string_view reader, const std::string& text) {
   std::istringstream in(text);
   if (reader == "profile") {
     io::profile::read_export(in);
   } else if (reader == "resources") {
     io::resource_reader().read(in);
+  } else if (reader == "sass") {
+    follow_listing(text);
   } else if (reader == "assembly") {
     const cpu& d = text.size() % 2 == 0 ? devices::zen5 : devices::neoverse_v2;
     require_sane(predict(io::assembly::describe_loop(text, "f", d).kernel, d));

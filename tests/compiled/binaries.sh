@@ -1,0 +1,84 @@
+# Every kind of NVIDIA binary gives the same counts, on every architecture, and what is emitted compiles.
+source "$(dirname "$0")/../scripts/common.sh"
+needs nvcc ptxas cuobjdump nvdisasm jq g++ clang++
+cp "$root/tests/examples/transpose.cu" .
+card() { echo '{"arch": "'"$1"'", "units": 40, "clock_mhz": 1500, "dram_gbs": 500, "l2_mib": 8}'; }
+transposes() {
+  run 0 "$rafter" predict "$1" -d "$(card "${2:-sm_86}")" --grid 32,128 --block 32,8 --args in:4MiB,out:4MiB,1024 --json "${@:3}"
+  gives '.counts.global_load_sectors == 131072 and .counts.global_store_sectors == 1048576 and .findings[0].id == "uncoalesced"'
+}
+
+nvcc -c -lineinfo -Xcompiler -fPIC -gencode arch=compute_80,code=sm_80 -gencode 'arch=compute_90,code=[sm_90,compute_90]' transpose.cu
+ar rc libtranspose.a transpose.o
+nvcc -shared transpose.o -o libtranspose.so
+nvcc -cubin -arch=sm_86 transpose.cu
+nvcc -ptx -arch=sm_75 transpose.cu
+cuobjdump -sass transpose.o >plain.txt
+cuobjdump -sass -res-usage -elf transpose.cubin >full.txt
+for binary in transpose.cu transpose.o libtranspose.a libtranspose.so transpose.cubin full.txt; do
+  transposes $binary
+  gives '.assumptions == []'
+done
+transposes libtranspose.so sm_90
+gives '.findings[0].line == 5'
+transposes plain.txt
+says incomplete_binary
+transposes transpose.ptx
+says compiled_from_ptx
+transposes libtranspose.a sm_120
+says compiled_from_ptx
+run 2 "$rafter" kernels libtranspose.so -d t4
+says 'no code for sm_75, only for sm_80, sm_90'
+run 2 env -u CUDA_PATH PATH=/nowhere "$rafter" kernels transpose.cubin -d rtx-3090
+says "needs NVIDIA's nvdisasm" 'conda install -c conda-forge cuda-nvdisasm'
+
+# No shell sees a name or a flag.
+cp transpose.cu './-a $(touch seen) `touch seen`;.cu'
+transposes './-a $(touch seen) `touch seen`;.cu'
+cp transpose.o '$(touch seen) b.o'
+transposes '$(touch seen) b.o'
+run 2 "$rafter" predict transpose.cu -d t4 --grid 1 --block 1 '--flag=-DX=$(touch seen)'
+[[ ! -e seen ]] || fail "a shell expanded a name"
+
+# Separate compilation: a call into another file, and its constants.
+echo '__constant__ int pitch = 8; __device__ int place(int i) { return i * pitch; }' >place.cu
+echo '__device__ int place(int); __global__ void k(float* out) { out[place(threadIdx.x)] = 1; } int main() {}' >caller.cu
+nvcc -rdc=true -arch=sm_86 place.cu caller.cu -o program
+run 0 "$rafter" predict program -d rtx-3090 --grid 1 --block 32 --args out:1KiB --json
+gives '.counts.global_store_sectors == 32 and .assumptions == []'
+
+# A folder in the shape of Triton's cache, whose JSON gives the block and two hidden pointers.
+mkdir -p cache/HASH
+echo 'extern "C" __global__ void twice(float* x, float by, void*, void*) { x[blockIdx.x * 128 + threadIdx.x] *= by; }' >twice.cu
+nvcc -cubin -arch=sm_86 twice.cu -o cache/HASH/twice.cubin
+touch cache/HASH/twice.ttir
+echo '{"name": "twice", "num_warps": 4, "shared": 512, "global_scratch_size": 0, "profile_scratch_size": 0}' >cache/HASH/twice.json
+run 0 "$rafter" predict cache/HASH/twice.json -d rtx-3090 --grid 10 --args x:5120,2.0 --json
+gives '.counts.global_load_sectors == 160 and .assumptions == []'
+run 0 "$rafter" kernels cache -d rtx-3090 --json
+gives 'length == 1 and (.[0] | .block == 128 and .shared == 512 and (.parameters | length) == 2)'
+
+for arch in sm_75 sm_80 sm_87 sm_89 sm_90 sm_100 sm_103 sm_110 sm_120 sm_121; do
+  nvcc -cubin -arch=$arch "$root/tests/compiled/instructions.cu" -o $arch.cubin
+  run 0 "$rafter" kernels $arch.cubin -d "$(card $arch)" --json
+  gives 'length == 8 and all(.unknown_instructions == [])'
+  # The 12th Fibonacci number takes recursion, and the stride of 2 a function pointer.
+  run 0 "$rafter" predict $arch.cubin -d "$(card $arch)" --function calls --grid 1 --block 32 --args out:256,12 --json
+  gives '.counts.global_store_sectors == 8 and .counts.instructions > 2000'
+done
+run 2 "$rafter" predict sm_90.cubin -d h100-sxm --function calls --grid 1 --block 32 --args out:256,0
+says 'fails an assertion'
+
+# The committed listing is what this source compiles to, as far as the counts tell.
+multiply=(--function multiply --grid 256,256 --block 256 --args a:64MiB,b:64MiB,c:64MiB,4096 -d h100-sxm --json)
+run 0 "$rafter" predict "$root/tests/compiled/kernels.cu" "${multiply[@]}"
+cp output compiled.json
+run 0 "$rafter" predict "$root/tests/compiled/kernels.sass" "${multiply[@]}" --emit multiply.hpp
+gives --slurpfile fresh compiled.json '[.counts.global_load_sectors, (.ledger | max_by(.read_bytes).line)] == ($fresh[0] | [.counts.global_load_sectors, (.ledger | max_by(.read_bytes).line)])'
+cat >budget.cpp <<END
+#include <rafter/devices/nvidia.hpp>
+#include "multiply.hpp"
+constexpr double ratio = rafter::predict(rafter::described::multiply_kernel, rafter::devices::h100_sxm).time.value / $(jq .time_s output);
+static_assert(ratio > 0.999999 && ratio < 1.000001);
+END
+for compiler in g++ clang++; do run 0 $compiler -std=c++20 -fsyntax-only -Wall -Werror -I"$root/include" budget.cpp; done
