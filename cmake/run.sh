@@ -35,7 +35,15 @@ case $action in
       heading "A naive transpose on $card"
       build/bin/rafter predict tests/examples/transpose.json --device $card --html build/$card.html
     done
-    printf '\nThe same as pages: build/validation.html, build/h100-sxm.html, build/mi300x.html\n'
+    heading "A plain CUDA kernel on h100-sxm"
+    cat tests/examples/transpose.cu && echo
+    code=tests/examples/transpose.cu
+    if ! { command -v nvcc && command -v nvdisasm; } >/dev/null; then
+      code=tests/examples/transpose.sass
+      printf 'nvcc or nvdisasm is missing, so this reads the listing that they made: %s\n\n' $code
+    fi
+    build/bin/rafter predict $code --grid 128,512 --block 32,8 --args in:64MiB,out:64MiB,4096 --device h100-sxm --html build/cuda.html
+    printf '\nThe same as pages: build/validation.html, build/cuda.html, build/h100-sxm.html, build/mi300x.html\n'
     ;;
   *)
     echo "usage: cmake/run.sh demo|test|build [CMake arguments]" >&2
