@@ -36,7 +36,7 @@ run 0 without_cuda reconcile padded.json elsewhere/points.jsonl
 
 # A template is a launch that can be read as it stands.
 run 0 without_cuda kernels kernels.sass --function 'fil*' --template
-jq '.[0]' output >template.json
+cp output template.json
 run 0 without_cuda predict template.json
 
 refuses() { run 2 without_cuda predict "${@:2}" && says "$1"; }

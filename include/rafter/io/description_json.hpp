@@ -22,7 +22,12 @@ inline stored_description read_description(const std::string& path,
              "with --function");
   }
   return within(path, [&] {
-    const json j = read_json(path);
+    json j = read_json(path);
+    if (j.is_array() && !j.empty() &&
+        detail::is_compiled(j[0])) {  // as `rafter kernels --template` prints them
+      if (j.size() > 1) refuse("lists ", j.size(), R"( launches: keep one, or write {"sequence": [...]})");
+      j = json(j[0]);
+    }
     stored_description d;
     if (is_sequence(j)) {
       d.work = sequence_from_json(j, &d.budget, read_compiled);
