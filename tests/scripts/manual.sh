@@ -64,7 +64,7 @@ read_json() {
     echo "$document" >block.json
     if jq -e 'has("kernel")' block.json >/dev/null; then
       cp block.json block.jsonl && run 0 "$rafter" validate block.jsonl
-    elif jq -e 'has("items") or has("sequence")' block.json >/dev/null; then
+    elif jq -e 'has("items") or has("sequence") or has("binary")' block.json >/dev/null; then
       run 0 "$rafter" predict block.json --device h100-sxm --json
     else
       run 0 "$rafter" devices block.json
@@ -86,6 +86,7 @@ check_block() {
   case $1 in
     *" file="*) cp "$work/block" "${1#*=}" ;;
     cpp) cat "$work/block" >>"$work/page.cpp" ;;
+    "cuda from="*) is_in "${1#*=}" "$(<"$work/block")" ;;
     cuda) cat "$work/block" >>"$work/page.cu" ;;
     json) read_json ;;
     "json same-as="*) read_json && assert_same_as "${1#*=}" ;;
@@ -96,6 +97,7 @@ check_block() {
       ;;
     sh) run_commands 0 ;;
     "sh status="*) run_commands "${1#*=}" ;;
+    "sh listed") sed -i 's/\.cu /.sass /' "$work/block" && run_commands 0 && sed -i 's/\.sass /.cu /' "$work/block" ;;
     "sh unrun") look_up_commands ;;
     "sh data") if [[ -d DATA/gpu/check ]]; then run_commands 0; else look_up_commands && rm -f "$work/printed"; fi ;;
     "text output") [[ ! -e $work/printed ]] || compare_output ;;
@@ -202,6 +204,8 @@ cd "$root/include/rafter"
 lists describing.md $(grep -oP 'field\{"\K\w+' io/kernel_fields.hpp)
 lists budgets.md $(grep -oP '\{"\Km(in|ax)_\w+' io/kernel_json.hpp)
 lists prediction.md $(grep -oP 'case assumption::\K\w+' kernel/assumptions.hpp)
+lists compiled.md $(grep -oP '\{"\K\w+(?=", &launch_counts)' analysis/counts.hpp)
+lists findings.md $(grep -ohP '(\.id = |text\{|\{)"\K\w+(?=", ""|",$)' program/waves/*_faults.hpp)
 lists findings.md $(cat analysis/rules/{launch,memory,work}.hpp | grep -oP '^struct \K\w+')
 
 # The README's errors are those of the figures page.
