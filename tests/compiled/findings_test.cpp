@@ -94,6 +94,7 @@ TEST_CASE("without a launch, faults are found and say what they assume") {
   CHECK(found.at("fill") == "uncoalesced: blocks of 256, and 1024 for argument 1;");
   CHECK(found.at("transpose<0>") == "bank_conflicts: blocks of 32 by 8;");
   CHECK(found.at("lengths") == "lost_vector: blocks of 256;");
+  CHECK(found.at("by_mode").starts_with("uncoalesced: blocks of 256, and that the branch to it is taken;"));
   CHECK(found.at("decay") == "double_precision: ;");
   CHECK(found.at("count_digits") == "local_array: ;");
   CHECK(found.at("crowded") == "spills: ;");

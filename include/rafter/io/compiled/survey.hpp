@@ -29,16 +29,20 @@ inline extents block_for(const following::kernel_code& code, const std::optional
   return has_rows && threads % 32 == 0 ? extents(32, threads / 32) : extents(threads);
 }
 
-/// Each pointer gets a buffer of no stated size. Returns the parameters that got numbers, a bit each.
-inline following::word assume_arguments(const following::kernel_code& code,
+/// The parameters that were given each number, a bit each.
+using assumed_numbers = std::map<int, following::word>;
+
+/// Each pointer gets a buffer of no stated size.
+inline assumed_numbers assume_arguments(const following::kernel_code& code,
                                         const std::vector<parameter_type>& types,
                                         following::address_space& memory) {
   using namespace model::following;
-  word numbers = 0;
+  assumed_numbers numbers;
   std::size_t end = 0;
   for (std::size_t i = 0; i < types.size(); ++i) {
     const parameter_type& t = types[i];
-    if (t.bytes == 0) return ~word{0};  // a listing that does not say where the rest lie
+    if (t.bytes == 0)
+      return {{assumed_integer, from_forced_code - 1}};  // a listing that does not say where the rest lie
     const std::size_t offset =
         code.parameters ? (*code.parameters)[i].offset : (end + t.bytes - 1) / t.bytes * t.bytes;
     end = offset + t.bytes;
@@ -46,38 +50,41 @@ inline following::word assume_arguments(const following::kernel_code& code,
         t.kind == parameter_kind::pointer ||
         (t.kind == parameter_kind::unknown && t.bytes == 8 && (t.name.empty() || t.name == ".b64")) ||
         t.name == ".u64";
-    laid_out value =
-        laid_out::of<std::int64_t>(t.bytes == 1 ? 1 : assumed_integer, std::min<std::size_t>(t.bytes, 8));
+    const int number = t.bytes == 1 || t.kind == parameter_kind::real ? 1 : assumed_integer;
+    laid_out value = laid_out::of<std::int64_t>(number, std::min<std::size_t>(t.bytes, 8));
     if (points) value = laid_out::of(memory.add({intern(fmt::format("argument {}", i + 1))}));
     if (t.kind == parameter_kind::real) value = t.bytes == 8 ? laid_out::of(1.0) : laid_out::of(1.0F);
     memory.write(code.parameter_address + offset, value.bytes);
     for (std::size_t at = 4; t.kind == parameter_kind::unknown && !points && at + 4 <= t.bytes; at += 4)
       memory.write(code.parameter_address + offset + at, laid_out::of(assumed_integer).bytes);
-    if (!points) numbers |= word{1} << std::min(i, traced_parameters - 1);
+    if (!points) numbers[number] |= word{1} << std::min(i, traced_parameters - 1);
   }
   return numbers;
 }
 
-inline std::string assumed_for(const following::fault& f, following::word numbers, const extents& block,
-                               bool block_is_known) {
+inline std::string assumed_for(const following::fault& f, const assumed_numbers& numbers,
+                               const extents& block, bool block_is_known) {
   std::vector<std::string> parts;
   const bool by_lanes =
       f.text.id == "uncoalesced" || f.text.id == "bank_conflicts" || f.text.id == "lost_vector";
   if (by_lanes && !block_is_known)
     parts.push_back(block.y > 1 ? fmt::format("blocks of {} by {}", block.x, block.y)
                                 : fmt::format("blocks of {}", block.x));
-  std::vector<std::size_t> arguments;
-  for (std::size_t i = 0; i < following::traced_parameters; ++i) {
-    if (((f.origins & numbers) >> i & 1) != 0) arguments.push_back(i + 1);
+  for (const auto& [number, parameters] : numbers) {
+    std::vector<std::size_t> arguments;
+    for (std::size_t i = 0; i < following::traced_parameters; ++i) {
+      if (((f.origins & parameters) >> i & 1) != 0) arguments.push_back(i + 1);
+    }
+    if (!arguments.empty())
+      parts.push_back(fmt::format("{} for argument{} {}", number, arguments.size() > 1 ? "s" : "",
+                                  fmt::join(arguments, ", ")));
   }
-  if (!arguments.empty())
-    parts.push_back(fmt::format("{} for argument{} {}", assumed_integer, arguments.size() > 1 ? "s" : "",
-                                fmt::join(arguments, ", ")));
+  if ((f.origins & following::from_forced_code) != 0) parts.emplace_back("that the branch to it is taken");
   return fmt::to_string(fmt::join(parts, ", and "));
 }
 
 inline void look_at_code(describing::surveyed_kernel& k, const following::sliced_kernel& kernel,
-                         const following::launch_setup& launch, following::word numbers,
+                         const following::launch_setup& launch, const assumed_numbers& numbers,
                          bool block_is_known) {
   using namespace model::following;
   constexpr double least_waste = 0.02;
@@ -99,7 +106,9 @@ inline void look_at_code(describing::surveyed_kernel& k, const following::sliced
     if (f.waste < least_waste) continue;
     k.findings.push_back(
         {as_finding(f, kernel.code), f.waste, assumed_for(f, numbers, launch.block, block_is_known)});
-    k.badness = std::max(k.badness, f.waste * ((f.origins & numbers) != 0 ? doubt_of_arguments : 1));
+    word doubtful = from_forced_code;
+    for (const auto& entry : numbers) doubtful |= entry.second;
+    k.badness = std::max(k.badness, f.waste * ((f.origins & doubtful) != 0 ? doubt_of_arguments : 1));
   }
   std::stable_sort(k.findings.begin(), k.findings.end(),
                    [](const auto& a, const auto& b) { return a.waste > b.waste; });
@@ -131,7 +140,7 @@ inline describing::surveyed_kernel survey_kernel(const sass::listing& listed, co
   launch_setup launch{assumed_integer, k.launched.block, code.required_cluster.value_or(1), 0,
                       std::move(decoded.memory)};
   sass::write_driver_constants(code, launch, static_cast<int>(d.units.value));
-  const word numbers = assume_arguments(code, types, launch.memory);
+  const assumed_numbers numbers = assume_arguments(code, types, launch.memory);
   const bool block_is_known = triton || code.required_block || block == k.launched.block;
   look_at_code(k, sliced_kernel(std::move(decoded.code)), launch, numbers, block_is_known);
   return k;

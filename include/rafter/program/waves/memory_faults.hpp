@@ -16,9 +16,11 @@ struct use_group {
   word origins = 0;
 
   void add(const launch_profile& p, std::size_t use) {
+    const word own = p.uses[use].origins;
+    const word all_forced = (uses.empty() ? own : origins & own) & from_forced_code;
+    origins = ((origins | own) & ~from_forced_code) | all_forced;
     uses.push_back(use);
     total.add(p.uses[use].total, 1);
-    origins |= p.uses[use].origins;
   }
   [[nodiscard]] std::size_t instruction(const launch_profile& p) const {
     return p.site_of(p.uses[uses[0]]).instruction;

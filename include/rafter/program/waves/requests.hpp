@@ -143,7 +143,7 @@ class request_counter {
       return memory_space::global;
     }
     if (site.shape == access_shape::operands) {
-      const double passes = wave_lanes * site.bytes / bank_row_bytes;
+      const double passes = double{wave_lanes} * site.bytes / bank_row_bytes;
       out[key_of_use(use_of(site_index, shared_window))].add({.times = 1,
                                                               .lanes = wave_lanes,
                                                               .amount = passes * bank_row_bytes,

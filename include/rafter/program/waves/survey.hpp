@@ -24,6 +24,7 @@ class surveyor {
   launch_profile profile() {
     requests_.listener = [this](std::size_t use, const lane_request& r, const copied_box* /*box*/) {
       first_requests_.try_emplace(use, r);
+      requests_.uses[use].origins |= parted_by_ | (forced_walk_ || forced_guard_ ? from_forced_code : 0);
     };
     machine_.start_block({});
     wave_registers w;
@@ -33,6 +34,7 @@ class surveyor {
       skipped_code next = std::move(skipped_.front());
       skipped_.pop_front();
       if (!seen_[next.block]) walk(next.registers, next.block, next.lanes, 0);
+      forced_walk_ = true;
     }
     const counts all = counted_.take();
     launch_profile p = spread_counts(kernel_, launch_, requests_, all);
@@ -86,6 +88,7 @@ class surveyor {
           std::all_of(i.steps.begin(), i.steps.end(), [](const step& s) { return s.replaces; });
       const lane_mask lanes =
           (accesses || harmless) && guard.holds == 0 && could_hold ? present : guard.holds;
+      forced_guard_ = lanes != guard.holds && guard.guessed == 0;
       if ((lanes | guard.guessed) != 0) machine_.execute(i, w, lanes, guard.guessed);
       for (std::size_t s = i.first_site; s < i.end_site && lanes != 0; ++s) {
         if (!kernel_.code.sites[s].is_copy()) requests_.count(s, w, lanes, of_block_);
@@ -109,6 +112,8 @@ class surveyor {
       if (guess != branch_guess::as_computed) leaving = guess == branch_guess::rare_next ? present : 0;
       force = force && guess != branch_guess::rare_next && guess != branch_guess::rare_target;
     }
+    if (leaving != 0 && leaving != present)
+      parted_by_ |= machine_.at(w, last.guard).origins | condition.origins;
     const auto loops_back = [&](std::size_t to) { return flow_.blocks[to].done >= from.done; };
     const bool ends_trip = std::any_of(from.next.begin(), from.next.end(), loops_back);
     for (const std::size_t to : from.next) {
@@ -141,6 +146,9 @@ class surveyor {
   counter of_block_;
   counter counted_;
   int calls_ = 0;
+  word parted_by_ = 0;  ///< the origins of the branches that have parted lanes
+  bool forced_walk_ = false;
+  bool forced_guard_ = false;
 };
 
 }  // namespace rafter::model::following

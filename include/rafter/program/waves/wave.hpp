@@ -14,7 +14,8 @@ namespace rafter::model::following {
 
 /// Bits of `lane_values::origins`. Those below them stand for the kernel's parameters.
 inline constexpr word from_polling = word{1} << 63;
-inline constexpr std::size_t traced_parameters = 63;
+inline constexpr word from_forced_code = word{1} << 62;  ///< that the assumed arguments would have skipped
+inline constexpr std::size_t traced_parameters = 62;
 
 struct lane_values {
   lane_words of{};
