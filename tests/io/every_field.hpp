@@ -9,7 +9,7 @@ inline constexpr auto every_field = [] {
   using namespace rafter;
   using namespace rafter::literals;
   auto k = kernel("every \"field\"", items(512, 4),
-                  launch{{128, 2}, 3, 40, 4_KiB, 2, launch_mode::graph, 1.5, 2}, cache_state::cold,
+                  launch{{128, 2}, 3, 40, 4_KiB, 2, launch_mode::graph, 1.5, 2, 3}, cache_state::cold,
                   describing::origin{describing::source::compiled, "sm_90",
                                      describing::guesses<describing::assumption::sampled_blocks>},
                   describing::phase{8, 100, 40, 1, 3}, describing::phase{},

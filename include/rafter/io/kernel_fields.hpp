@@ -89,6 +89,7 @@ void for_each_field(const launch& /*of*/, Visit visit) {
   visit(field{"mode", &launch::mode, "mode"});
   visit(field{"barriers", &launch::barriers, "barriers"});
   visit(field{"threads", &launch::threads, "threads", presence::positive});
+  visit(field{"longest_block", &launch::longest_block, "longest_block"});
 }
 
 template <class Visit>

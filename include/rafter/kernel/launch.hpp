@@ -57,8 +57,9 @@ struct launch {
   data_size shared{};    ///< a block, static plus dynamic
   int max_resident = 0;  ///< a known cap on blocks an SM or CU; 0 is none
   launch_mode mode = launch_mode::stream;
-  double barriers = 0;  ///< that an item passes
-  int threads = 1;      ///< CPU threads that share the items
+  double barriers = 0;       ///< that an item passes
+  int threads = 1;           ///< CPU threads that share the items
+  double longest_block = 1;  ///< the life of the longest block, over the mean one's
 
   friend constexpr bool operator==(const launch&, const launch&) = default;
 };

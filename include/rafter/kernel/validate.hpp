@@ -18,6 +18,7 @@ constexpr void validate_launch(const launch& l) {
   if (l.registers < 0) refuse("launch.registers must be 0 or more, not ", l.registers);
   if (!math::within(l.shared.value, 0, limits::extent)) refuse("launch.shared must be 0 to 2^60 bytes");
   if (l.max_resident < 0) refuse("launch.max_resident must be 1 or more, not ", l.max_resident);
+  if (!math::within(l.longest_block, 1, limits::count)) refuse("launch.longest_block must be 1 to 1e15");
   if (!math::within(l.barriers, 0, limits::count)) refuse("launch.barriers must be 0 to 1e15");
   if (l.threads < 1 || l.threads > limits::threads)
     refuse("launch.threads must be 1 to 65536, not ", l.threads);

@@ -133,8 +133,10 @@ constexpr void time_launch(const gpu_launch& l, prediction& p) {
   const double queued_life = turnaround + l.path.straggling + queued_time(l, l1_cycles + m.shared_cycles);
   const double rounds =
       math::max(1.0, waves_of(l) * math::min(1.0, l.tiles.whole_tiles / l.tiles.blocks) / (1 + l.imbalance));
-  busy(l.path.working > life / 2 ? chain : latency, lives_time(rounds, life, filling));
-  const double lives = lives_time(rounds, math::max(life, queued_life), filling) + t.mix_stall.value * mixed;
+  const double longest = turnaround + l.config.longest_block * (life - turnaround);
+  busy(l.path.working > life / 2 ? chain : latency, math::max(longest, lives_time(rounds, life, filling)));
+  const double lives = math::max(longest, lives_time(rounds, math::max(life, queued_life), filling)) +
+                       t.mix_stall.value * mixed;
 
   const bool graph = l.config.mode == launch_mode::graph;
   const double interval = graph ? t.graph_interval.value : t.stream_interval.value;
