@@ -28,19 +28,17 @@ inline slot address_of(builder& b, const operand& o, std::optional<memory_space>
   std::array<slot, 3> terms{zero, zero,
                             zero};  // a register's low word or all of it, its high word, a uniform one
   word offset = 0;
-  bool based = false;
   while (!inside.empty()) {
     const std::string_view text =
         inside.starts_with('`') ? std::exchange(inside, {}) : io::take_until(inside, "+");
     const operand term = parse_operand(text);
-    const bool is_pair = !windowed && !based && !io::contains(term.suffix, "32");
+    const bool is_pair = !windowed && !io::contains(term.suffix, "32");
     if (term.kind == operand_kind::vector) {
       const word scale = io::parse<word>(between(term.suffix, ".X", ".")).value_or(1);
       terms[0] = scale == 1 ? b.bits(term)
                             : b.compute([](word a, word, word, word k) { return a * k; }, b.bits(term), zero,
                                         zero, scale);
       terms[1] = is_pair ? b.bits(term, 1) : zero;
-      based = is_pair && !term.is_fixed();
     } else if (term.kind == operand_kind::uniform) {
       terms[2] = is_pair ? b.pair_bits(term) : b.bits(term);
     } else {
@@ -123,6 +121,7 @@ inline void update(builder& b) {
   const operand to = b.peek().is_register() ? b.take() : parse_operand("RZ");
   access_site& site = take_site(b, access_kind::atomic);
   site.polls = false;
+  site.merges = b.has("POPC");
   const bool counts =
       (b.has("ADD") || b.has("INC")) && !io::contains(b.modifiers, "F") && site.space != memory_space::shared;
   const bool retries = b.has("CAS") || b.has("CAST") || b.has("EXCH");

@@ -84,6 +84,10 @@ class decoder final : decoding_context {
 
   /// Those that the source initialises are taken to stay so.
   word add_variable(std::string_view name, const symbol* s) {
+    // Each assertion of a library brings its strings, and thousands of them would use up the buffers.
+    if ((name.starts_with("$str") || name.starts_with("__unnamed_")) &&
+        memory_.buffers.size() > most_buffers / 8)
+      return more_strings_ = more_strings_ != 0 ? more_strings_ : memory_.add({"strings"});
     memory_buffer b{intern(io::demangle(name)), memory_space::global,
                     s != nullptr ? static_cast<std::int64_t>(size_of(*s)) : 0};
     const auto bytes = static_cast<std::size_t>(b.bytes);
@@ -306,6 +310,7 @@ class decoder final : decoding_context {
   void read_resources() {
     const driver_constants& driver = driver_constants_of(code.arch);
     const std::vector<word> bank = attribute_values(entry_, "EIATTR_PARAM_CBANK");
+    code.grid_address = base_of(first_bank) + driver.grid;
     code.parameter_address = base_of(first_bank) + (bank.size() > 1 ? bank[1] & 0xffff : driver.parameters);
     if (const section* const info = listing_.find(".nv.info.", entry_)) read_parameters(*info);
     code.largest_block = shape("EIATTR_MAX_THREADS");
@@ -340,6 +345,7 @@ class decoder final : decoding_context {
   const listing& listing_;
   std::string_view entry_;
   address_space memory_;
+  word more_strings_ = 0;
   std::vector<std::string_view> functions_;  ///< their sections
   std::map<std::string_view, word> addresses_;
 };

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <span>
 
 #include <rafter/isa/sass/integers.hpp>
 
@@ -48,6 +49,10 @@ word as_bits(Exact exact, word k) {
                               : std::bit_cast<std::uint32_t>(rounded<float>(exact, k));
 }
 
+inline double real_in(std::string_view text) {
+  return io::parse<double>(text.substr(text.starts_with('+') ? 1 : 0)).value_or(NAN);
+}
+
 /// Up to three operands of one type, with their signs and the instruction's rounding in `k`.
 struct real_operands {
   std::array<slot, 3> of{zero, zero, zero};
@@ -68,8 +73,7 @@ struct real_operands {
   /// The text of a NaN loses its bits, which the encoding has.
   [[nodiscard]] word immediate(const builder& b, std::string_view text) const {
     if (b.source.encoding) return *b.source.encoding >> 32 << ((k & is_double) != 0 ? 32 : 0);
-    return as_bits(io::parse<double>(text.substr(text.starts_with('+') ? 1 : 0)).value_or(NAN),
-                   k & is_double);
+    return as_bits(real_in(text), k & is_double);
   }
 };
 
@@ -132,7 +136,18 @@ inline void real_select(builder& b) {
   b.set(to, b.compute(pick, b.take_truth(), in.of[0], in.of[1], in.k, step_kind::choice));
 }
 
+/// The maths functions leave their fast paths for infinities, and for angles beyond 105,615.
+inline bool is_range_check(const builder& b) {
+  constexpr double huge = 1e5;
+  const std::span<const operand> last = std::span(b.operands).last(b.left());
+  return last.size() > 1 && last[0].absolute && last[1].kind == operand_kind::number &&
+         real_in(last[1].text) >= huge;
+}
+
 inline slot real_test(builder& b) {
+  const step_kind kind = is_range_check(b)
+                             ? step_kind::range_check
+                             : (b.out.type == element::f64 ? step_kind::lanewise : step_kind::comparison);
   const real_operands in(b, 2, b.out.type == element::f64);
   const word outcomes = b.has("MIN") ? 1 : (b.has("MAX") ? 4 : outcomes_of(b));
   const auto test = [](word p, word q, word, word k) {
@@ -140,8 +155,7 @@ inline slot real_test(builder& b) {
     const double y = as_real(q, k, 1);
     return k >> first_spare_bit >> (x < y ? 0 : (x == y ? 1 : (x > y ? 2 : 3))) & 1;
   };
-  return b.compute(test, in.of[0], in.of[1], zero, in.k | outcomes << first_spare_bit,
-                   b.out.type == element::f64 ? step_kind::lanewise : step_kind::comparison);
+  return b.compute(test, in.of[0], in.of[1], zero, in.k | outcomes << first_spare_bit, kind);
 }
 
 inline void real_compare(builder& b) {
@@ -201,7 +215,7 @@ inline bool has_halves(const builder& b) { return io::contains(b.modifiers, "F16
 inline void integer_to_real(builder& b) {
   const bool doubles = b.has("F64");
   if (doubles) b.out.type = element::f64;
-  if (doubles) b.out.precision = precision_change::to_double;
+  if (doubles) b.out.precision = precision_change::integer_to_double;
   if (has_halves(b)) return opaque(b);
   const operand& to = b.take();
   const operand& from = b.take();
@@ -260,7 +274,8 @@ inline void round_to_whole(builder& b) {
 inline void change_precision(builder& b) {
   const bool widens = b.modifiers.find("F64") < std::min(b.modifiers.find("F32"), b.modifiers.find("F16"));
   if (b.has("F64")) b.out.type = element::f64;
-  if (b.has("F64")) b.out.precision = widens ? precision_change::to_double : precision_change::from_double;
+  if (b.has("F64"))
+    b.out.precision = widens ? precision_change::float_to_double : precision_change::from_double;
   if (has_halves(b) || !b.has("F64")) {
     if (widens) b.set(b.peek(), zero, 1);
     return opaque(b);

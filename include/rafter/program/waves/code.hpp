@@ -94,15 +94,16 @@ void each_lane(word* __restrict out, const step_inputs& in) {
 
 enum class step_kind {
   lanewise,
-  choice,      ///< lanewise, and only picks or combines bits, so it is known where its unknown bits make no
-               ///< difference
-  comparison,  ///< lanewise, and it changes its mind only where a meets b
-  across,      ///< reads other lanes
-  agreed,      ///< reads other lanes, and gives them all the same
-  unknown,     ///< its function only gives a stand-in
-  load,        ///< up to 4 bytes, `k` bytes into the access at address a
-  store,       ///< likewise, of b
-  ticket,      ///< what adding b to the counter at a returns
+  choice,       ///< lanewise, and only picks or combines bits, so it is known where its unknown bits make no
+                ///< difference
+  comparison,   ///< lanewise, and it changes its mind only where a meets b
+  range_check,  ///< lanewise, and asks whether a is huge, which unknown data is taken not to be
+  across,       ///< reads other lanes
+  agreed,       ///< reads other lanes, and gives them all the same
+  unknown,      ///< its function only gives a stand-in
+  load,         ///< up to 4 bytes, `k` bytes into the access at address a
+  store,        ///< likewise, of b
+  ticket,       ///< what adding b to the counter at a returns
 };
 
 struct step {
@@ -139,6 +140,7 @@ struct access_site {
   bool async = false;
   bool past_l1 = false;
   bool polls = false;    ///< it is meant to see what other threads write meanwhile
+  bool merges = false;   ///< an update whose lanes at one address count as one
   bool refills = false;  ///< a load that the compiler has marked as the end of a spill
   bool indexed = false;  ///< its address is no fixed place in the stack frame or the constants
 
@@ -171,7 +173,7 @@ struct instruction_schedule {
   int leaves_in_flight = -1;  ///< groups of copies, where it waits for the others
 };
 
-enum class precision_change { kept, to_double, from_double };
+enum class precision_change { kept, float_to_double, integer_to_double, from_double };
 
 struct instruction {
   word address = 0;
@@ -218,6 +220,7 @@ struct kernel_code {
 
   std::optional<std::vector<parameter>> parameters{};  ///< nothing where a listing leaves them out
   word parameter_address = 0;
+  word grid_address = 0;     ///< of its three extents
   bool steals_work = false;  ///< it reads the answers from shared memory, where zeros are a refusal
   int registers = 0;
   std::optional<std::int64_t> shared{};  ///< static bytes, without the reserved ones

@@ -15,7 +15,9 @@ namespace rafter::model::following {
 /// Bits of `lane_values::origins`. Those below them stand for the kernel's parameters.
 inline constexpr word from_polling = word{1} << 63;
 inline constexpr word from_forced_code = word{1} << 62;  ///< that the assumed arguments would have skipped
-inline constexpr std::size_t traced_parameters = 62;
+inline constexpr word from_range_check = word{1} << 61;
+inline constexpr word from_grid = word{1} << 60;
+inline constexpr std::size_t traced_parameters = 60;
 
 struct lane_values {
   lane_words of{};
@@ -72,6 +74,7 @@ class step_machine {
  public:
   bool trying = false;        ///< a trip is being tried out of turn, and must leave memory as it is
   bool blind = false;         ///< and shared memory does not hold what that trip would find there
+  bool made_up = false;       ///< the arguments are assumed, so no number that comes of them is really huge
   bool stored_known = false;  ///< set whenever a known value goes to shared memory
   bool took_ticket = false;
   std::uint64_t ticket_waves = 0;  ///< those of a block that take tickets, a bit each
@@ -200,6 +203,7 @@ class step_machine {
 
   [[nodiscard]] word parameter_bit(word address) const {
     const kernel_code& code = kernel_.code;
+    if (address - code.grid_address < 3 * sizeof(std::uint32_t)) return from_grid;
     for (std::size_t i = 0; code.parameters && i < code.parameters->size(); ++i) {
       if (address - code.parameter_address - (*code.parameters)[i].offset < (*code.parameters)[i].bytes)
         return word{1} << std::min(i, traced_parameters - 1);
@@ -218,6 +222,14 @@ class step_machine {
     if (s.kind == step_kind::across || s.kind == step_kind::agreed) {
       in.first_only = result_.uniform = s.kind == step_kind::agreed;
       result_.guessed = (result_.guessed & in.active) != 0 ? all_lanes : 0;
+    }
+    lane_words ordinary;
+    if (s.kind == step_kind::range_check) {
+      for (std::size_t lane = 0; lane < wave_lanes; ++lane)
+        ordinary[lane] = made_up || has_lane(a.guessed, lane) ? stand_in(0) : a.of[lane];
+      in.a = ordinary.data();
+      result_.guessed = 0;
+      result_.origins |= from_range_check;
     }
     s.compute(result_.of.data(), in);
     if (s.kind == step_kind::unknown) result_.guessed = all_lanes;
