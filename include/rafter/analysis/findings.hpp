@@ -21,7 +21,7 @@ using all_rules = rule_list<uncoalesced, divergent, underfilled, dependent_loads
 inline constexpr finding_text at_roof{
     .id = "at_roof"sv,
     .evidence = "it reaches {0:.0f}% of the roofline at {1:.3g} FLOP/B"sv,
-    .fix = "no fault found: beyond tuning, only less work helps, such as fusion with a neighbour"sv,
+    .fix = "no fault costs time: beyond tuning, only less work helps, such as fusion with a neighbour"sv,
     .nvidia_counters =
         "dram__throughput.avg.pct_of_peak_sustained_elapsed, "
         "sm__throughput.avg.pct_of_peak_sustained_elapsed"sv,

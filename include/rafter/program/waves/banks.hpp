@@ -38,7 +38,7 @@ class bank_solver {
         const use_profile& u = p.uses[i];
         if (u.buffer != shared_window || u.reach.low >= array_.high || u.reach.high <= array_.low) continue;
         uses_.push_back(i);
-        array_ = {std::min(array_.low, u.reach.low), std::max(array_.high, u.reach.high)};
+        array_.cover(u.reach);
         widest_ = std::max(widest_, p.site_of(u).bytes);
       }
     }
@@ -75,13 +75,15 @@ class bank_solver {
   }
 
  private:
-  /// Over at most so many of the requests that were recorded.
+  /// Over at most so many of the requests that were recorded, evenly spaced.
   [[nodiscard]] double passes_of(std::size_t use, const bank_layout& layout,
                                  std::size_t most_requests) const {
     const use_profile& u = p_.uses[use];
     double passes = 0;
     double requests = 0;
-    for (std::size_t n = 0; n < std::min(most_requests, u.shared_requests->size()); ++n) {
+    const std::size_t all = u.shared_requests->size();
+    const std::size_t stride = (all - 1) / most_requests + 1;
+    for (std::size_t n = stride / 2; n < all; n += stride) {
       auto [r, times] = (*u.shared_requests)[n];
       for (std::int64_t& offset : r.offsets) offset = layout(std::max<std::int64_t>(0, offset - array_.low));
       passes += times * cost_of(r, p_.site_of(u), memory_space::shared).passes;
@@ -101,7 +103,7 @@ class bank_solver {
     const std::size_t stride = uses_.size() / ranking_uses + 1;
     std::vector<std::pair<double, std::size_t>> ranked;
     for (const bank_layout& layout : layouts) {
-      double passes = passes_of(worst_, layout, 2);
+      double passes = passes_of(worst_, layout, 12);
       for (std::size_t i = 0; i < uses_.size(); i += stride) passes += passes_of(uses_[i], layout, 1);
       ranked.emplace_back(passes, ranked.size());
     }
@@ -109,13 +111,15 @@ class bank_solver {
     double enough = 0;
     for (const std::size_t use : uses_)
       enough += (p_.uses[use].total.passes + p_.uses[use].total.least_passes) / 2;
+    std::optional<bank_remedy> best;
     for (std::size_t n = 0; n < std::min(checked_layouts, ranked.size()); ++n) {
       bank_remedy remedy{layouts[ranked[n].second]};
       for (const std::size_t use : uses_)
         remedy.total += remedy.passes[use] = passes_of(use, remedy.layout, none);
-      if (remedy.total <= enough * (1 + 1e-9)) return remedy;
+      if (best ? remedy.total < best->total * (1 - 1e-9) : remedy.total <= enough * (1 + 1e-9))
+        best = std::move(remedy);
     }
-    return std::nullopt;
+    return best;
   }
 
   const launch_profile& p_;

@@ -39,6 +39,12 @@ struct tally {
     cycles += weight * t.cycles;
     waits += weight * t.waits;
   }
+
+  /// Weights leave whole numbers a little off.
+  void round() {
+    for (double* count : {&times, &lanes, &amount, &sectors, &lines, &passes, &least_sectors, &least_passes})
+      *count = std::round(*count);
+  }
 };
 
 /// Only the tallies that are not zero, by their keys.

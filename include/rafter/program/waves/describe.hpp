@@ -21,7 +21,8 @@ inline launch launch_of(const launch_profile& p) {
           .grid = p.launch->grid,
           .registers = code.registers,
           .shared = data_size(
-              static_cast<double>(code.shared ? *code.shared + dynamic : std::max(reached, dynamic)))};
+              static_cast<double>(code.shared ? *code.shared + dynamic : std::max(reached, dynamic))),
+          .longest_block = std::min(p.longest_block, limits::count)};
 }
 
 class describer {
@@ -56,7 +57,7 @@ class describer {
   }
 
   void add_accesses() {
-    using kind_key = std::tuple<std::size_t, access_kind, int, bool>;
+    using kind_key = std::tuple<std::size_t, access_kind, int, long>;
     std::map<kind_key, access_group> on_chip;
     stream_maker streams(p_);
     for (const use_profile& u : p_.uses) {
@@ -75,19 +76,22 @@ class describer {
         const auto least = static_cast<unsigned>(std::ceil(u.total.least_passes / u.total.times - 1e-9));
         const int bytes =
             space == memory_space::local ? site.bytes : bank_bytes * static_cast<int>(std::bit_ceil(least));
+        const long degree = conflicts && space == memory_space::shared
+                                ? 1 + std::lround(std::log2(u.total.passes / u.total.least_passes))
+                                : long{conflicts};
         access_group& g = on_chip[{space == memory_space::constant ? first_bank : u.buffer, site.kind,
-                                   space == memory_space::local ? 4 : bytes, conflicts}];
+                                   space == memory_space::local ? 4 : bytes, degree}];
         g.one_line = g.first == nullptr ||
                      (g.one_line && p_.instruction_of(*g.first).where == p_.instruction_of(u).where);
         if (g.first == nullptr) g.first = &u;
         g.total.add(u.total, 1);
-        g.reach = {std::min(g.reach.low, u.reach.low), std::max(g.reach.high, u.reach.high)};
+        g.reach.cover(u.reach);
       }
     }
     streams.for_each_stream([this](const memory_access& a, const tally& total, const access_group& g) {
       add_global(a, total, g);
     });
-    for (const auto& [key, g] : on_chip) add_on_chip(g, std::get<2>(key), std::get<3>(key));
+    for (const auto& [key, g] : on_chip) add_on_chip(g, std::get<2>(key), std::get<3>(key) > 0);
   }
 
   memory_access& start_access(memory_access a, const tally& total, const access_group& g) {

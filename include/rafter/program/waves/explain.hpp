@@ -37,6 +37,28 @@ inline finding as_finding(const fault& f, const kernel_code& code) {
   return stated;
 }
 
+/// The first access of each line that lies outside its buffer.
+inline std::vector<std::string> stray_accesses(const launch_profile& p) {
+  const kernel_code& code = p.kernel->code;
+  std::set<std::string> places;
+  std::vector<std::string> found;
+  for (const use_profile& u : p.uses) {
+    const std::string place = u.total.outside > 0 ? place_of(p.instruction_of(u)) : "";
+    if (place.empty() || !places.insert(place).second) continue;
+    if (u.buffer == unknown_buffer) {
+      found.push_back(fmt::format("{} (address {:#x}, in no buffer)", place, static_cast<word>(u.stray)));
+    } else if (u.buffer == shared_window) {
+      found.push_back(
+          fmt::format("{} (byte {} of shared memory, which has {} static bytes and {} dynamic ones)", place,
+                      u.stray - code.shared_start, code.shared.value_or(0), p.launch->dynamic_shared));
+    } else {
+      found.push_back(fmt::format("{} (byte {} of {}, which has {})", place, u.stray, p.buffer_of(u).name,
+                                  p.buffer_of(u).bytes));
+    }
+  }
+  return found;
+}
+
 class compiled_explainer {
  public:
   /// `k` is the description of `p`, with its name and the state of its caches.
@@ -61,9 +83,8 @@ class compiled_explainer {
 
   void list_guesses() {
     std::set<std::pair<describing::assumption, std::string>> listed;
-    const auto list = [&](describing::assumption a, const std::string& place,
-                          const std::string& detail = "") {
-      if (listed.emplace(a, place).second) e_.guesses.push_back({a, place + detail});
+    const auto list = [&](describing::assumption a, const std::string& place) {
+      if (listed.emplace(a, place).second) e_.guesses.push_back({a, place});
     };
     for (std::size_t at = 0; at < p_.instructions.size(); ++at) {
       for (const auto a : every<describing::assumption>()) {
@@ -71,16 +92,10 @@ class compiled_explainer {
       }
     }
     for (const use_profile& u : p_.uses) {
-      const memory_buffer& b = p_.buffer_of(u);
       if (u.total.guessed > 0)
         list(describing::assumption::unknown_addresses, place_of(p_.instruction_of(u)));
-      if (u.total.outside == 0) continue;
-      list(describing::assumption::outside_buffer, place_of(p_.instruction_of(u)),
-           u.buffer == unknown_buffer
-               ? fmt::format(" (address {:#x}, in no buffer)", static_cast<word>(u.stray))
-               : fmt::format(" (byte {} of {}, which has {})", u.stray, b.name,
-                             b.bytes - (u.buffer == shared_window && b.bytes == 1 ? 1 : 0)));
     }
+    for (const std::string& stray : stray_accesses(p_)) list(describing::assumption::outside_buffer, stray);
   }
 
   /// The global buffers that the instructions access, else the other memory, else their commonest operation.

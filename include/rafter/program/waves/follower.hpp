@@ -238,8 +238,8 @@ class block_follower {
           stages[site.shape == access_shape::box ? machine.at(w, site.address).of[0] : s].insert(
               machine.at(w, site.signals).of[0] & step_machine::shared_offset_mask);
       }
-      note_effects(at, lanes);
     }
+    if ((lanes | guard.guessed) != 0) note_effects(at, lanes | guard.guessed);
     if (timed) w.clock.issue(i, requests.key_of_instruction(at), loads_far, starts_copy, *out_);
     return guard;
   }

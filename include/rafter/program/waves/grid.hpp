@@ -6,21 +6,23 @@
 
 namespace rafter::model::following {
 
-/// The block, among those that were followed, in which a use moved the most bytes.
+/// The block, among those that were followed, that did the most of something.
 struct heaviest_block {
   block_place place{};
-  double bytes = 0;
+  double amount = 0;
 };
 
 class grid_counter {
  public:
-  std::map<std::size_t, heaviest_block> heaviest;  ///< by use
+  std::map<std::size_t, heaviest_block> heaviest;  ///< in bytes, by use
+  heaviest_block longest;                          ///< in visits to basic blocks
   bool estimated = false;                          ///< blocks with different paths were left to a sample
 
   grid_counter(block_follower& follower, const launch_setup& launch, const effort& allowed)
       : follower_(follower),
         launch_(launch),
         allowed_(allowed.on_blocks),
+        most_(allowed.in_all),
         clusters_{launch.grid.x / launch.cluster.x, launch.grid.y / launch.cluster.y,
                   launch.grid.z / launch.cluster.z} {}
 
@@ -29,12 +31,22 @@ class grid_counter {
     if (each * launch_.grid.total() <= allowed_) {
       if (std::optional<counts> all = of_every_cluster()) return *all;
     }
-    return along(2, {}, allowed_);
+    const counts by_axes = along(2, {}, allowed_);
+    return gave_up_ ? of_scattered_clusters() : by_axes;
   }
+
+  [[nodiscard]] bool is_overspent() const { return spent_ > most_; }
 
   /// One that is clear of the edges that kernels guard, wrap round or clamp at.
   static block_place inner_block(const extents& grid) {
     return {grid.x * 53 / 100, grid.y * 41 / 100, grid.z * 47 / 100};
+  }
+
+  [[nodiscard]] double visits_in(const counts& c) const {
+    double visits = 0;
+    for (const auto& [key, t] : c.entries)
+      visits += key < follower_.requests.key_of_instruction(0) ? t.times : 0;
+    return visits;
   }
 
  private:
@@ -83,12 +95,14 @@ class grid_counter {
       in_block_.add(c, 1);
       work += c.work;
     }
+    spent_ += work;
     counts block = in_block_.take(work);
     const std::size_t first_use = follower_.requests.key_of_use(0);
     for (const auto& [key, t] : block.entries) {
-      if (key >= first_use && t.guessed == 0 && t.amount > heaviest[key - first_use].bytes)
+      if (key >= first_use && t.guessed == 0 && t.amount > heaviest[key - first_use].amount)
         heaviest[key - first_use] = {place, t.amount};
     }
+    if (const double visits = visits_in(block); visits > longest.amount) longest = {place, visits};
     return block;
   }
 
@@ -120,12 +134,34 @@ class grid_counter {
     return all.take(work);
   }
 
+  /// Where blocks are too dear to go axis by axis: as many as can be afforded, at the places of Roberts's R3
+  /// sequence, of which any number spread evenly.
+  counts of_scattered_clusters() {
+    constexpr std::array<double, 3> steps{0.8191725133961645, 0.6710436067037893, 0.5497004779019703};
+    const double clusters = launch_.grid.total() / launch_.cluster.total();
+    counter sum;
+    std::set<block_place> seen;
+    for (int n = 0; static_cast<double>(seen.size()) < clusters && (n < 2 || spent_ < 2 * most_); ++n) {
+      block_place place{};
+      for (std::size_t axis = 0; axis < 3; ++axis)
+        place[axis] = static_cast<std::int64_t>(std::fmod(0.5 + n * steps[axis], 1) *
+                                                static_cast<double>(clusters_[axis]));
+      if (seen.insert(place).second) sum.add(of_cluster(place), 1);
+    }
+    estimated = static_cast<double>(seen.size()) < clusters;
+    const counts sample = sum.take();
+    sum.add(sample, clusters / static_cast<double>(seen.size()));
+    return sum.take();
+  }
+
   /// The sum over `axis` and those before it, with the later ones as in `place`.
   counts along(std::size_t axis, block_place place, double work) {
     constexpr double usual_samples = 12;
     const auto size = static_cast<double>(clusters_[axis]);
     const std::function<counts(std::int64_t)> follow = [&](std::int64_t index) {
       place[axis] = index;
+      gave_up_ = gave_up_ || is_overspent();
+      if (gave_up_) return counts{};
       return axis == 0 ? of_cluster(place) : along(axis - 1, place, work / std::min(size, usual_samples));
     };
     sampled_sum sum(follow, of_axis_[axis]);
@@ -137,6 +173,9 @@ class grid_counter {
   block_follower& follower_;
   const launch_setup& launch_;
   double allowed_;
+  double most_;
+  double spent_ = 0;
+  bool gave_up_ = false;
   block_place clusters_;
   std::vector<std::vector<std::size_t>> alike_;  ///< waves, by kind; empty if all are followed
   counter in_block_;

@@ -17,6 +17,7 @@ struct effort {
   double on_a_loop = 2e4;        ///< for the sample of a loop's trips
   double before_guessing = 6e4;  ///< in one loop, before registers that are not steady are given up
   double most = 1e8;             ///< in one block; beyond it the kernel is refused
+  double in_all = 1.2e7;         ///< on blocks, beyond which accuracy gives way; layouts get twice that
   bool every_trip = false;
 };
 

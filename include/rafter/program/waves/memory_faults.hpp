@@ -165,7 +165,8 @@ inline void find_uncoalesced(const launch_profile& p, const std::vector<std::vec
 }
 
 inline std::string advice_on_banks(const std::optional<bank_remedy>& padded,
-                                   const std::optional<bank_remedy>& swizzled, const use_group& array) {
+                                   const std::optional<bank_remedy>& swizzled, const use_group& array,
+                                   std::ptrdiff_t by_data) {
   if (!padded && !swizzled)
     return "no padding or XOR swizzle serves all of its array's accesses: change which lane goes where";
   std::string advice;
@@ -181,6 +182,9 @@ inline std::string advice_on_banks(const std::optional<bank_remedy>& padded,
     advice += fmt::format("{}swizzle the byte offsets as i ^ (i >> {} & {:#x}) ({})", padded ? ", or " : "",
                           swizzled->layout.shift, swizzled->layout.mask(), left(*swizzled));
   }
+  if (by_data > 0)
+    return advice + fmt::format(", but unchecked on {} shared access{} with addresses that depend on data",
+                                by_data, by_data > 1 ? "es" : "");
   return advice + (array.uses.size() == 1
                        ? ", checked on the array's one access"
                        : fmt::format(", checked on all {} accesses of the array", array.uses.size()));
@@ -195,6 +199,9 @@ inline void find_bank_conflicts(const launch_profile& p, std::vector<fault>& fou
   const auto lost = [](const tally& t) { return t.passes - t.least_passes; };
   std::stable_sort(lines.begin(), lines.end(),
                    [&](const use_group& a, const use_group& b) { return lost(a.total) > lost(b.total); });
+  const std::ptrdiff_t by_data = std::count_if(p.uses.begin(), p.uses.end(), [](const use_profile& u) {
+    return u.buffer == shared_window && u.total.guessed > 0;
+  });
   std::set<std::size_t> covered;
   std::size_t arrays = 0;
   for (const use_group& line : lines) {
@@ -216,10 +223,11 @@ inline void find_bank_conflicts(const launch_profile& p, std::vector<fault>& fou
     const auto mend = [passes](launch_profile& mended) {
       for (const auto& [use, after] : passes) mended.uses[use].total.passes = after;
     };
+    const double ways = line.total.passes / line.total.least_passes;
     found.push_back({rules::bank_conflicts::text, p.site_of(p.uses[worst]).instruction,
-                     fmt::format("{} has {:.3g}-way bank conflicts", line.subject(p),
-                                 line.total.passes / line.total.least_passes),
-                     advice_on_banks(padded, swizzled, array),
+                     fmt::format("{} has {:.3g}-way bank conflicts{}", line.subject(p), ways,
+                                 std::abs(ways - std::round(ways)) > 1e-6 ? " on average" : ""),
+                     advice_on_banks(padded, swizzled, array, by_data),
                      lost(line.total) / total_of(p, memory_space::shared, &tally::passes), line.origins,
                      mend});
   }

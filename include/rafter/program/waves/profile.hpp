@@ -10,7 +10,7 @@ namespace rafter::model::following {
 struct use_profile : buffer_use {
   tally total{};
   std::shared_ptr<const sweep_pattern> pattern{};  ///< none where its addresses were not known
-  std::shared_ptr<const std::vector<std::pair<lane_request, double>>> shared_requests{};
+  std::shared_ptr<const request_sample> shared_requests{};
   bool packed = false;  ///< as if its buffer were laid out so that each request is contiguous
 };
 
@@ -30,6 +30,7 @@ struct launch_profile {
   std::vector<use_profile> uses{};
   std::vector<bool> repeated{};  ///< of each loop
   double stages = 0;             ///< of its pipeline of bulk copies
+  double longest_block = 1;      ///< its work, over the mean block's
   bool estimated = false;
 
   [[nodiscard]] const access_site& site_of(const buffer_use& u) const { return kernel->code.sites[u.site]; }
@@ -73,7 +74,8 @@ class launch_profiler {
         sweeps_(follower_, launch, allowed) {}
 
   launch_profile profile() {
-    const counts all = grid_.count();
+    counts all = grid_.count();
+    for (auto& entry : all.entries) entry.second.round();
     launch_profile p = spread_counts(kernel_, launch_, follower_.requests, all);
     record_blocks(p);
     p.working = sweeps_.fit_blocks();
@@ -91,12 +93,13 @@ class launch_profiler {
   }
 
  private:
-  /// An inner block, and then those in which the largest uses that it shows too little of do the most.
+  /// An inner block, and then those in which the largest uses that it shows too little of do the most, and
+  /// the longest.
   void record_blocks(const launch_profile& p) {
     constexpr int most_blocks = 4;
     std::set<block_place> recorded;
     std::optional<block_place> next = grid_counter::inner_block(launch_.grid);
-    for (int n = 0; n < most_blocks && next; ++n) {
+    for (int n = 0; n < most_blocks && next && (n == 0 || !grid_.is_overspent()); ++n) {
       recorded.insert(*next);
       keep_longest(sweeps_.record(*next));
       next.reset();
@@ -104,7 +107,7 @@ class launch_profiler {
       for (const auto& [use, heaviest] : grid_.heaviest) {
         const auto found = sweeps_.patterns.find(use);
         const double missing =
-            heaviest.bytes - 1.2 * (found != sweeps_.patterns.end() ? found->second.block_bytes : 0);
+            heaviest.amount - 1.2 * (found != sweeps_.patterns.end() ? found->second.block_bytes : 0);
         const bool global = p.buffer_of(follower_.requests.uses[use]).space == memory_space::global;
         if (missing <= most_missing || recorded.contains(heaviest.place) ||
             (!global && sweeps_.shared_requests.contains(use)))
@@ -113,6 +116,8 @@ class launch_profiler {
         next = heaviest.place;
       }
     }
+    if (!recorded.contains(grid_.longest.place) && grid_.longest.amount > 1.5 * timed_visits_)
+      keep_longest(sweeps_.record(grid_.longest.place));
   }
 
   [[nodiscard]] double instructions_in(const counts& c) const {
@@ -130,6 +135,8 @@ class launch_profiler {
     for (const counts& c : waves) issued += instructions_in(c);
     if (issued <= 1.5 * timed_instructions_) return;
     timed_instructions_ = issued;
+    timed_visits_ = 0;
+    for (const counts& c : waves) timed_visits_ += grid_.visits_in(c);
     double longest = -1;
     for (const counts& c : waves) {
       double cycles = 0;
@@ -148,8 +155,7 @@ class launch_profiler {
       if (sweeps_.patterns.contains(use))
         u->pattern = std::make_shared<const sweep_pattern>(std::move(sweeps_.patterns[use]));
       if (sweeps_.shared_requests.contains(use))
-        u->shared_requests = std::make_shared<const std::vector<std::pair<lane_request, double>>>(
-            std::move(sweeps_.shared_requests[use]));
+        u->shared_requests = std::make_shared<const request_sample>(std::move(sweeps_.shared_requests[use]));
       ++u;
     }
     std::sort(p.uses.begin(), p.uses.end(), [](const use_profile& a, const use_profile& b) {
@@ -162,6 +168,7 @@ class launch_profiler {
     double issued = 0;
     for (const instruction_profile& i : p.instructions) issued += i.total.times;
     const double scale = issued / p.working.total() / timed_instructions_;
+    p.longest_block = scale > 0 && scale < 0.95 ? 1 / scale : 1;
     const launch_profile wave = spread_counts(kernel_, launch_, follower_.requests, longest_wave_);
     const bool copies =
         std::any_of(p.uses.begin(), p.uses.end(), [&p](const use_profile& u) { return p.site_of(u).async; });
@@ -179,6 +186,7 @@ class launch_profiler {
   sweep_finder sweeps_;
   counts longest_wave_;
   double timed_instructions_ = 0;
+  double timed_visits_ = 0;
 };
 
 inline describing::launch_counts counts_of(const launch_profile& p) {
@@ -204,7 +212,6 @@ inline describing::launch_counts counts_of(const launch_profile& p) {
       (site.kind == access_kind::read ? c.global_load_sectors : c.global_store_sectors) += u.total.sectors;
     }
   }
-  for (const auto& named : describing::count_names) c.*named.second = std::round(c.*named.second);
   return c;
 }
 

@@ -29,6 +29,19 @@ struct lane_request {
   friend bool operator==(const lane_request&, const lane_request&) = default;
 };
 
+/// Distinct requests, and how often each was made.
+using request_sample = std::vector<std::pair<lane_request, double>>;
+
+inline void keep_request(request_sample& kept, const lane_request& r) {
+  constexpr std::size_t most_requests = 64;
+  const auto found = std::find_if(kept.begin(), kept.end(), [&r](const auto& k) { return k.first == r; });
+  if (found != kept.end()) {
+    ++found->second;
+  } else if (kept.size() < most_requests) {
+    kept.emplace_back(r, 1);
+  }
+}
+
 /// The banks serve 32, 16 or 8 lanes a pass, for 4, 8 or 16 bytes. The wide accesses serve twice as many
 /// where the lanes share their addresses in pairs.
 inline std::size_t lanes_a_pass(const lane_request& r, const access_site& site) {
@@ -58,8 +71,9 @@ inline tally cost_of(const lane_request& r, const access_site& site, memory_spac
       if (has_lane(r.lanes, lane)) packed[count++] = r.offsets[lane];
     }
     if (count == before) continue;
-    t.passes += passes_through_banks(packed + before, count - before, site.bytes,
-                                     site.kind == access_kind::atomic && space == memory_space::shared);
+    t.passes += passes_through_banks(
+        packed + before, count - before, site.bytes,
+        site.kind == access_kind::atomic && space == memory_space::shared && !site.merges);
     ++t.least_passes;
   }
   t.lanes = count;
@@ -82,8 +96,14 @@ struct byte_range {
   std::int64_t low = 0;
   std::int64_t high = 0;  ///< just past the last
 
+  void cover(const byte_range& other) { *this = {std::min(low, other.low), std::max(high, other.high)}; }
+
   friend bool operator<(const byte_range& a, const byte_range& b) { return a.low < b.low; }
 };
+
+/// Offsets are kept within this, so that their differences cannot overflow.
+inline constexpr std::int64_t farthest_offset = std::int64_t{1} << 60;
+inline constexpr byte_range no_bytes{farthest_offset, -farthest_offset};
 
 /// The part of a tensor or a buffer that one copy moves: a run of bytes, repeated in rows.
 struct copied_box {
@@ -103,10 +123,11 @@ struct copied_box {
 struct buffer_use {
   std::size_t site = 0;
   std::size_t buffer = 0;
-  byte_range reach{INT64_MAX, INT64_MIN};  ///< of the addresses that were known
+  byte_range reach = no_bytes;  ///< of the addresses that were known
   lane_request first{};
   std::int64_t stray = 0;  ///< an offset outside the buffer
   word origins = 0;        ///< of its addresses
+  bool follows_data = false;
 };
 
 /// Tallies have keys: the basic blocks', then the instructions', then the uses'.
@@ -165,6 +186,7 @@ class request_counter {
     tally& t = out[key_of_use(use)];
     t.add(remembered_cost(site, buffer.space, w), 1);
     u.origins |= addresses.origins;
+    u.follows_data = u.follows_data || addresses.loaded_at != 0;
     if (std::popcount(lanes) > std::popcount(u.first.lanes)) u.first = request_;
     if (guessed) {
       ++t.guessed;
@@ -190,26 +212,25 @@ class request_counter {
                           std::size_t index) {
     const word kept = index == shared_window ? step_machine::shared_offset_mask : ~word{0};
     const std::int64_t size = memory_.buffers[index].bytes / site.bytes * site.bytes;
-    byte_range reach{INT64_MAX, INT64_MIN};
+    byte_range reach = no_bytes;
     request_.lanes = lanes;
     for (std::size_t lane = 0; lane < wave_lanes; ++lane) {
       std::int64_t& offset = request_.offsets[lane] = 0;
       if (!has_lane(lanes, lane)) continue;
-      // Halved, the distance to another buffer cannot overflow.
       offset = std::clamp(static_cast<std::int64_t>((addresses.of[lane] - base_of(index)) & kept),
-                          INT64_MIN / 2, INT64_MAX / 2);
+                          -farthest_offset, farthest_offset);
       if (has_lane(addresses.guessed, lane)) {
         if (size > 0) offset = (offset % size + size) % size;
         offset &= -static_cast<std::int64_t>(site.bytes);
       } else if (buffer_at(addresses.of[lane]) == index) {
-        reach = {std::min(reach.low, offset), std::max(reach.high, offset + site.bytes)};
+        reach.cover({offset, offset + site.bytes});
       }
     }
     return reach;
   }
 
   void note_reach(buffer_use& u, tally& t, const byte_range& reach) const {
-    u.reach = {std::min(u.reach.low, reach.low), std::max(u.reach.high, reach.high)};
+    u.reach.cover(reach);
     const std::int64_t size = memory_.buffers[u.buffer].bytes;
     if (u.buffer != unknown_buffer && (size == 0 || (reach.low >= 0 && reach.high <= size))) return;
     ++t.outside;
@@ -220,7 +241,7 @@ class request_counter {
   const tally& remembered_cost(const access_site& site, memory_space space, wave_registers& w) {
     const std::int64_t line = request_.offsets[first_lane(request_.lanes)] & -line_bytes;
     word hash = word{request_.lanes} << 24 | static_cast<word>(site.bytes) << 12 | index_of(space) << 8 |
-                static_cast<word>(site.shape) << 4 | index_of(site.kind);
+                word{site.merges} << 7 | static_cast<word>(site.shape) << 4 | index_of(site.kind);
     for (lane_mask left = request_.lanes; left != 0; left &= left - 1)
       hash = (std::rotl(hash, 23) ^ static_cast<word>(request_.offsets[first_lane(left)] - line)) *
              0x9e3779b97f4a7c15;

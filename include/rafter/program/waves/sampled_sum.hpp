@@ -76,6 +76,8 @@ class sampled_sum {
     at(std::min(round_index(size) + 1, size - 1));
     for (int n = 1; n <= std::min(plan.most_checks, allowed_ / 8); ++n)
       at(static_cast<std::int64_t>(std::fmod(n * golden_ratio, 1) * static_cast<double>(size)));
+    for (int n = 2; n < std::min(4 * plan.most_checks, allowed_ / 8); ++n)  // for what comes once in a period
+      at(std::min(round_index(size) + n, size - 1));
 
     if (!plan.irregular && find_changes() && !recurs(size)) {
       for (const run& r : runs()) {
@@ -97,7 +99,7 @@ class sampled_sum {
   [[nodiscard]] bool estimated() const { return estimated_; }
 
  private:
-  static constexpr double most_samples = 960;
+  static constexpr double most_samples = 1920;
   static constexpr std::size_t most_runs = 7;
   static constexpr double golden_ratio = 0.6180339887498949;
 
@@ -181,7 +183,7 @@ class sampled_sum {
     while (end - first < 500 && (end - first) % (each_ < cheap_sample ? 8 : 2) > 0) sum_.add(at(--end), 1);
     const std::int64_t size = end - first;
     std::int64_t samples = 8;
-    for (const std::int64_t n : {24, 48, 96, 240, 480})
+    for (const std::int64_t n : {24, 48, 96, 240, 480, 960})
       samples = 2 * static_cast<double>(n) <= allowed_ + 8 ? n : samples;
     if (size <= 3 * samples) samples = size;
     bool differ = runs().size() > 1;

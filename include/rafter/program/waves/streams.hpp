@@ -11,7 +11,7 @@ struct access_group {
   const use_profile* first = nullptr;
   tally total{};
   std::optional<sweep_pattern> pattern{};
-  byte_range reach{INT64_MAX, INT64_MIN};
+  byte_range reach = no_bytes;
   int phase = 0;
   bool one_line = true;
 };
@@ -56,13 +56,14 @@ class stream_maker {
       }
       join_ranges(g.pattern->tile);
       const double share = g.total.amount / (g.pattern->block_bytes * blocks_);
-      if (g.first->packed || !covers_its_reach(g)) pack(g, share);
+      const bool scattered = g.first->follows_data && g.pattern->tile.size() > 2 * wave_lanes;
+      if (g.first->packed || scattered || !covers_its_reach(g)) pack(g, share);
       std::size_t& used = of_buffer[g.first->buffer];
       const std::vector<byte_box> boxes =
           boxes_of(g.pattern->tile, 1 + std::min(spare, most_of_a_buffer - std::min(most_of_a_buffer, used)));
       spare -= boxes.size() - 1;
       used += boxes.size() - 1;
-      move(a, *g.pattern, share);
+      move(a, g, share);
       double bytes = 0;
       for (const byte_box& box : boxes) bytes += box.bytes();
       for (const byte_box& box : boxes) {
@@ -125,7 +126,7 @@ class stream_maker {
 
   void take_in(access_group& g, const use_profile& u, const tally& total, const byte_range& reach) const {
     g.total.add(total, 1);
-    g.reach = {std::min(g.reach.low, reach.low), std::max(g.reach.high, reach.high)};
+    g.reach.cover(reach);
     g.one_line = g.one_line && p_.instruction_of(u).where == p_.instruction_of(*g.first).where;
   }
 
@@ -155,9 +156,7 @@ class stream_maker {
     }
   }
 
-  /// Whether the pattern holds, and goes about as far as the addresses that were seen.
-  [[nodiscard]] bool covers_its_reach(const access_group& g) const {
-    const sweep_pattern& s = *g.pattern;
+  [[nodiscard]] double span_of(const sweep_pattern& s) const {
     auto span = static_cast<double>(s.tile.back().high - s.tile.front().low);
     const auto widen = [&span](std::int64_t extent, std::int64_t stride) {
       span += static_cast<double>(extent - 1) * std::abs(static_cast<double>(stride));
@@ -167,7 +166,13 @@ class stream_maker {
       widen(s.blocks.nested.modes[i].extent, s.blocks.nested.modes[i].stride);
     for (int axis = 0; axis < 3 && s.blocks.nested.given == 0; ++axis)
       widen(p_.working[axis], s.blocks.strides[axis]);
-    return s.regular_blocks && s.regular_outer_loop &&
+    return span;
+  }
+
+  /// Whether the pattern holds, and goes about as far as the addresses that were seen.
+  [[nodiscard]] bool covers_its_reach(const access_group& g) const {
+    const double span = span_of(*g.pattern);
+    return g.pattern->regular_blocks && g.pattern->regular_outer_loop &&
            span > 0.7 * static_cast<double>(g.reach.high - g.reach.low) && span < limits::items;
   }
 
@@ -203,10 +208,19 @@ class stream_maker {
     s.regular_blocks = g.first->packed && s.regular_blocks;
   }
 
-  void move(memory_access& a, const sweep_pattern& s, double share) const {
+  /// Only a `share` of the pattern's tiles are touched. Where it runs past the addresses that were seen, as a
+  /// grid-stride loop's last trip does, those that are missing are at its end.
+  void move(memory_access& a, const access_group& g, double share) const {
+    const sweep_pattern& s = *g.pattern;
     for (const describing::mode& l : s.loops) {
       a.counts[a.step.given] = static_cast<double>(l.extent);
       a.step.push_back(l.stride);
+    }
+    if (share < 0.99 && !s.loops.empty() && s.loops.back().stride > 0) {
+      double& trips = a.counts[a.step.given - 1];
+      const double cut = trips * (1 - share) * static_cast<double>(s.loops.back().stride);
+      const double beyond = span_of(s) - static_cast<double>(g.reach.high - g.reach.low);
+      if (trips * share >= 1 && std::abs(cut - beyond) < 0.2 * cut) trips *= std::exchange(share, 1);
     }
     if (share < 0.9) a.counts[a.step.given] = share;
     a.block_layout = s.blocks.nested;

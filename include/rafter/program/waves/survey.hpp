@@ -26,6 +26,7 @@ class surveyor {
       first_requests_.try_emplace(use, r);
       requests_.uses[use].origins |= parted_by_ | (forced_walk_ || forced_guard_ ? from_forced_code : 0);
     };
+    machine_.made_up = true;
     machine_.start_block({});
     wave_registers w;
     machine_.start_wave(w, 0);
@@ -43,10 +44,10 @@ class surveyor {
       if (entry.first < requests_.key_of_use(0)) continue;
       if (const auto found = first_requests_.find(entry.first - requests_.key_of_use(0));
           found != first_requests_.end())
-        u->shared_requests = std::make_shared<const std::vector<std::pair<lane_request, double>>>(
-            1, std::pair(found->second, 1.0));
+        u->shared_requests = std::make_shared<const request_sample>(1, std::pair(found->second, 1.0));
       ++u;
     }
+    follow_shared_loops(p);
     return p;
   }
 
@@ -57,6 +58,39 @@ class surveyor {
     wave_registers registers;
   };
   using open_blocks = std::map<std::size_t, std::pair<std::size_t, lane_mask>, std::greater<>>;  // by `done`
+
+  /// A loop may change its pattern in shared memory from trip to trip, as a scan does. So one wave is also
+  /// followed in earnest, for as long as that is cheap.
+  void follow_shared_loops(launch_profile& p) const {
+    constexpr effort little{.on_a_loop = 2e3, .before_guessing = 1e4, .most = 3e4};
+    const auto in_loop = [&](const use_profile& u) {
+      return u.buffer == shared_window && u.total.guessed == 0 &&
+             flow_.depth(flow_.block_of[p.site_of(u).instruction]) > 0;
+    };
+    if (std::none_of(p.uses.begin(), p.uses.end(), in_loop)) return;
+    block_follower follower(kernel_, launch_, little);
+    std::map<std::size_t, request_sample> by_site;
+    follower.requests.listener = [&](std::size_t use, const lane_request& r, const copied_box* /*box*/) {
+      const buffer_use& u = follower.requests.uses[use];
+      if (u.buffer == shared_window) keep_request(by_site[u.site], r);
+    };
+    try {
+      follower.follow({}, 1);
+    } catch (const error&) {  // what it saw until then still counts
+    }
+    for (use_profile& u : p.uses) {
+      if (!in_loop(u) || !by_site.contains(u.site)) continue;
+      tally seen;
+      for (const auto& [r, times] : by_site[u.site]) {
+        seen.add(cost_of(r, p.site_of(u), memory_space::shared), times);
+        for (lane_mask left = r.lanes; left != 0; left &= left - 1)
+          u.reach.cover({r.offsets[first_lane(left)], r.offsets[first_lane(left)] + p.site_of(u).bytes});
+      }
+      const double weight = std::exchange(u.total, {}).times;
+      u.total.add(seen, weight / seen.times);
+      u.shared_requests = std::make_shared<const request_sample>(std::move(by_site[u.site]));
+    }
+  }
 
   void walk(wave_registers& w, std::size_t first, lane_mask lanes, int depth) {
     open_blocks open{{flow_.blocks[first].done, {first, lanes}}};
@@ -114,6 +148,7 @@ class surveyor {
     }
     if (leaving != 0 && leaving != present)
       parted_by_ |= machine_.at(w, last.guard).origins | condition.origins;
+    force = force && (machine_.at(w, last.guard).origins & from_range_check) == 0;
     const auto loops_back = [&](std::size_t to) { return flow_.blocks[to].done >= from.done; };
     const bool ends_trip = std::any_of(from.next.begin(), from.next.end(), loops_back);
     for (const std::size_t to : from.next) {

@@ -27,7 +27,7 @@ struct visit {
   std::size_t use = 0;
   std::size_t wave = 0;
   std::vector<loop_place> loops{};
-  std::size_t lane = 0;  ///< the first active one
+  std::size_t lane = 0;  ///< an active one, clear of the edge at which a stencil wraps or clamps
   std::int64_t offset = 0;
   std::vector<byte_range> ranges{};
   double bytes = 0;
@@ -163,11 +163,13 @@ class loop_fitter {
 class sweep_finder final : observing::wave_source {
  public:
   std::map<std::size_t, sweep_pattern> patterns;  ///< of the global uses
-  std::map<std::size_t, std::vector<std::pair<lane_request, double>>>
-      shared_requests;  ///< distinct ones, and how often
+  std::map<std::size_t, request_sample> shared_requests;
 
   sweep_finder(block_follower& follower, const launch_setup& launch, const effort& allowed)
-      : follower_(follower), launch_(launch), spare_work_(allowed.on_layouts) {}
+      : follower_(follower),
+        launch_(launch),
+        spare_work_(allowed.on_layouts),
+        overdraft_(2 * allowed.in_all) {}
 
   /// Returns each wave's counts, with its time.
   std::vector<counts> record(const block_place& place) {
@@ -181,7 +183,7 @@ class sweep_finder final : observing::wave_source {
     };
     follower_.requests.listener = [&](std::size_t use, const lane_request& r, const copied_box* box) {
       const memory_space space = launch_.memory.buffers[follower_.requests.uses[use].buffer].space;
-      if (space == memory_space::shared) keep_shared(use, r);
+      if (space == memory_space::shared) keep_request(shared_requests[use], r);
       if (space != memory_space::global || ranges > most_ranges) return;
       ranges += visits.emplace_back(visit_of(use, r, box)).ranges.size();
     };
@@ -210,7 +212,7 @@ class sweep_finder final : observing::wave_source {
       const observing::address_fit fit =
           observing::layout_finder(probes, static_cast<int>(use) + 1, home, sizes).find(true);
       p.regular_blocks = fit.found && !missed_probe_;
-      p.blocks = fit.blocks;
+      p.blocks = straightened(fit.blocks, working);
       for (byte_range& r : p.tile) r = {r.low - fit.shift, r.high - fit.shift};
     }
     return working;
@@ -218,7 +220,7 @@ class sweep_finder final : observing::wave_source {
 
  private:
   static constexpr std::size_t most_ranges = 2'000'000;
-  static constexpr int least_probes = 16;  // however dear they are
+  static constexpr int least_probes = 16;
 
   /// A request to look for in other blocks.
   struct watch {
@@ -226,9 +228,29 @@ class sweep_finder final : observing::wave_source {
     visit first{};
   };
 
+  /// Rows that alternate by less than a sector, as a chequerboard's do, are one even sweep.
+  static observing::index_fit straightened(const observing::index_fit& fit, const extents& grid) {
+    if (fit.nested.given == 0) return fit;
+    const std::int64_t stride = fit.nested.modes[0].stride;
+    double even = 1;
+    for (int i = 0; i < fit.nested.given; ++i) {
+      const describing::mode& m = fit.nested.modes[i];
+      const double apart = std::abs(static_cast<double>(m.stride) - even * static_cast<double>(stride));
+      if (apart * static_cast<double>(m.extent - 1) >= sector_bytes) return fit;
+      even *= static_cast<double>(m.extent);
+    }
+    observing::index_fit straight;
+    for (int axis = 0; axis < 3; ++axis)
+      straight.strides[axis] =
+          grid[axis] == 1 ? 0 : stride * (axis > 0 ? grid.x : 1) * (axis > 1 ? grid.y : 1);
+    return straight;
+  }
+
   visit visit_of(std::size_t use, const lane_request& r, const copied_box* box) const {
-    visit v{use, follower_.current_wave(), follower_.current_loops(), first_lane(r.lanes),
-            r.offsets[first_lane(r.lanes)]};
+    lane_mask rest = r.lanes;
+    for (int n = std::min(5, std::popcount(r.lanes) / 2); n > 0; --n) rest &= rest - 1;
+    visit v{use, follower_.current_wave(), follower_.current_loops(), first_lane(rest),
+            r.offsets[first_lane(rest)]};
     const int bytes = follower_.requests.site_of(use).bytes;
     for (lane_mask left = box == nullptr ? r.lanes : 0; left != 0; left &= left - 1)
       v.ranges.push_back({r.offsets[first_lane(left)], r.offsets[first_lane(left)] + bytes});
@@ -241,17 +263,6 @@ class sweep_finder final : observing::wave_source {
     for (const byte_range& range : v.ranges) v.bytes += static_cast<double>(range.high - range.low);
     join_ranges(v.ranges);
     return v;
-  }
-
-  void keep_shared(std::size_t use, const lane_request& r) {
-    constexpr std::size_t most_requests = 64;
-    auto& kept = shared_requests[use];
-    const auto found = std::find_if(kept.begin(), kept.end(), [&r](const auto& k) { return k.first == r; });
-    if (found != kept.end()) {
-      ++found->second;
-    } else if (kept.size() < most_requests) {
-      kept.emplace_back(r, 1);
-    }
   }
 
   void fit_loops(const std::vector<visit>& visits, const block_place& place) {
@@ -269,7 +280,7 @@ class sweep_finder final : observing::wave_source {
   observing::wave_summary run(const observing::place& at, int /*lanes*/, const observing::place& /*sizes*/,
                               observing::event_sink& sink) override {
     constexpr std::int64_t once = 1;
-    if (spare_work_ < 0 && probes_ >= least_probes) {
+    if (spare_work_ < (probes_ < least_probes ? -overdraft_ : 0)) {
       missed_probe_ = true;
       sink.take({0, &once});
       return {};
@@ -301,6 +312,7 @@ class sweep_finder final : observing::wave_source {
   const launch_setup& launch_;
   std::map<std::size_t, watch> watches_;
   double spare_work_;
+  double overdraft_;  ///< for the first probes
   int probes_ = 0;
   bool missed_probe_ = false;
 };

@@ -49,15 +49,17 @@ inline void roll_up(std::vector<byte_box>& boxes) {
   boxes = std::move(rolled);
 }
 
-/// As many runs of the mean length, at the usual distance if that covers about the same span.
-inline byte_box likeness_of(const std::vector<byte_range>& ranges) {
+/// As many runs of the mean length, at the usual distance if that covers about the same span. Crumbs, such as
+/// the end of a row that wraps round, only lengthen the others.
+inline byte_box likeness_of(std::vector<byte_range> ranges) {
+  std::int64_t bytes = 0;
+  for (const byte_range& r : ranges) bytes += r.high - r.low;
+  const std::int64_t crumb = bytes / static_cast<std::int64_t>(8 * ranges.size());
+  std::erase_if(ranges, [crumb](const byte_range& r) { return r.high - r.low < crumb; });
   const auto runs = static_cast<std::int64_t>(ranges.size());
-  std::int64_t bytes = ranges[0].high - ranges[0].low;
+  if (runs == 1) return {ranges[0].low, {{bytes, 1}}};
   std::vector<std::int64_t> distances;
-  for (std::size_t i = 1; i < ranges.size(); ++i) {
-    bytes += ranges[i].high - ranges[i].low;
-    distances.push_back(ranges[i].low - ranges[i - 1].low);
-  }
+  for (std::size_t i = 1; i < ranges.size(); ++i) distances.push_back(ranges[i].low - ranges[i - 1].low);
   std::sort(distances.begin(), distances.end());
   const std::int64_t usual = distances[distances.size() / 2];
   const std::int64_t mean =

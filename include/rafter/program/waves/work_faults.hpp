@@ -17,43 +17,56 @@ std::map<line_key, std::vector<std::size_t>> lines_of(const launch_profile& p, W
   return lines;
 }
 
-/// Doubles are accidental where a line makes them of narrower values and keeps none of them.
+/// What some instructions do with doubles.
+struct double_traffic {
+  std::array<double, 4> most{};  ///< times that one of them ran, by its precision_change
+  double times = 0;
+  std::size_t arithmetic = none;
+
+  void add(const launch_profile& p, std::size_t at) {
+    const instruction& i = p.kernel->code.instructions[at];
+    double& runs = most[static_cast<std::size_t>(i.precision)];
+    runs = std::max(runs, p.instructions[at].total.times);
+    times += p.instructions[at].total.times;
+    if (i.kind != op::convert) arithmetic = std::min(arithmetic, at);
+  }
+  [[nodiscard]] double of(precision_change c) const { return most[static_cast<std::size_t>(c)]; }
+};
+
+/// Doubles are accidental where the basic block of a line's arithmetic makes them of narrower values, and
+/// narrows them again. Those made of integers may be meant, as in a mean or a sine, unless that is all that
+/// there is.
 inline void find_double_precision(const launch_profile& p, std::vector<fault>& found) {
+  using enum precision_change;
   static constexpr finding_text text{"double_precision", "", "", "sm__inst_executed_pipe_fp64.sum",
                                      "SQ_INSTS_VALU_FMA_F64"};
-  const std::vector<instruction>& code = p.kernel->code.instructions;
-  const auto is_double = [&p](std::size_t at) {
+  const auto lines = lines_of(p, [&p](std::size_t at) {
     return p.instructions[at].type == element::f64 && p.instructions[at].kind != op::matrix;
-  };
-  const auto lines = lines_of(p, is_double);
-  std::set<std::size_t> widening_blocks;
-  double all = 0;
+  });
+  const std::vector<std::size_t>& block_of = p.kernel->flow.block_of;
+  std::map<std::size_t, double_traffic> of_block;
+  double_traffic all;
+  std::size_t first = none;
   for (const auto& entry : lines) {
     for (const std::size_t at : entry.second) {
-      if (code[at].precision == precision_change::to_double)
-        widening_blocks.insert(p.kernel->flow.block_of[at]);
-      all += p.instructions[at].total.times;
+      of_block[block_of[at]].add(p, at);
+      all.add(p, at);
+      first = std::min(first, at);
     }
   }
   for (const auto& entry : lines) {
     const std::vector<std::size_t>& own = entry.second;
-    double widened = 0;
-    double narrowed = 0;
-    double times = 0;
-    bool widened_nearby = false;
-    std::size_t arithmetic = none;
-    for (const std::size_t at : own) {
-      const double runs = p.instructions[at].total.times;
-      if (code[at].precision == precision_change::to_double) widened = std::max(widened, runs);
-      if (code[at].precision == precision_change::from_double &&
-          (code[at].kind == op::convert || widened > 0)) {
-        narrowed = std::max(narrowed, runs);
-        widened_nearby = widened_nearby || widening_blocks.contains(p.kernel->flow.block_of[at]);
-      }
-      if (code[at].kind != op::convert) arithmetic = std::min(arithmetic, at);
-      times += runs;
-    }
-    if (arithmetic == none || narrowed < widened / 2 || !(widened > 0 || widened_nearby)) continue;
+    double_traffic line;
+    for (const std::size_t at : own) line.add(p, at);
+    if (line.arithmetic == none) continue;
+    const double_traffic& near = of_block[block_of[line.arithmetic]];
+    const auto either = [&](precision_change c) { return std::max(line.of(c), near.of(c)); };
+    const bool only_integers =
+        all.of(float_to_double) == 0 && p.kernel->code.instructions[first].precision == integer_to_double;
+    const double widened = either(only_integers ? integer_to_double : float_to_double);
+    const bool converts_itself =
+        line.of(float_to_double) + line.of(integer_to_double) + line.of(from_double) > 0;
+    if (widened == 0 || either(from_double) < widened / 2 || !converts_itself) continue;
     const auto mend = [own](launch_profile& mended) {
       for (const std::size_t at : own) {
         mended.instructions[at].type = element::f32;
@@ -62,9 +75,10 @@ inline void find_double_precision(const launch_profile& p, std::vector<fault>& f
       }
     };
     found.push_back(
-        {text, arithmetic,
+        {text, line.arithmetic,
          fmt::format("values are widened to double and narrowed again, in {} instructions", own.size()),
-         "write literals as floats (0.3f), and call the float functions (sinf)", times / all, 0, mend});
+         "write literals as floats (0.3f), and call the float functions (sinf)", line.times / all.times, 0,
+         mend});
   }
 }
 
@@ -125,7 +139,8 @@ inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& fo
   std::size_t worst = none;
   for (const auto& entry : lines) {
     double own = 0;
-    for (const std::size_t at : entry.second) own += p.instructions[all.emplace_back(at)].path.waits;
+    for (const std::size_t at : entry.second)
+      own += p.longest_block * p.instructions[all.emplace_back(at)].path.waits;
     waits += own;
     if (own >= 0.9 * most) worst = entry.second.back();
     most = std::max(most, own);
@@ -134,11 +149,12 @@ inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& fo
   const auto mend = [all, left = std::max(1.0, waits / unrolled) / waits](launch_profile& mended) {
     for (const std::size_t at : all) mended.instructions[at].path.waits *= left;
   };
-  found.push_back({rules::dependent_loads::text, worst,
-                   fmt::format("a thread waits for {:.0f} trips to memory in turn, {:.0f} of them here",
-                               waits, std::max(1.0, most)),
-                   "issue independent loads together: unroll, prefetch, or mark the pointers __restrict__",
-                   1 - 1 / waits, 0, mend, true});
+  found.push_back(
+      {rules::dependent_loads::text, worst,
+       fmt::format("a thread{} waits for {:.0f} trips to memory in turn, {:.0f} of them here",
+                   p.longest_block > 1 ? " of the longest block" : "", waits, std::max(1.0, most)),
+       "issue independent loads together: unroll, prefetch, or mark the pointers __restrict__", 1 - 1 / waits,
+       0, mend, true});
 }
 
 }  // namespace rafter::model::following
