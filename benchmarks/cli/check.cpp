@@ -41,6 +41,7 @@ io::json check_file(const check_options& o, const std::string& path, const any_d
 
   const explanation e = explain_file(path, what, d);
   io::json result{{"file", path}, {"name", e.kernel}, {"holds", true}, {"verdicts", io::json::array()}};
+  result["assumptions"] = io::assumptions_of(e.predicted, e.guesses);
   const auto enter = [&](bool holds, const auto& v) {
     result["verdicts"].push_back(io::to_json(v));
     if (!holds) result["holds"] = false;

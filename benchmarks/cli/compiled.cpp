@@ -1,6 +1,7 @@
 #include "cli/compiled.hpp"
 
 #include <rafter/io/compiled/survey.hpp>
+#include <rafter/report/table.hpp>
 
 #include "cli/outputs.hpp"
 
@@ -20,6 +21,9 @@ dynamic_kernel compiled_kernels::read(const io::json& j, const std::filesystem::
   const model::following::launch_profile profile = launch.profile();
   dynamic_kernel k = launch.describe(profile);
   if (explains_) explanations.push_back(launch.explain(profile, k));
+  for (const std::string& stray : model::following::stray_accesses(profile))
+    fmt::print(stderr, "rafter: warning: {} reaches outside its buffer, {}\n", report::printable(k.name),
+               report::printable(stray));
   if (budget != nullptr) *budget = launch.budget;
   return k;
 }

@@ -28,6 +28,10 @@ bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_d
 namespace {
 
 io::json launch_in(const std::string& path, const launch_flags& flags) {
+  if (flags.grid.empty() && path.ends_with(".json"))
+    refuse(
+        path,
+        R"(: a JSON file states its own launch, "arguments", "flags" and "cache", so leave those flags out)");
   if (flags.grid.empty())
     refuse(path,
            ": this is code, so it needs its launch: --grid, --block and --args. `rafter kernels` needs none");

@@ -110,7 +110,8 @@ namespace detail {
 inline void explain_compiled_steps(explanation& e, const std::vector<explanation>& read) {
   auto next = read.begin();
   for (explanation& step : e.steps) {
-    if (next == read.end() || step.kernel != next->kernel) continue;
+    if (next == read.end() || step.kernel != next->kernel || step.predicted.uops != next->predicted.uops)
+      continue;
     step.ledger = next->ledger;
     step.findings = next->findings;
     step.counts = next->counts;

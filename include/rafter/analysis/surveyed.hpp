@@ -28,7 +28,8 @@ struct surveyed_kernel {
   std::string entry;  ///< mangled
   std::string arch;
   std::string file{};
-  launch launched{};  ///< its registers and static shared memory, and the block that was given or assumed
+  launch launched{};  ///< its registers and static shared memory, the block that was given or assumed, and
+                      ///< its least grid
   std::int64_t stack = 0;
   occupancy_report occupancy{};
   std::vector<surveyed_parameter> parameters{};

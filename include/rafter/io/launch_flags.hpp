@@ -40,6 +40,8 @@ inline json arguments_in(std::string_view text) {
     buffer["bytes"] = tidy(std::round(parse_size("a buffer's size", take_until(argument, "=")).value));
     if (argument.empty()) continue;
     const std::optional<int> byte = parse<int>(argument);
+    if (!byte && parse<double>(argument))
+      refuse("a buffer's contents are one byte or a file, not ", excerpt(argument));
     buffer[byte ? "fill" : "data"] = byte ? json(*byte) : json(argument);
   }
   return list;

@@ -47,13 +47,15 @@ inline json to_json(const describing::surveyed_kernel& k) {
 namespace detail {
 
 /// A launch of `k` in the form that `predict` reads, with sizes to fill in.
-inline json launch_template(const describing::surveyed_kernel& k, bool name_is_unique) {
+inline json launch_template(const describing::surveyed_kernel& k, bool name_is_unique,
+                            const std::vector<std::string>& flags) {
   constexpr int some_bytes = 1 << 20;
   json j{{"name", k.name},
          {"binary", k.file},
          {"entry", name_is_unique && !k.name.ends_with("<...>") ? k.name : k.entry},
-         {"launch", {{"grid", 1}, {"block", to_json(k.launched.block)}}},
+         {"launch", {{"grid", to_json(k.launched.grid)}, {"block", to_json(k.launched.block)}}},
          {"arguments", json::array()}};
+  if (!flags.empty()) j["flags"] = flags;
   for (const describing::surveyed_parameter& p : k.parameters) {
     json& argument = j["arguments"].emplace_back(p.is_real ? json(1.0) : json(1));
     if (p.bytes > 8 || !std::has_single_bit(p.bytes)) argument = {{"hex", std::string(2 * p.bytes, '0')}};

@@ -28,13 +28,18 @@ struct held_listings {
 
 /// One cubin, one module of PTX, or one listing.
 struct code_unit {
-  int generation = 0;
+  std::string target;
   bool linked = true;
   std::vector<kernel_symbol> kernels{};
   std::filesystem::path file{};  ///< of a cubin or of PTX
   bool is_ptx = false;
-  std::string ptx{};  ///< its own, or that of which Triton made it: it has the parameters' types
+  std::string ptx{};  ///< its own, or that of which it was made: it has the parameters' types
   std::shared_ptr<const sass::listing> listed{};
+
+  /// Of several that have one kernel, a driver takes the highest.
+  [[nodiscard]] std::tuple<bool, bool, int, bool> rank() const {
+    return {!is_ptx, linked, sass::generation_of(target), target.ends_with('a')};
+  }
 };
 
 /// What Triton's cache says of a kernel's launch.
@@ -76,9 +81,7 @@ class cuda_binary {
     } else {
       add_text(read_text(path_));
     }
-    std::stable_sort(units.begin(), units.end(), [](const code_unit& a, const code_unit& b) {
-      return std::tuple(!a.is_ptx, a.linked, a.generation) > std::tuple(!b.is_ptx, b.linked, b.generation);
-    });
+    sort_units();
   }
 
   static bool is_source(const std::filesystem::path& path) {
@@ -101,8 +104,7 @@ class cuda_binary {
     if (contains(run_cuda_tool("cuobjdump", {"-lptx", path_.string()}), "PTX file")) {
       for (const std::filesystem::path& file : extracted("-xptx", "all")) add_ptx(read_bytes(file), file);
     }
-    std::stable_sort(units.begin() + static_cast<std::ptrdiff_t>(before), units.end(),
-                     [](const code_unit& a, const code_unit& b) { return a.generation > b.generation; });
+    sort_units();
     return units.size() > before;
   }
 
@@ -113,7 +115,7 @@ class cuda_binary {
     const scratch_folder own;
     const std::filesystem::path cubin = unit.is_ptx ? own.path() / "kernels.cubin" : unit.file;
     if (unit.is_ptx) {
-      const std::string target = unit.generation == generation_ ? std::string(target_of(unit.ptx)) : arch_;
+      const std::string target = sass::generation_of(unit.target) == generation_ ? unit.target : arch_;
       std::vector<std::string> arguments{"-arch=" + target, "-lineinfo", "-o", cubin.string(),
                                          unit.file.string()};
       if (!entry.empty()) arguments.push_back("--entry=" + std::string(entry));
@@ -130,6 +132,11 @@ class cuda_binary {
   }
 
  private:
+  void sort_units() {
+    std::stable_sort(units.begin(), units.end(),
+                     [](const code_unit& a, const code_unit& b) { return a.rank() > b.rank(); });
+  }
+
   /// Machine code runs on later devices of its family, unless it is for one alone (`sm_90a`).
   bool runs(std::string_view target, bool is_ptx = false) {
     const int generation = sass::generation_of(target);
@@ -143,18 +150,24 @@ class cuda_binary {
 
   void add_cubin(const std::filesystem::path& file) {
     cubin_summary s = summarise_cubin(read_bytes(file));
-    if (runs(fmt::format("sm_{}", s.generation)))
-      units.push_back({s.generation, s.linked, std::move(s.kernels), file});
+    if (runs(s.target)) units.push_back({s.target, s.linked, std::move(s.kernels), file});
   }
 
+  /// Empty if the text is no PTX, in which .version comes first.
   static std::string_view target_of(std::string_view ptx) {
-    std::string_view rest = trim(sass::between(ptx, "\n.target", "\n"));
-    return take_until(rest, ", \t");
+    for (bool has_version = false; !ptx.empty();) {
+      std::string_view line = trim(take_line(ptx));
+      const std::string_view directive = take_until(line, " \t");
+      line = trim(line);
+      if (directive == ".target") return has_version ? take_until(line, ", \t") : "";
+      has_version = has_version || directive == ".version";
+    }
+    return {};
   }
 
   void add_ptx(std::string text, const std::filesystem::path& file) {
     if (!runs(target_of(text), true)) return;
-    code_unit unit{sass::generation_of(target_of(text)), true, {}, file, true, std::move(text)};
+    code_unit unit{std::string(target_of(text)), true, {}, file, true, std::move(text)};
     for (std::string_view rest = unit.ptx; !rest.empty();) {
       const std::string_view line = trim(take_line(rest));
       const std::string_view name = trim(sass::between(line, ".entry ", "("));
@@ -164,7 +177,7 @@ class cuda_binary {
   }
 
   void add_text(std::string text) {
-    if (contains(text, "\n.target") && contains(text, ".version") && !contains(text, "/*0000*/")) {
+    if (!target_of(text).empty()) {
       const std::filesystem::path clean =
           scratch_.path() / "kernels.ptx";  // as UTF-8, whatever it was saved as
       replace_files({{clean, text}});
@@ -173,8 +186,8 @@ class cuda_binary {
     const auto held = std::make_shared<const held_listings>(std::move(text));
     for (const sass::listing& l : held->all) {
       if (!runs(l.arch)) continue;
-      code_unit& unit = units.emplace_back(
-          code_unit{.generation = sass::generation_of(l.arch), .linked = l.linked, .listed = {held, &l}});
+      code_unit& unit =
+          units.emplace_back(code_unit{.target = l.arch, .linked = l.linked, .listed = {held, &l}});
       for (const std::string_view name : l.kernels) unit.kernels.push_back({std::string(name)});
     }
   }
@@ -187,11 +200,15 @@ class cuda_binary {
     const std::filesystem::path source = scratch_.path() / "kernels.cu";
     const std::filesystem::path cubin = scratch_.path() / "kernels.cubin";
     replace_files({{source, fmt::format("#include \"{}\"\n", path_.string())}});
-    std::vector<std::string> arguments{"-cubin", "-lineinfo", "-o", cubin.string(), source.string()};
+    std::vector<std::string> arguments{"-cubin",        "-lineinfo", "-o",        cubin.string(),
+                                       source.string(), "-keep",     "-keep-dir", scratch_.path().string()};
     bool names_target = false;
     for (const std::string& flag : flags) {
-      if (flag.find_first_of("$`;|&\n") != std::string::npos)
-        refuse("nvcc would give the flag '", excerpt(flag), "' to a shell; leave out $ ` ; | and &");
+      const bool quoted = flag.starts_with("-D") || flag.starts_with("-I");  // by nvcc
+      if (const std::size_t at = flag.find_first_of(quoted ? "$`\"\\;|&\n" : "$`\"\\;|&\n<>()*?~'#{}");
+          at != std::string::npos)
+        refuse("nvcc would give the flag '", excerpt(flag), "' to a shell; leave out its ",
+               excerpt(flag.substr(at, 1)));
       names_target = names_target || flag.starts_with("-arch") || contains(flag, "-gencode") ||
                      flag.starts_with("--gpu-architecture") || flag.starts_with("--generate-code");
       arguments.push_back(flag);
@@ -199,6 +216,11 @@ class cuda_binary {
     if (!names_target) arguments.push_back("-arch=" + arch_ + (generation_ >= 90 ? "a" : ""));
     run_cuda_tool("nvcc", arguments, folder);
     add_cubin(cubin);
+    keep_types(scratch_.path() / "kernels.ptx");
+  }
+
+  void keep_types(const std::filesystem::path& ptx) {
+    if (!units.empty() && std::filesystem::exists(ptx)) units[0].ptx = read_bytes(ptx);
   }
 
   std::set<std::filesystem::path> extracted(const std::string& option, const std::string& names) {
@@ -242,8 +264,7 @@ class cuda_binary {
               std::max(1, figure("num_ctas", 1)),
               j.count("global_scratch_size") + j.count("profile_scratch_size")};
     within(cubin.filename().string(), [&] { add_cubin(cubin); });
-    const std::filesystem::path ptx = std::filesystem::path(path_).replace_extension(".ptx");
-    if (!units.empty() && std::filesystem::exists(ptx)) units[0].ptx = read_bytes(ptx);
+    keep_types(std::filesystem::path(path_).replace_extension(".ptx"));
   }
 
   std::filesystem::path path_;

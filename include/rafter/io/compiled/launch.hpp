@@ -49,6 +49,19 @@ inline std::string listed_kernels(const std::map<std::string, std::size_t>& symb
              : list;
 }
 
+/// Static kernels of different files may share a symbol.
+inline void require_one_body(const cuda_binary& binary, const std::string& symbol, const code_unit& best) {
+  std::set<std::uint64_t> sizes;
+  for (const code_unit& unit : binary.units) {
+    for (const kernel_symbol& k : unit.kernels) {
+      if (unit.rank() == best.rank() && k.name == symbol) sizes.insert(k.bytes);
+    }
+  }
+  if (sizes.size() > 1)
+    refuse("has ", sizes.size(), " different kernels named ", excerpt(source_name(symbol), 200),
+           "; give the object that has yours, or its cubin from `cuobjdump -xelf all`");
+}
+
 /// The symbol that `wanted` names, and the best unit that has it.
 inline std::pair<std::string, std::size_t> find_entry(cuda_binary& binary, std::string_view wanted) {
   std::map<std::string, std::size_t> all;
@@ -67,7 +80,10 @@ inline std::pair<std::string, std::size_t> find_entry(cuda_binary& binary, std::
   } while (closest.empty() && binary.fall_back_on_ptx());
   binary.require_kernels();
   if (closest.empty()) refuse("has no kernel '", excerpt(wanted), "'. It has:", listed_kernels(all));
-  if (closest.size() == 1) return *closest.begin();
+  if (closest.size() == 1) {
+    require_one_body(binary, closest.begin()->first, binary.units[closest.begin()->second]);
+    return *closest.begin();
+  }
   refuse(wanted.empty() ? std::string("has several kernels; name one with --function or \"entry\":")
                         : fmt::format("'{}' fits several kernels:", excerpt(wanted)),
          listed_kernels(closest));
@@ -245,7 +261,10 @@ class compiled_launch {
     const std::string signature = excerpt(name_) + parameter_list(types);
     if (arguments_.size() != types.size())
       refuse(signature, " takes ", types.size() - std::min(hidden, types.size()), " arguments, not ",
-             arguments_.size(), hidden > 0 ? "; Triton adds the last ones itself" : "");
+             arguments_.size(), hidden > 0 ? "; Triton adds the last ones itself" : "",
+             std::any_of(types.begin(), types.end(), [](const parameter_type& t) { return t.bytes > 8; })
+                 ? R"(; a struct is one argument, written {"fields": [...]} in a JSON file)"
+                 : "");
     std::size_t end = 0;
     for (std::size_t i = 0; i < types.size(); ++i) {
       within(fmt::format("argument {} of {}", i + 1, signature), [&] {

@@ -29,6 +29,12 @@ inline extents block_for(const following::kernel_code& code, const std::optional
   return has_rows && threads % 32 == 0 ? extents(32, threads / 32) : extents(threads);
 }
 
+/// Where the binary has no types, 8 bytes mostly are.
+inline bool may_be_pointer(const parameter_type& t) {
+  return t.kind == parameter_kind::pointer || t.name == ".u64" || t.name == ".b64" ||
+         (t.name.empty() && t.bytes == 8);
+}
+
 /// The parameters that were given each number, a bit each.
 using assumed_numbers = std::map<int, following::word>;
 
@@ -42,14 +48,12 @@ inline assumed_numbers assume_arguments(const following::kernel_code& code,
   for (std::size_t i = 0; i < types.size(); ++i) {
     const parameter_type& t = types[i];
     if (t.bytes == 0)
-      return {{assumed_integer, from_forced_code - 1}};  // a listing that does not say where the rest lie
+      return {{assumed_integer,
+               (word{1} << traced_parameters) - 1}};  // a listing that does not say where the rest lie
     const std::size_t offset =
         code.parameters ? (*code.parameters)[i].offset : (end + t.bytes - 1) / t.bytes * t.bytes;
     end = offset + t.bytes;
-    const bool points =
-        t.kind == parameter_kind::pointer ||
-        (t.kind == parameter_kind::unknown && t.bytes == 8 && (t.name.empty() || t.name == ".b64")) ||
-        t.name == ".u64";
+    const bool points = may_be_pointer(t);
     const int number = t.bytes == 1 || t.kind == parameter_kind::real ? 1 : assumed_integer;
     laid_out value = laid_out::of<std::int64_t>(number, std::min<std::size_t>(t.bytes, 8));
     if (points) value = laid_out::of(memory.add({intern(fmt::format("argument {}", i + 1))}));
@@ -79,6 +83,7 @@ inline std::string assumed_for(const following::fault& f, const assumed_numbers&
       parts.push_back(fmt::format("{} for argument{} {}", number, arguments.size() > 1 ? "s" : "",
                                   fmt::join(arguments, ", ")));
   }
+  if ((f.origins & following::from_grid) != 0) parts.push_back(fmt::format("a grid of {}", assumed_integer));
   if ((f.origins & following::from_forced_code) != 0) parts.emplace_back("that the branch to it is taken");
   return fmt::to_string(fmt::join(parts, ", and "));
 }
@@ -106,7 +111,7 @@ inline void look_at_code(describing::surveyed_kernel& k, const following::sliced
     if (f.waste < least_waste) continue;
     k.findings.push_back(
         {as_finding(f, kernel.code), f.waste, assumed_for(f, numbers, launch.block, block_is_known)});
-    word doubtful = from_forced_code;
+    word doubtful = from_forced_code | from_grid;
     for (const auto& entry : numbers) doubtful |= entry.second;
     k.badness = std::max(k.badness, f.waste * ((f.origins & doubtful) != 0 ? doubt_of_arguments : 1));
   }
@@ -124,16 +129,15 @@ inline describing::surveyed_kernel survey_kernel(const sass::listing& listed, co
   describing::surveyed_kernel k{source_name(symbol), symbol, code.arch};
   k.launched = {
       .block = triton ? extents(triton->threads) : block_for(code, block),
+      .grid = code.required_cluster.value_or(1),
       .registers = code.registers,
       .shared = data_size(static_cast<double>(code.shared.value_or(0) + (triton ? triton->shared : 0)))};
   k.stack = code.stack;
   k.occupancy = occupancy(k.launched, d.arch);
   const std::vector<parameter_type> types = parameters_of(code, ptx).value_or(std::vector<parameter_type>());
   for (std::size_t i = 0; i + (triton ? triton->hidden_arguments : 0) < types.size(); ++i)
-    k.parameters.push_back({types[i].name, types[i].bytes,
-                            types[i].kind == parameter_kind::pointer || types[i].name == ".u64" ||
-                                (types[i].name.empty() && types[i].bytes == 8),
-                            types[i].kind == parameter_kind::real});
+    k.parameters.push_back(
+        {types[i].name, types[i].bytes, may_be_pointer(types[i]), types[i].kind == parameter_kind::real});
   for (const auto& entry : code.unknown) k.unknown_instructions.push_back(entry.first);
   if (!code.unknown.empty()) return k;
 
@@ -202,7 +206,12 @@ class binary_survey {
     double done = 0;
     const auto work = [&] {
       for (std::size_t i = next++; i < jobs_.size(); i = next++) {
-        within(jobs_[i].path, [&] { run(jobs_[i]); });
+        try {
+          within(jobs_[i].path, [&] { run(jobs_[i]); });
+        } catch (const error&) {
+          next = jobs_.size();  // so that the others stop
+          throw;
+        }
         const std::scoped_lock lock(guard);
         progress((done += static_cast<double>(jobs_[i].symbols.size())) / all);
       }
@@ -237,14 +246,18 @@ class binary_survey {
   const cuda_binary& open(const std::filesystem::path& path) {
     cuda_binary& binary = binaries_.emplace_back(
         path, d_.arch, cuda_binary::is_source(path) ? flags : std::vector<std::string>());
-    if (binary.units.empty()) binary.fall_back_on_ptx();
-    std::map<std::string_view, std::pair<int, bool>> taken;
+    const auto is_wanted = [this](const kernel_symbol& k) {
+      return function.empty() || closeness(function, k.name) > 0;
+    };
+    if (std::none_of(binary.units.begin(), binary.units.end(), [&](const code_unit& unit) {
+          return std::any_of(unit.kernels.begin(), unit.kernels.end(), is_wanted);
+        }))
+      binary.fall_back_on_ptx();
+    std::map<std::string_view, const code_unit*> taken;
     for (const code_unit& unit : binary.units) {
       job j{path.string(), &binary, &unit};
       for (const kernel_symbol& k : unit.kernels) {
-        const std::pair kind(unit.generation, unit.linked);
-        if (taken.try_emplace(k.name, kind).first->second == kind &&
-            (function.empty() || closeness(function, k.name) > 0))
+        if (taken.try_emplace(k.name, &unit).first->second->rank() == unit.rank() && is_wanted(k))
           j.symbols.push_back(k.name);
       }
       if (!j.symbols.empty()) jobs_.push_back(std::move(j));
