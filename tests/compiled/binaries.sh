@@ -37,7 +37,7 @@ cp transpose.cu './-a $(touch seen) `touch seen`;.cu'
 transposes './-a $(touch seen) `touch seen`;.cu'
 cp transpose.o '$(touch seen) b.o'
 transposes '$(touch seen) b.o'
-run 2 "$rafter" predict transpose.cu -d t4 --grid 1 --block 1 '--flag=-DX=$(touch seen)'
+for flag in '-DX=$(touch seen)' '-Xcompiler=>seen'; do run 2 "$rafter" kernels transpose.cu -d t4 "--flag=$flag"; done
 [[ ! -e seen ]] || fail "a shell expanded a name"
 
 # Separate compilation: a call into another file, and its constants.
@@ -46,6 +46,31 @@ echo '__device__ int place(int); __global__ void k(float* out) { out[place(threa
 nvcc -rdc=true -arch=sm_86 place.cu caller.cu -o program
 run 0 "$rafter" predict program -d rtx-3090 --grid 1 --block 32 --args out:1KiB --json
 gives '.counts.global_store_sectors == 32 and .assumptions == []'
+
+# Code for one architecture alone wins there, and two static kernels of one name are not taken for each other.
+printf '%s\n' 'extern "C" __global__ void k(float* out, float by) {' '#ifdef __CUDA_ARCH_FEAT_SM90_ALL' 'by *= 2;' '#endif' 'out[threadIdx.x * int(by)] = 1; }' >own.cu
+nvcc -c -gencode arch=compute_90,code=sm_90 -gencode arch=compute_90a,code=sm_90a own.cu
+for given in 'own.o --args out:1KiB,2.0' 'own.cu --args out:1KiB,2'; do
+  run 0 "$rafter" predict $given -d h100-sxm --grid 1 --block 32 --json
+  gives '.counts.global_store_sectors == 16'
+done
+for n in 1 40; do
+  echo "static __global__ void k(float* x) { for (int i = 0; i < $n; ++i) x[i * i] += 1; } void start$n() { k<<<1, 1>>>(nullptr); }" >twin$n.cu
+  nvcc -c -arch=sm_86 twin$n.cu && ar rc twins.a twin$n.o
+done
+run 2 "$rafter" predict twins.a -d rtx-3090 --grid 1 --block 1 --args x:1MiB
+says '2 different kernels named k'
+
+# The shape of a tcgen05 product is in a register: here 128 by 256 by 16.
+cat >tensor.cu <<'END'
+__global__ void k(unsigned to, unsigned long long a, unsigned long long b, int steps) {
+  for (int i = 0; i < steps && threadIdx.x == 0; ++i)
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %4, 0; tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %2, %3, p; }"
+                 :: "r"(to), "l"(a + 2 * i), "l"(b + 2 * i), "r"(128 >> 4 << 24 | 256 >> 3 << 17 | 1 << 4), "r"(i));
+}
+END
+run 0 "$rafter" predict tensor.cu -d b200 --grid 10 --block 128 --shared 32KiB --args 0,0,0,100 --json
+gives '.counts.matrix_multiply_adds == 10 * 100 * 128 * 256 * 16'
 
 # A folder in the shape of Triton's cache, whose JSON gives the block and two hidden pointers.
 mkdir -p cache/HASH
@@ -61,7 +86,9 @@ gives 'length == 1 and (.[0] | .block == 128 and .shared == 512 and (.parameters
 for arch in sm_75 sm_80 sm_87 sm_89 sm_90 sm_100 sm_103 sm_110 sm_120 sm_121; do
   nvcc -cubin -arch=$arch "$root/tests/compiled/instructions.cu" -o $arch.cubin
   run 0 "$rafter" kernels $arch.cubin -d "$(card $arch)" --json
-  gives 'length == 8 and all(.unknown_instructions == [])'
+  gives 'length == 9 and all(.unknown_instructions == [])'
+  run 0 "$rafter" predict $arch.cubin -d "$(card $arch)" --function copy_rows --grid 8 --block 32 --args in:1KiB,out:1KiB,32 --json
+  gives '.footprint_bytes == 2048 and .assumptions == []'
   # The 12th Fibonacci number takes recursion, and the stride of 2 a function pointer.
   run 0 "$rafter" predict $arch.cubin -d "$(card $arch)" --function calls --grid 1 --block 32 --args out:256,12 --json
   gives '.counts.global_store_sectors == 8 and .counts.instructions > 2000'

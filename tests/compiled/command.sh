@@ -19,14 +19,17 @@ gives "(.time_s / $time - 1 | fabs) < 1e-9"
 run 1 without_cuda check plain.json
 run 0 without_cuda check padded.json
 run 1 without_cuda check kernels.sass "${flags[@]}" --budget '{"max_time_s": 1e-9}'
+jq '.arguments[1].bytes = 1024' padded.json >small.json
+run 0 without_cuda check small.json
+says 'warning: transpose<1> reaches outside its buffer, kernels.cu:42 \(byte [0-9]+ of out, which has 1024'
 run 0 without_cuda compare plain.json padded.json --json
 gives '.before.counts.shared_passes > 16 * .after.counts.shared_passes'
 
 # In a sequence and in a point, with a binary that is relative to their file.
 mkdir elsewhere
-launch 'transpose<1>' '{binary: "../kernels.sass", repeat: 3}' | jq '{sequence: [.]}' >elsewhere/steps.json
+launch 'transpose<1>' '{binary: "../kernels.sass", repeat: 3}' | jq '{sequence: [{name: "transpose<1>", time_s: 1e-6}, .]}' >elsewhere/steps.json
 run 0 without_cuda predict elsewhere/steps.json --json
-gives '.steps[0].runs == 3 and .steps[0].counts.shared_passes == 1024'
+gives '.steps[1].runs == 3 and .steps[1].counts.shared_passes == 1024'
 launch 'transpose<1>' '{binary: "../kernels.sass"}' | jq -c '{kernel: ., time_s: 2e-6, measured: "duration"}' >elsewhere/points.jsonl
 run 0 without_cuda predict elsewhere/points.jsonl --json
 duration=$(jq .duration_s output)
@@ -38,6 +41,8 @@ run 0 without_cuda reconcile padded.json elsewhere/points.jsonl
 run 0 without_cuda kernels kernels.sass --function 'fil*' --template
 cp output template.json
 run 0 without_cuda predict template.json
+run 0 without_cuda kernels kernels.sass --function boxes --template
+gives '.[0].launch.grid == 2'
 
 refuses() { run 2 without_cuda predict "${@:2}" && says "$1"; }
 edited() { jq "$1" plain.json >edited.json && echo edited.json; }

@@ -63,6 +63,49 @@ TEST_CASE("sampling agrees with following every block and every trip") {
   }
 }
 
+TEST_CASE("work that few blocks do is counted, and the longest block is waited for") {
+  CHECK(test_launch("now_and_then", 65536, 32, {buffer_of("out"), 64, 100}).counts({}).global_store_sectors ==
+        near(4 * (65536 + 1024 * 99), 0.01));
+  const auto time_on = [](int blocks) {
+    return test_launch("now_and_then", blocks, 32, {buffer_of("out"), 1000, 100'000})
+        .explained()
+        .predicted.time.value;
+  };
+  CHECK(time_on(200) == near(time_on(6), 0.1));
+}
+
+TEST_CASE("a launch whose blocks are too dear for the usual sample is still counted, and says so") {
+  const test_launch l("triangle", {7, 200}, 32, {buffer_of("a"), buffer_of("out"), 200});
+  const io::detail::compiled_launch launch(l.file, kernels_folder, h100, test_launch::binaries());
+  const following::launch_profile hurried = launch.profile({.on_blocks = 2e5, .in_all = 2e5});
+  CHECK(following::counts_of(hurried).instructions == near(l.counts(exhaustively).instructions, 0.1));
+  CHECK(hurried.estimated);
+}
+
+TEST_CASE("unknown data takes the fast path of a sine, and the lanes of a count merge") {
+  test_launch sine("sine", 64, 256, {buffer_of("x")});
+  const explanation unknown = sine.explained();
+  sine.file["arguments"][0]["fill"] = 0;
+  CHECK(unknown.counts->instructions == sine.counts().instructions);
+  CHECK(unknown.predicted.assumptions.empty());
+  CHECK(
+      test_launch("count_keys", 1, 32, {{{"buffer", "keys"}, {"bytes", 128}, {"fill", 0}}, buffer_of("out")})
+          .counts()
+          .shared_passes == 2);
+}
+
+TEST_CASE("a grid-stride loop whose last trip is partial keeps its footprint") {
+  CHECK(test_launch("alpha", 1000, 256, {buffer_of("in"), buffer_of("out"), 540'000})
+            .explained()
+            .predicted.footprint.value == near(2 * 4 * 540'000, 0.02));
+}
+
+TEST_CASE("planes that wrap round keep their footprint") {
+  CHECK(test_launch("shift_planes", {2, 1024}, 512, {buffer_of("in"), buffer_of("out"), 1024})
+            .explained()
+            .predicted.footprint.value == near(2 * 9 * 4 << 20, 0.02));
+}
+
 TEST_CASE("the cost of reading does not grow with a loop's trips") {
   constexpr following::effort little{.on_blocks = 1e4, .on_layouts = 1e4, .most = 1e5};
   CHECK(test_launch("sum_in_double", 1, 32, {buffer_of("x", 1LL << 33), buffer_of("sums"), 2'000'000'000})

@@ -85,7 +85,7 @@ TEST_CASE("without a launch, faults are found and say what they assume") {
   all.add(kernels_folder + "/kernels.sass");
   std::map<std::string, std::string> found;
   for (const describing::surveyed_kernel& k : all.survey([](double) {})) {
-    CHECK(k.unread_accesses == 0);
+    CHECK(k.unread_accesses == (k.name == "sine" ? 1 : 0));  // its slow path has a table
     found[k.name];
     for (const describing::surveyed_finding& f : k.findings)
       found[k.name] += std::string(f.found.id) + ": " + f.assumes + ";";
@@ -98,8 +98,17 @@ TEST_CASE("without a launch, faults are found and say what they assume") {
   CHECK(found.at("decay") == "double_precision: ;");
   CHECK(found.at("count_digits") == "local_array: ;");
   CHECK(found.at("crowded") == "spills: ;");
-  for (const char* sound : {"alpha", "transpose<1>", "multiply", "sum_in_double", "gather", "stencil"})
+  for (const char* sound :
+       {"alpha", "transpose<1>", "multiply", "sum_in_double", "gather", "stencil", "sine"})
     CHECK(found.at(sound).empty());
+}
+
+TEST_CASE("without a launch, a swizzle is checked on the later trips of a loop too") {
+  io::detail::binary_survey all(h100);
+  all.function = "sum_by_tree";
+  all.add(kernels_folder + "/kernels.sass");
+  const finding surveyed = all.survey([](double) {}).at(0).findings.at(0).found;
+  CHECK_THAT(std::string(surveyed.fix), mentions("i ^ (i >> 5 & 0x3c) (no conflict)"));
 }
 
 TEST_CASE("an entry is named as in the source, with as little as tells it apart") {

@@ -102,3 +102,9 @@ extern "C" __global__ void whole_grid(int* out) {
   cudaTriggerProgrammaticLaunchCompletion();
 #endif
 }
+
+/// sm_75 adds a uniform base to a 64-bit offset.
+extern "C" __global__ void copy_rows(const float* in, float* out, int pitch) {
+  const size_t i = static_cast<size_t>(blockIdx.x) * pitch + threadIdx.x;
+  out[i] = in[i];
+}

@@ -273,3 +273,43 @@ extern "C" __global__ void __cluster_dims__(2, 1, 1) boxes(const void* map, floa
   }
   out[blockIdx.x * blockDim.x + threadIdx.x] = sum[0] + sum[1] + sum[2] + sum[3];
 }
+
+// Work that is uneven, or that only seems to be.
+
+KERNEL sine(float* x) {
+  x[blockIdx.x * blockDim.x + threadIdx.x] = sinf(x[blockIdx.x * blockDim.x + threadIdx.x]);
+}
+
+KERNEL now_and_then(float* out, int period, int trips) {
+#pragma unroll 1
+  for (int i = 0; i < (blockIdx.x % period == 5 ? trips : 1); ++i) out[i * 32 + threadIdx.x] += 1;
+}
+
+KERNEL count_keys(const int* keys, int* out) {
+  __shared__ int counts[32];
+  atomicAdd(&counts[keys[threadIdx.x]], 1);
+  __syncthreads();
+  out[threadIdx.x] = counts[threadIdx.x];
+}
+
+/// The stride doubles from trip to trip, and the conflicts with it.
+KERNEL sum_by_tree(float* x) {
+  __shared__ float sums[512];
+  for (int half = 0; half < 512; half += 256) sums[half + threadIdx.x] = x[half + threadIdx.x];
+#pragma unroll 1
+  for (int apart = 1; apart < 512; apart *= 2) {
+    __syncthreads();
+    const unsigned i = 2 * apart * threadIdx.x;
+    if (i < 512) sums[i] += sums[i + apart];
+  }
+  x[0] = sums[0];
+}
+
+/// Each of 9 planes is shifted, and wraps round at its edges.
+KERNEL shift_planes(const float* in, float* out, int n) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+#pragma unroll
+  for (int q = 0; q < 9; ++q)
+    out[(q * n + blockIdx.y) * n + x] =
+        in[(q * n + (blockIdx.y + n + q / 3 - 1) % n) * n + (x + n + q % 3 - 1) % n];
+}

@@ -25,7 +25,7 @@ inline io::json buffer_of(const char* name, std::int64_t bytes = 1 << 26) {
 /// A tenth of the usual effort, so that even small launches are sampled.
 inline constexpr following::effort quickly{.on_blocks = 6e5, .on_layouts = 2e5};
 inline constexpr following::effort exhaustively{
-    .on_blocks = 1e15, .on_layouts = 0, .most = 1e15, .every_trip = true};
+    .on_blocks = 1e15, .on_layouts = 0, .most = 1e15, .in_all = 1e15, .every_trip = true};
 
 struct test_launch {
   io::json file;

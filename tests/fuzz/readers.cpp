@@ -40,6 +40,16 @@ void follow_listing(const std::string& text) {
   require_sane(compiled_explainer(profile, describe(profile), d).explain().predicted);
 }
 
+/// A list of arguments, or else a cubin.
+void read_launch_part(const std::string& text) {
+  if (!text.starts_with('[')) return static_cast<void>(io::detail::summarise_cubin(text));
+  model::following::address_space memory;
+  io::detail::argument_reader values(memory, "/nowhere");
+  if (!io::contains(text, "data"))
+    values.write(model::following::base_of(model::following::first_bank),
+                 values.lay_out(io::parse_json(text), {}));
+}
+
 void feed(std::string_view reader, const std::string& text) {
   std::istringstream in(text);
   if (reader == "profile") {
@@ -48,6 +58,8 @@ void feed(std::string_view reader, const std::string& text) {
     io::resource_reader().read(in);
   } else if (reader == "sass") {
     follow_listing(text);
+  } else if (reader == "launch") {
+    read_launch_part(text);
   } else if (reader == "assembly") {
     const cpu& d = text.size() % 2 == 0 ? devices::zen5 : devices::neoverse_v2;
     require_sane(predict(io::assembly::describe_loop(text, "f", d).kernel, d));
