@@ -118,6 +118,31 @@ TEST_CASE("a compiled kernel is taken as it was observed") {
   CHECK(to_dynamic(k).phases[0].trips == 1000);
 }
 
+TEST_CASE("a launch lasts as long as its longest block") {
+  const auto busy_with = [](double longest) {
+    return predict(kernel("k", items(1 << 16), launch{.longest_block = longest},
+                          describing::phase{.chain_cycles = 1e6}, ops<op::add>(1)),
+                   h100)
+        .busy[resource::chain];
+  };
+  CHECK(busy_with(50) / busy_with(1) == near(50, 0.01));
+  CHECK_THROWS_WITH(busy_with(0.5), mentions("longest_block must be 1"));
+}
+
+TEST_CASE("a tile moves the same bytes as the layout of its threads") {
+  constexpr std::int64_t n = 8192;
+  const auto with = [](auto access) {
+    return predict(kernel("k", items(n * 16), launch{.block = 256},
+                          access.threads({{16, 1}, {16, n}}).blocks({{n / 16, 16 * n}}).loop(n / 16, 16)),
+                   h100);
+  };
+  const prediction laid_out = with(reads<float>("a"));
+  const prediction tiled = with(reads<float>("a").per_trip(1));
+  CHECK(tiled.footprint.value == near(4 * n * n));
+  CHECK(tiled.dram.read.value == near(laid_out.dram.read.value));
+  CHECK(with(reads<float>("a").per_trip(3)).requested.read.value == near(3 * laid_out.requested.read.value));
+}
+
 TEST_CASE("a description that contradicts itself says so, and holds no budget on occupancy") {
   const auto tile = reads<float, 4>("tile").shared().loop(64, 256);
   const std::pair<prediction, assumption> wrong[] = {
