@@ -85,7 +85,8 @@ class cuda_binary {
   }
 
   static bool is_source(const std::filesystem::path& path) {
-    return path.extension() == ".cu" || path.extension() == ".cuh";
+    const std::string extension = lower(path.extension().string());
+    return extension == ".cu" || extension == ".cuh";
   }
 
   void require_kernels() const {
