@@ -58,7 +58,7 @@ says 'larger than the limit'
 run 2 "$rafter" predict "$naive" --device h100sxm
 says "did you mean 'h100-sxm'"
 run 2 "$rafter" predict kernel.ptx --device t4
-says 'description in JSON'
+says 'needs its launch'
 run 0 "$rafter" predict <(echo '{"items": 1e6, "accesses": [{"buffer": "y", "kind": "write", "bytes": 4, "stride": 1}]}') --device t4
 says 'overlapping_writes: .* 4 bytes only 1 apart'
 run 2 "$rafter" prdict
