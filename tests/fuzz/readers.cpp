@@ -30,6 +30,7 @@ void follow_listing(const std::string& text) {
   sass::decoded_kernel decoded = sass::decoder(listed, entry).decode();
   launch_setup launch{{40, 3}, 48, 1, 4096, std::move(decoded.memory)};
   sass::write_driver_constants(decoded.code, launch, 132);
+  decoded.code.parameters.reset();
   io::detail::assume_arguments(
       decoded.code,
       {io::detail::type_named("float*"), io::detail::type_named("float*"), io::detail::type_named("int")},
