@@ -115,7 +115,7 @@ TEST_CASE("the cost of reading does not grow with a loop's trips") {
 
 TEST_CASE("values pass through shuffles, shared and local memory, calls and jump tables") {
   const explanation relayed = test_launch("relay", 1, 64, {buffer_of("out"), 2, 3}).explained();
-  CHECK(relayed.counts->global_store_sectors == 64 * 2 / 8);
+  CHECK(relayed.counts->global_store_sectors == 64 * 2 / 8.0);
   CHECK(relayed.counts->local_bytes == 64 * (32 + 4 + 4));
   CHECK_FALSE(relayed.predicted.assumptions.has(assumption::unknown_addresses));
 

@@ -58,7 +58,7 @@ TEST_CASE("doubles are a fault only where they are accidental") {
   leading(test_launch("decay", 4096, 256, {buffer_of("x")}).explained(few_doubles), "double_precision");
   const explanation wanted =
       test_launch("sum_in_double", 528, 64, {buffer_of("x"), buffer_of("sums"), 16384}).explained();
-  CHECK(wanted.counts->fp64_instructions == 528 * 16384 / 32);
+  CHECK(wanted.counts->fp64_instructions == 528 * 16384 / 32.0);
   CHECK_THAT(fixes_in(wanted), !mentions("double_precision"));
   CHECK(finding_in(wanted, "dependent_loads").where.line == line_that_finds("dependent_loads"));
 }

@@ -148,7 +148,8 @@ class describer {
       a.window = data_size(conflicts ? static_cast<double>(std::max(reach, a.bytes)) : 0);
       a.random = conflicts ? randomness::uniform : randomness::none;
       if (conflicts || count <= 1) return;
-      const double words = std::clamp(static_cast<double>(reach / a.bytes), 1.0, count);
+      const double words =
+          std::clamp(std::floor(static_cast<double>(reach) / static_cast<double>(a.bytes)), 1.0, count);
       a.counts[0] = words;
       a.counts[1] = count / words;
       a.step = {{a.bytes, 0}, 2};
