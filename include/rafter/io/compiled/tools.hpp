@@ -7,7 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <optional>
+
 #include <rafter/io/text_file.hpp>
+#include <rafter/text/words.hpp>
 
 namespace rafter::io::detail {
 

@@ -92,6 +92,13 @@ void each_lane(word* __restrict out, const step_inputs& in) {
   for (std::size_t lane = 0; lane < wave_lanes; ++lane) out[lane] = Function{}(a[lane], b[lane], c[lane], k);
 }
 
+/// Bits that say where a value came from. Those below them stand for the kernel's parameters.
+inline constexpr word from_polling = word{1} << 63;
+inline constexpr word from_forced_code = word{1} << 62;  ///< that the assumed arguments would have skipped
+inline constexpr word from_range_check = word{1} << 61;
+inline constexpr word from_grid = word{1} << 60;
+inline constexpr std::size_t traced_parameters = 60;
+
 enum class step_kind {
   lanewise,
   choice,       ///< lanewise, and only picks or combines bits, so it is known where its unknown bits make no

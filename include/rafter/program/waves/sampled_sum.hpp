@@ -6,6 +6,7 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <algorithm>
 #include <concepts>
 #include <numeric>
 

@@ -12,13 +12,6 @@
 
 namespace rafter::model::following {
 
-/// Bits of `lane_values::origins`. Those below them stand for the kernel's parameters.
-inline constexpr word from_polling = word{1} << 63;
-inline constexpr word from_forced_code = word{1} << 62;  ///< that the assumed arguments would have skipped
-inline constexpr word from_range_check = word{1} << 61;
-inline constexpr word from_grid = word{1} << 60;
-inline constexpr std::size_t traced_parameters = 60;
-
 struct lane_values {
   lane_words of{};
   lane_mask guessed = 0;
