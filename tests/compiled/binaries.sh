@@ -61,6 +61,24 @@ done
 run 2 "$rafter" predict twins.a -d rtx-3090 --grid 1 --block 1 --args x:1MiB
 says '2 different kernels named k'
 
+# A symbol that holds a hash of its file's path still names its kernel in a build from another folder.
+mkdir here there
+tee here/private.cu >there/private.cu <<'END'
+namespace { __constant__ int step; __global__ void hidden(float* x) { x[threadIdx.x * step] = 1; } }
+template <class F> __global__ void each(F f, float* x) { f(x); }
+static void clear(float* x) { each<<<1, 32>>>([] __device__(float* y) { y[threadIdx.x * 2] = 0; }, x); }
+void start(float* x) { hidden<<<1, 32>>>(x), clear(x), cudaMemcpyToSymbol(step, x, 4); }
+END
+for folder in here there; do nvcc -cubin -arch=sm_86 --extended-lambda "$PWD/$folder/private.cu" -o $folder.cubin; done
+symbol() { cuobjdump -symbols "$1.cubin" | grep -oE " _Z[^ ]*$2[^ ]*" | tr -d ' '; }
+[[ $(symbol here hidden) != "$(symbol there hidden)" ]] || fail "the two builds have the same symbols"
+jq -n --arg entry "$(symbol here hidden)" --arg step "$(symbol here step)" '{binary: "there.cubin", $entry, symbols: {($step): 4},
+  launch: {grid: 1, block: 32}, arguments: [{buffer: "x", bytes: 512}]}' >private.json
+run 0 "$rafter" predict private.json -d rtx-3090 --json
+gives '.counts.global_store_sectors == 16 and .assumptions == []'
+run 0 "$rafter" kernels there.cubin -d rtx-3090 --function "$(symbol here each)" --template
+gives 'length == 1 and (.[0].entry | startswith("each<clear("))'
+
 # The shape of a tcgen05 product is in a register: here 128 by 256 by 16.
 cat >tensor.cu <<'END'
 __global__ void k(unsigned to, unsigned long long a, unsigned long long b, int steps) {

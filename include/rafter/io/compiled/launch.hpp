@@ -42,8 +42,8 @@ inline std::string listed_kernels(const std::map<std::string, std::size_t>& symb
   std::string list;
   std::size_t shown = 0;
   for (auto s = symbols.begin(); s != symbols.end() && shown < most; ++s, ++shown)
-    list +=
-        "\n  " + excerpt(uses[source_name(s->first)] > 1 ? demangle(s->first) : source_name(s->first), 200);
+    list += "\n  " +
+            excerpt(uses[source_name(s->first)] > 1 ? signature_of(s->first) : source_name(s->first), 200);
   return shown < symbols.size()
              ? fmt::format("{}\n  and {} more, which `rafter kernels` lists", list, symbols.size() - shown)
              : list;
@@ -291,8 +291,8 @@ class compiled_launch {
       std::vector<following::variable> named;
       std::vector<std::string_view> all;
       for (const following::variable& v : launch_.memory.variables) {
-        all.push_back(intern(demangle(v.name)));
-        if (v.name == entry.key() || names_function(entry.key(), all.back())) named.push_back(v);
+        all.push_back(intern(signature_of(v.name)));
+        if (names_function(signature_of(entry.key()), all.back())) named.push_back(v);
       }
       if (named.empty()) refuse_unknown("symbol", entry.key(), all);
       if (named.size() > 1) refuse("'", excerpt(entry.key()), "' fits several variables; add its namespace");
