@@ -79,6 +79,13 @@ gives '.counts.global_store_sectors == 16 and .assumptions == []'
 run 0 "$rafter" kernels there.cubin -d rtx-3090 --function "$(symbol here each)" --template
 gives 'length == 1 and (.[0].entry | startswith("each<clear("))'
 
+# A variable's symbol names it alone, though another's name ends in its own.
+echo 'namespace a { __constant__ int step; } namespace b::a { __constant__ int step; }
+  __global__ void k(float* x) { x[threadIdx.x * a::step] = b::a::step; }' >nested.cu
+jq 'del(.entry) | .binary = "nested.cu" | .symbols = {_ZN1a4stepE: 4}' private.json >nested.json
+run 0 "$rafter" predict nested.json -d rtx-3090 --json
+gives '.counts.global_store_sectors == 16 and .assumptions == []'
+
 # The shape of a tcgen05 product is in a register: here 128 by 256 by 16.
 cat >tensor.cu <<'END'
 __global__ void k(unsigned to, unsigned long long a, unsigned long long b, int steps) {

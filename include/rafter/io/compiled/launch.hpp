@@ -292,7 +292,13 @@ class compiled_launch {
       std::vector<std::string_view> all;
       for (const following::variable& v : launch_.memory.variables) {
         all.push_back(intern(signature_of(v.name)));
-        if (names_function(signature_of(entry.key()), all.back())) named.push_back(v);
+        if (v.name == entry.key() || names_function(entry.key(), all.back())) named.push_back(v);
+      }
+      if (named.empty()) {  // it may be a symbol from another build
+        const std::string wanted = signature_of(entry.key());
+        for (std::size_t i = 0; i < all.size(); ++i) {
+          if (all[i] == wanted) named.push_back(launch_.memory.variables[i]);
+        }
       }
       if (named.empty()) refuse_unknown("symbol", entry.key(), all);
       if (named.size() > 1) refuse("'", excerpt(entry.key()), "' fits several variables; add its namespace");
