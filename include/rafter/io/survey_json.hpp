@@ -52,7 +52,7 @@ inline json launch_template(const describing::surveyed_kernel& k, bool name_is_u
   constexpr int some_bytes = 1 << 20;
   json j{{"name", k.name},
          {"binary", k.file},
-         {"entry", name_is_unique && !k.name.ends_with("<...>") ? k.name : k.entry},
+         {"entry", name_is_unique ? k.name : k.entry},
          {"launch", {{"grid", to_json(k.launched.grid)}, {"block", to_json(k.launched.block)}}},
          {"arguments", json::array()}};
   if (!flags.empty()) j["flags"] = flags;
