@@ -23,11 +23,27 @@ inline compiled_resources worse_of(const compiled_resources& a, const compiled_r
           std::max(a.shared, b.shared),
           std::max(a.own_spills(), b.own_spills()).value_or(compiled_resources::not_reported),
           std::max(a.accumulation_registers, b.accumulation_registers),
-          std::max(a.callee_spill_bytes, b.callee_spill_bytes)};
+          std::max(a.callee_spill_bytes, b.callee_spill_bytes),
+          std::max(a.stack_bytes, b.stack_bytes),
+          std::max(a.scalar_registers, b.scalar_registers)};
 }
+
+namespace detail {
+/// Static kernels of different files may share a name.
+inline void warn_of_namesakes(const compiled_resources& a, const compiled_resources& b,
+                              std::set<std::string>& warnings) {
+  if (a.own_spills() && b.own_spills() && (a.registers != b.registers || a.shared != b.shared))
+    warnings.insert(excerpt(a.kernel, 200) + " on " + std::string(a.arch) +
+                    ": different kernels have this name and cannot be told apart, so the larger of their "
+                    "figures stand for all");
+}
+}  // namespace detail
 
 class resource_reader {
  public:
+  /// The compiler's own about performance, and what the reports leave in doubt.
+  std::set<std::string> warnings;
+
   /// `arch` serves reports that name none; several are separated by commas.
   explicit resource_reader(std::string_view arch = {}) {
     for (const std::string_view name : split(arch, ",;")) stated_.emplace(name);
@@ -78,6 +94,11 @@ class resource_reader {
     return text = trim(text), take_until(text, ends);
   }
 
+  /// A name that may have been demangled, and so may hold spaces, commas and quotes.
+  static std::string_view name_before(std::string_view text, std::string_view end) {
+    return trim(text.substr(0, text.rfind(end)));
+  }
+
   static int count(std::string_view digits) {
     std::int64_t sum = 0;
     for (const std::string_view part : split(digits, "+"))
@@ -112,6 +133,7 @@ class resource_reader {
       found_.push_back(kernel_);
     } else {
       latest_ = known->second;
+      detail::warn_of_namesakes(found_[latest_], kernel_, warnings);
       found_[latest_] = worse_of(found_[latest_], kernel_);
     }
     if (open_ != source::ptxas) latest_ = std::string_view::npos;
@@ -158,21 +180,34 @@ class resource_reader {
 
   void ptxas(std::string_view line) {
     if (const std::string_view entry = after(line, "Compiling entry function '"); !entry.empty()) {
-      open(source::ptxas, word(entry), word(after(entry, " for '")));
+      open(source::ptxas, name_before(entry, contains(entry, "' for '") ? "' for '" : "'"),
+           word(after(entry, "' for '")));
       own_properties_ = false;
+    } else if (const std::string_view loss = after(line, "Potential Performance Loss: "); !loss.empty()) {
+      const std::size_t quote = std::min(loss.find('\''), loss.size() - 1) + 1;
+      warnings.insert(
+          "ptxas: " + std::string(loss.substr(0, quote)) +
+          (quote < loss.size() ? excerpt(demangle(name_before(loss.substr(quote), "'")), 200) + "'" : ""));
     } else if (const std::string_view name = after(line, "Function properties for "); !name.empty()) {
-      own_properties_ = word(name) == symbol_;  // else a device function's, which follow its caller's
+      own_properties_ =
+          trim(name) == symbol_ || word(name) == symbol_;  // else those of a function that it calls
     } else if (open_ == source::ptxas && own_properties_ && contains(line, "bytes spill stores")) {
       kernel_.spill_bytes = count_before(line, " bytes spill stores");
+      kernel_.stack_bytes = count_before(line, " bytes stack frame");
     } else if (contains(line, " bytes gmem")) {
       latest_ = std::string_view::npos;  // another file or target begins
     } else if (open_ == source::none && latest_ < found_.size() && contains(line, "bytes spill stores")) {
       kernel_.callee_spill_bytes =
           std::min(1 << 28, kernel_.callee_spill_bytes + count_before(line, " bytes spill stores"));
+      kernel_.stack_bytes = std::max(kernel_.stack_bytes, count_before(line, " bytes stack frame"));
       found_[latest_] = worse_of(found_[latest_], kernel_);
     } else if (open_ == source::ptxas && contains(line, "Used ") && contains(line, " register")) {
       kernel_.registers = count_before(line, " register");
       kernel_.shared = data_size(count_before(line, " bytes smem"));
+      const int local = count_before(line, " bytes lmem");  // old ptxas does not say how much of it is spills
+      if (local > 0 && kernel_.stack_bytes < 0) kernel_.spill_bytes = compiled_resources::not_reported;
+      kernel_.stack_bytes =
+          local + std::max(kernel_.stack_bytes, count_before(line, " bytes cumulative stack"));
       close();
     }
   }
@@ -181,10 +216,12 @@ class resource_reader {
     if (const std::string_view name = after(line, "Function properties for '"); !name.empty()) {
       std::string_view arch = word(after(line, "(target: "));
       if (arch.empty()) arch = stated_.empty() && !found_.empty() ? found_.back().arch : default_arch();
-      open(source::nvlink, word(name), arch);
+      open(source::nvlink, name_before(name, "'"), arch);
     } else if (open_ == source::nvlink && contains(line, " register")) {
       kernel_.registers = count_before(line, " register");
       kernel_.spill_bytes = compiled_resources::not_reported;
+      if (contains(line, " stack,"))
+        kernel_.stack_bytes = count_before(line, " stack,") + count_before(line, " bytes lmem");
       set_linked_shared(count_before(line, " bytes smem"));
       close();
     }
@@ -198,6 +235,10 @@ class resource_reader {
     } else if (open_ == source::cuobjdump && contains(line, "REG:")) {
       kernel_.registers = count(word(after(line, "REG:")));
       kernel_.spill_bytes = compiled_resources::not_reported;
+      const std::string_view stack = word(after(line, "STACK:"));  // UNKNOWN where functions recurse
+      if (parse<int>(stack))
+        kernel_.stack_bytes =
+            count(stack) + (contains(line, "LOCAL:") ? count(word(after(line, "LOCAL:"))) : 0);
       set_linked_shared(count(word(after(line, "SHARED:"))));
       open_ = source::none;
       if (contains(line, "CONSTANT[0]")) close();  // only a kernel has a bank of parameters
@@ -205,13 +246,15 @@ class resource_reader {
   }
 
   void remark(std::string_view text) {
-    if (const std::string_view name = word(after(text, "Function Name:")); !name.empty()) {
+    if (const std::string_view name = name_before(after(text, "Function Name:"), " [-R"); !name.empty()) {
       open(source::remark, name, "");
       counts_agprs_ = false;
     }
     if (open_ != source::remark) return;
     const auto figure = [text](std::string_view key) { return count(word(after(text, key))); };
     if (contains(text, "VGPRs:")) kernel_.registers = figure("VGPRs:");
+    if (contains(text, "SGPRs:")) kernel_.scalar_registers = figure("SGPRs:");
+    if (contains(text, "ScratchSize")) kernel_.stack_bytes = figure("]:");
     counts_agprs_ = counts_agprs_ || contains(text, "AGPRs:");
     if (contains(text, "AGPRs:")) kernel_.accumulation_registers = figure("AGPRs:");
     if (contains(text, "VGPRs Spill:")) kernel_.spill_bytes = 4 * figure("VGPRs Spill:");
@@ -239,8 +282,11 @@ class resource_reader {
 
     std::string_view value = line.substr(key_at);
     const std::string_view key = take_until(value, ":");
+    value = trim(value);
     if (key == ".name")
-      kernel_.kernel = intern(demangle(word(trim(value).substr(trim(value).starts_with('\'') ? 1 : 0))));
+      kernel_.kernel = intern(demangle(value.starts_with('\'') ? name_before(value.substr(1), "'") : value));
+    if (key == ".sgpr_count") kernel_.scalar_registers = count(word(value));
+    if (key == ".private_segment_fixed_size") kernel_.stack_bytes = count(word(value));
     if (key == ".vgpr_count") kernel_.registers = count(word(value));
     if (key == ".vgpr_spill_count") kernel_.spill_bytes = 4 * count(word(value));
     if (key == ".group_segment_fixed_size") kernel_.shared = data_size(count(word(value)));
@@ -280,24 +326,29 @@ class resource_reader {
   std::size_t indent_ = 0;
 };
 
-/// The kernels of one or more reports, of which there must be some. `arch` is as for `resource_reader`.
+/// The kernels of one or more reports, of which there must be some. `arch` and `warnings` are as for
+/// `resource_reader`.
 inline std::vector<compiled_resources> read_resource_reports(const std::vector<std::string>& paths,
-                                                             std::string_view arch = {}) {
+                                                             std::string_view arch,
+                                                             std::set<std::string>& warnings) {
   std::vector<compiled_resources> kernels;
   std::map<std::pair<std::string_view, std::string_view>, std::size_t> place_of;
   for (const std::string& path : paths) {
     within(path, [&] {
       std::ifstream in = open_input(path);
       if (in.peek() == EOF) refuse("is empty");
-      for (const compiled_resources& r : resource_reader(arch).read(in)) {
+      resource_reader reader(arch);
+      for (const compiled_resources& r : reader.read(in)) {
         // A template that two files instantiate is one kernel.
         const auto [twin, is_new] = place_of.try_emplace({r.kernel, r.arch}, kernels.size());
         if (is_new || paths.size() == 1) {
           kernels.push_back(r);
         } else {
+          detail::warn_of_namesakes(kernels[twin->second], r, warnings);
           kernels[twin->second] = worse_of(kernels[twin->second], r);
         }
       }
+      warnings.merge(reader.warnings);
     });
   }
   if (kernels.empty())
@@ -305,6 +356,12 @@ inline std::vector<compiled_resources> read_resource_reports(const std::vector<s
            ": no kernel's resources were found. Compile with -Xptxas -v or "
            "-Rpass-analysis=kernel-resource-usage, and keep standard error");
   return kernels;
+}
+
+inline std::vector<compiled_resources> read_resource_reports(const std::vector<std::string>& paths,
+                                                             std::string_view arch = {}) {
+  std::set<std::string> unheard;
+  return read_resource_reports(paths, arch, unheard);
 }
 
 }  // namespace rafter::io

@@ -47,7 +47,9 @@ struct compiled_resources {
   int spill_bytes = 0;             ///< a thread, or `not_reported`
   int accumulation_registers = 0;  ///< AMD's, where `registers` leaves them out
 
-  int callee_spill_bytes = 0;  ///< of the device functions that it calls without inlining them
+  int callee_spill_bytes = 0;      ///< of the device functions that it calls without inlining them
+  int stack_bytes = not_reported;  ///< a thread's stack frames, local memory or scratch, spills included
+  int scalar_registers = 0;        ///< AMD's; `occupancy` takes them in its `build_options`
 
   /// Bytes a thread; nothing where the report has no count, as those of nvlink and cuobjdump have not.
   [[nodiscard]] constexpr std::optional<int> own_spills() const {

@@ -7,13 +7,14 @@
 namespace rafter::report {
 
 inline table resource_table(const std::vector<compiled_resources>& kernels) {
-  table t("lrrrl");
-  t.row("arch", "registers", "shared", "spill bytes", "kernel");
+  table t("lrrrrl");
+  t.row("arch", "registers", "shared", "spill bytes", "stack", "kernel");
   for (const compiled_resources& r : kernels) {
     const std::string own = r.own_spills() ? std::to_string(r.spill_bytes) : "?";
     const std::string callees =
         r.callee_spill_bytes > 0 ? fmt::format(" + {} in callees", r.callee_spill_bytes) : "";
-    t.row(r.arch.empty() ? "?" : r.arch, r.registers, r.shared.value, own + callees, r.kernel);
+    t.row(r.arch.empty() ? "?" : r.arch, r.registers, r.shared.value, own + callees,
+          r.stack_bytes < 0 ? "?" : std::to_string(r.stack_bytes), r.kernel);
   }
   return t;
 }
