@@ -25,6 +25,8 @@ namespace detail {
 /// A first pass that builds nothing, so that a hostile document is refused before it takes time or memory.
 class json_guard : public nlohmann::json_sax<json> {
  public:
+  explicit json_guard(std::size_t most_values) : most_values_(most_values) {}
+
   bool null() override { return counted(); }
   bool boolean(bool /*value*/) override { return counted(); }
   bool number_integer(number_integer_t /*value*/) override { return counted(); }
@@ -52,8 +54,7 @@ class json_guard : public nlohmann::json_sax<json> {
 
  private:
   bool counted() {
-    if (++values_ > limits::json_values)
-      refuse("JSON has more than the limit of ", limits::json_values, " values");
+    if (++values_ > most_values_) refuse("JSON has more than the limit of ", most_values_, " values");
     return true;
   }
   bool enter() {
@@ -68,16 +69,21 @@ class json_guard : public nlohmann::json_sax<json> {
 
   std::vector<std::set<std::string>> keys_;
   std::size_t values_ = 0;
+  std::size_t most_values_;
 };
+
+inline json parse_checked(std::string_view text, std::size_t most_values) {
+  json_guard guard(most_values);
+  json::sax_parse(text, &guard, json::input_format_t::json, true, true);
+  return json::parse(text, nullptr, true, true);
+}
 
 }  // namespace detail
 
 /// Comments are allowed, as editors of JSON allow them.
 inline json parse_json(std::string_view text) {
   if (text.size() > limits::json_bytes) refuse("JSON is larger than the limit of 16 MiB");
-  detail::json_guard guard;
-  json::sax_parse(text, &guard, json::input_format_t::json, true, true);
-  return json::parse(text, nullptr, true, true);
+  return detail::parse_checked(text, limits::json_values);
 }
 
 inline json read_json(const std::filesystem::path& path) {

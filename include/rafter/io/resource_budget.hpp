@@ -1,10 +1,11 @@
-// Compiled kernels held to allowances and to a baseline; the baseline's file, and the generated header.
+// Compiled kernels held to allowances and to a baseline.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/io/architecture_names.hpp>
-#include <rafter/io/cpp_text.hpp>
-#include <rafter/io/json.hpp>
-#include <rafter/kernel/compiled.hpp>
+#include <rafter/io/checks/diagnostics.hpp>
+#include <rafter/io/checks/pairing.hpp>
+#include <rafter/io/resource_files.hpp>
 #include <rafter/model/occupancy.hpp>
 
 namespace rafter::io {
@@ -22,8 +23,8 @@ struct allowance {
 };
 
 inline allowance parse_allowance(std::string_view text) {
-  constexpr const char* keys[] = {"registers", "shared",         "spills", "blocks",
-                                  "block",     "dynamic_shared", "arch"};
+  constexpr const char* keys[] = {"registers", "shared", "spills",         "stack", "scalar_registers",
+                                  "blocks",    "block",  "dynamic_shared", "arch"};
   const std::size_t colon = text.substr(0, text.find('=')).rfind(':');
   if (colon == std::string_view::npos || !contains(text, "="))
     refuse("an allowance reads 'KERNEL: registers=64 spills=0', not '", excerpt(text), "'");
@@ -33,6 +34,7 @@ inline allowance parse_allowance(std::string_view text) {
     if (std::find(std::begin(keys), std::end(keys), key) == std::end(keys))
       refuse_unknown("allowance", key, keys);
     if (key == "arch") {
+      if (value.empty()) refuse("the allowance arch has no value");
       a.arch = value;
       continue;
     }
@@ -44,64 +46,243 @@ inline allowance parse_allowance(std::string_view text) {
   return a;
 }
 
-inline json to_json(const compiled_resources& r) {
-  json j{{"kernel", r.kernel},
-         {"arch", r.arch.empty() ? json() : json(r.arch)},
-         {"registers", r.registers},
-         {"shared", tidy(r.shared.value)},
-         {"spill_bytes", r.own_spills() ? json(r.spill_bytes) : json()}};
-  if (r.accumulation_registers > 0) j["accumulation_registers"] = r.accumulation_registers;
-  if (r.callee_spill_bytes > 0) j["callee_spill_bytes"] = r.callee_spill_bytes;
-  return j;
-}
+namespace detail {
 
-/// One kernel a line, sorted, so that a change shows as one line of a diff.
-inline std::string baseline_text(std::vector<compiled_resources> kernels) {
-  std::sort(kernels.begin(), kernels.end(), [](const auto& a, const auto& b) {
-    return std::pair(a.kernel, a.arch) < std::pair(b.kernel, b.arch);
-  });
-  std::string out = fmt::format("{{\"format\": {}, \"kernels\": [", format_version);
-  for (const compiled_resources& r : kernels) out += (&r == kernels.data() ? "\n" : ",\n") + dump(to_json(r));
-  return out + "\n]}\n";
-}
+struct limited_resource {
+  const char* key;
+  const char* what;
+  std::optional<int> (*get)(const compiled_resources&);
+  void (*set)(compiled_resources&, int);
+};
 
-inline std::vector<compiled_resources> baseline_from_json(const json& j) {
-  std::vector<compiled_resources> kernels;
-  object_reader in(j);
-  in.format();
-  in.each("kernels", [&kernels](const json& entry) {
-    compiled_resources& r =
-        kernels.emplace_back(compiled_resources{{}, {}, 0, {}, compiled_resources::not_reported});
-    object_reader one(entry);
-    one.required("kernel", r.kernel, as_name);
-    one.optional("arch", r.arch, as_name);
-    one.required("registers", r.registers, as_int);
-    one.required("shared", r.shared, [](const json& bytes) { return data_size(as_int(bytes)); });
-    one.optional("spill_bytes", r.spill_bytes, as_int);
-    one.optional("accumulation_registers", r.accumulation_registers, as_int);
-    one.optional("callee_spill_bytes", r.callee_spill_bytes, as_int);
-    one.finish();
-  });
-  in.finish();
-  return kernels;
-}
+inline constexpr limited_resource limited_resources[] = {
+    {"registers", "registers",
+     [](const compiled_resources& r) { return std::optional(r.applied_to({}).registers); },
+     [](compiled_resources& r, int n) { r.registers = n, r.accumulation_registers = 0; }},
+    {"shared", "bytes of shared memory",
+     [](const compiled_resources& r) { return std::optional(static_cast<int>(r.shared.value)); },
+     [](compiled_resources& r, int n) { r.shared = data_size(n); }},
+    {"spills", "spilled bytes", [](const compiled_resources& r) { return r.spills_with_callees(); },
+     [](compiled_resources& r, int n) { r.spill_bytes = n; }},
+    {"stack", "bytes of stack",
+     [](const compiled_resources& r) {
+       return r.stack_bytes >= 0 ? std::optional(r.stack_bytes) : std::nullopt;
+     },
+     [](compiled_resources& r, int n) { r.stack_bytes = n; }},
+    {"scalar_registers", "scalar registers",
+     [](const compiled_resources& r) {
+       return r.scalar_registers > 0 ? std::optional(r.scalar_registers) : std::nullopt;
+     },
+     [](compiled_resources& r, int n) { r.scalar_registers = n; }}};
 
-/// Defines `rafter::compiled::NAME`, a list for `resources_of`.
-inline std::string resources_header(const std::vector<compiled_resources>& kernels, std::string_view name) {
-  std::string out = fmt::format(
-      "// Generated by rafter, format 1, from the compiler's report.\n#pragma once\n\n#include "
-      "<rafter/kernel/compiled.hpp>\n\n"
-      "namespace rafter::compiled {{\n\n// {{kernel, arch, registers, shared, spill_bytes, "
-      "accumulation_registers, callee_spill_bytes}}\n"
-      "inline constexpr rafter::compiled_resources {}[] = {{\n",
-      cpp_identifier(name, "kernels"));
-  for (const compiled_resources& r : kernels) {
-    out += fmt::format("    {{{}, {}, {}, rafter::data_size({:.0f}), {}, {}, {}}},\n", cpp_string(r.kernel),
-                       cpp_string(r.arch), r.registers, r.shared.value, r.spill_bytes,
-                       r.accumulation_registers, r.callee_spill_bytes);
+/// One kernel, held to what its allowances and the baseline say.
+class held_resources {
+ public:
+  /// `old` is null where the baseline has no such kernel.
+  held_resources(const compiled_resources& r, const compiled_resources* old,
+                 const std::vector<const allowance*>& own)
+      : r_(r), old_(old) {
+    for (const allowance* a : own) {
+      for (const auto& [key, figure] : a->figures) allowed_[key] = figure;
+      if (a->figures.contains("block") || a->figures.contains("dynamic_shared"))
+        launch_is_own_ = a->kernel != "*";
+    }
   }
-  return out + "};\n\n}  // namespace rafter::compiled\n";
+
+  std::vector<diagnostic> check() {
+    for (const limited_resource& limited : limited_resources) check_limit(limited);
+    if (allowed_.contains("blocks")) {
+      check_blocks();
+    } else if (allowed_.contains("block") || allowed_.contains("dynamic_shared")) {
+      check_launch();
+    }
+    const bool stack_is_held = allowed_.contains("stack") || (old_ != nullptr && old_->stack_bytes >= 0);
+    if (!stack_is_held && r_.stack_bytes > r_.spills_with_callees().value_or(0))
+      say(severity::warning, "stack",
+          fmt::format("has {} bytes of stack, which lie in slow local memory and which no limit holds; {}",
+                      r_.stack_bytes, old_ != nullptr ? "update the baseline" : "allow them with stack=N"));
+    return std::move(said_);
+  }
+
+ private:
+  void say(severity level, const char* rule, const std::string& text) {
+    said_.push_back(
+        {level, rule, baseline_entry{excerpt(r_.kernel, 400), std::string(r_.arch)}.title() + ": " + text});
+  }
+
+  [[nodiscard]] launch launch_of(const compiled_resources& r) const {
+    launch l;
+    if (allowed_.contains("block")) l.block = allowed_.at("block");
+    if (allowed_.contains("dynamic_shared")) l.shared = data_size(allowed_.at("dynamic_shared"));
+    return r.applied_to(l);
+  }
+
+  [[nodiscard]] occupancy_report occupancy_of(const compiled_resources& r,
+                                              const gpu_architecture& arch) const {
+    return occupancy(launch_of(r), arch, {.scalar_registers = r.scalar_registers});
+  }
+
+  [[nodiscard]] bool loses_blocks_to(const compiled_resources& other) const {
+    const gpu_architecture* const arch = known_architecture(r_.arch);
+    return arch != nullptr && occupancy_of(r_, *arch).resident < occupancy_of(other, *arch).resident;
+  }
+
+  [[nodiscard]] std::string occupancy_change(const compiled_resources& old) const {
+    const gpu_architecture* const arch = known_architecture(r_.arch);
+    if (arch == nullptr) return "";
+    const std::int64_t block = launch_of(r_).block.x;
+    const occupancy_report before = occupancy_of(old, *arch);
+    const occupancy_report after = occupancy_of(r_, *arch);
+    if (before.resident == after.resident)
+      return fmt::format("; occupancy stays at {:.0f}% with blocks of {}", 100 * after.share, block);
+    return fmt::format("; resident blocks of {} threads go from {} to {}, occupancy from {:.0f}% to {:.0f}%",
+                       block, before.resident, after.resident, 100 * before.share, 100 * after.share);
+  }
+
+  void check_limit(const limited_resource& limited) {
+    const std::string_view key = limited.key;
+    const bool stated = allowed_.contains(key);
+    const std::optional<int> now = limited.get(r_);
+    const std::optional<int> before = old_ != nullptr ? limited.get(*old_) : std::nullopt;
+    if (!stated && !before) return;
+    if (!now)
+      return say(stated ? severity::error : severity::warning, limited.key,
+                 fmt::format("its report has no count of {}; use {}", limited.what,
+                             key == "scalar_registers" ? "AMD's remarks" : "ptxas -v"));
+    const int most = stated ? allowed_.find(key)->second : *before;
+    if (*now <= most) return;
+    compiled_resources as_limited = r_;  // to show the occupancy that was lost
+    limited.set(as_limited, most);
+    // Scalar registers come and go with any edit, and cost nothing until they cost a block.
+    if (!stated && key == "scalar_registers" && !loses_blocks_to(as_limited)) return;
+    if (!stated && key == "stack" && allowed_.contains("spills") && *now - most <= allowed_.at("spills"))
+      return;
+    const std::string was = stated && before ? fmt::format(", and were {}", *before) : "";
+    say(severity::error, limited.key,
+        fmt::format("{} rose to {} from the {} {}{}{}", limited.what, *now, stated ? "allowed" : "baseline's",
+                    most, was, occupancy_change(old_ != nullptr ? *old_ : as_limited)));
+  }
+
+  /// A block that is given for all kernels may not be this one's.
+  void check_launch() {
+    const gpu_architecture* const arch = known_architecture(r_.arch);
+    if (arch == nullptr && launch_is_own_)
+      say(severity::warning, "launch",
+          "whether it can launch is not checked, as its architecture is unknown");
+    if (arch == nullptr || occupancy_of(r_, *arch).blocks_per_unit > 0) return;
+    const launch l = launch_of(r_);
+    say(launch_is_own_ ? severity::error : severity::warning, "launch",
+        fmt::format(
+            "a block of {} threads, with {} registers each and {:.0f} bytes of shared memory, cannot launch",
+            l.block.x, l.registers, l.shared.value));
+  }
+
+  void check_blocks() {
+    if (r_.arch.empty())
+      refuse(excerpt(r_.kernel), ": an allowance of blocks needs the architecture; give --arch");
+    const gpu_architecture arch = find_architecture(r_.arch);
+    const launch l = launch_of(r_);
+    const occupancy_report now = occupancy_of(r_, arch);
+    const int least = allowed_.at("blocks");
+    if (now.blocks_per_unit >= least) return;
+    const occupancy_cliffs c = cliffs(l, arch, {.scalar_registers = r_.scalar_registers});
+    std::string text = fmt::format(
+        "resident blocks of {} threads fell to {} from the required {}, occupancy to {:.0f}% from "
+        "{:.0f}%, with {} registers{} and {:.0f} bytes of shared memory",
+        l.block.x, now.blocks_per_unit, least, 100 * now.share,
+        100.0 * least * now.waves_per_block / (arch.waves_per_simd * arch.simds), l.registers,
+        r_.scalar_registers > 0 ? fmt::format(", {} scalar registers", r_.scalar_registers) : "",
+        r_.shared.value);
+    if (old_ != nullptr)
+      text += fmt::format(" (the baseline has {} and {:.0f})", old_->applied_to({}).registers,
+                          old_->shared.value);
+    if (c.registers_to_gain > 0)
+      text += fmt::format("; {} fewer registers regain a block", c.registers_to_gain);
+    if (c.shared_to_gain.value > 0)
+      text += fmt::format("; {:.0f} fewer bytes regain a block", c.shared_to_gain.value);
+    say(severity::error, "blocks", text);
+  }
+
+  const compiled_resources& r_;
+  const compiled_resources* old_;
+  decltype(allowance::figures) allowed_;
+  bool launch_is_own_ = false;
+  std::vector<diagnostic> said_;
+};
+
+/// Nothing confirms that a lambda's number still means the one for which an allowance was written. That does
+/// no harm if all its namesakes are named too, or keep the allowance.
+inline void check_numbered(const allowance& a, const compiled_resources& named,
+                           const std::vector<allowance>& all, const std::vector<compiled_resources>& kernels,
+                           check_report& report) {
+  const std::string family = family_of(named.kernel);
+  for (const compiled_resources& r : kernels) {
+    if (r.arch != named.arch || family_of(r.kernel) != family ||
+        std::any_of(all.begin(), all.end(),
+                    [&r](const allowance& other) { return has_lambda(other.kernel) && other.covers(r); }))
+      continue;
+    for (diagnostic d : held_resources(r, nullptr, {&a}).check()) {
+      if (d.level != severity::error) continue;
+      d.text += fmt::format(
+          ". That allowance is for {}, but lambdas are renumbered when one is added, so they cannot be told "
+          "apart; give each an allowance, or keep a baseline",
+          a.kernel);
+      report.said.push_back(std::move(d));
+    }
+  }
 }
+
+inline void report_unpaired(const pairing& pairs, check_report& report) {
+  constexpr std::size_t most_suggested = 20;
+  for (const pairing::namesakes& group : pairs.confused)
+    report.said.push_back({severity::error, "namesakes", confusion_text(group)});
+  for (std::size_t i = 0; i < pairs.vanished.size(); ++i) {
+    const std::string nearest = i < most_suggested ? pairs.nearest_added(*pairs.vanished[i]) : "";
+    report.said.push_back({severity::error, "vanished",
+                           pairs.vanished[i]->title() +
+                               " is in the baseline, but was not compiled: was it renamed?" +
+                               (nearest.empty() ? "" : " The nearest is " + nearest)});
+  }
+  for (const baseline_entry* e : pairs.added)
+    report.said.push_back({severity::error, "new", e->title() + " is not in the baseline"});
+}
+
+/// `before` is null where there is no baseline.
+inline check_report check_resources(const std::vector<compiled_resources>& kernels,
+                                    const std::vector<allowance>& allowances, const baseline* before) {
+  check_report report;
+  const baseline now = before != nullptr ? baseline_of(kernels) : baseline{};
+  const pairing pairs((before != nullptr ? *before : now).kernels, now.kernels);
+  std::set<const allowance*> used;
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    std::vector<const allowance*> own;
+    for (const allowance& a : allowances) {
+      if (!a.covers(kernels[i])) continue;
+      used.insert(own.emplace_back(&a));
+      if (before == nullptr && has_lambda(a.kernel))
+        check_numbered(a, kernels[i], allowances, kernels, report);
+    }
+    const baseline_entry* const earlier = before != nullptr ? pairs.earlier(now.kernels[i]) : nullptr;
+    const compiled_resources old = earlier != nullptr ? resources_in(*earlier) : compiled_resources{};
+    for (diagnostic& d : held_resources(kernels[i], earlier != nullptr ? &old : nullptr, own).check())
+      report.said.push_back(std::move(d));
+  }
+  for (const allowance& a : allowances) {
+    if (used.contains(&a)) continue;
+    std::vector<std::string_view> known;
+    known.reserve(kernels.size());
+    for (const compiled_resources& r : kernels) known.push_back(without_signature(r.kernel));
+    report.said.push_back(
+        {severity::error, "vanished",
+         fmt::format("{} has an allowance, but was not compiled: was it renamed? The nearest is {}",
+                     baseline_entry{a.kernel, a.arch}.title(),
+                     io::nearest_word(without_signature(a.kernel), known))});
+  }
+  report_unpaired(pairs, report);
+  return report;
+}
+
+}  // namespace detail
 
 class resource_check {
  public:
@@ -109,134 +290,20 @@ class resource_check {
       : allowances_(std::move(allowances)), baseline_(std::move(baseline)) {}
 
   /// A sentence for each thing that is wrong.
-  std::vector<std::string> operator()(const std::vector<compiled_resources>& kernels) {
-    failures_.clear();
-    for (const compiled_resources& r : kernels) check(r);
-    for (const allowance& a : allowances_) {
-      if (std::none_of(kernels.begin(), kernels.end(),
-                       [&a](const compiled_resources& r) { return a.covers(r); }))
-        vanished(a.kernel, a.arch, "has an allowance", kernels);
+  std::vector<std::string> operator()(const std::vector<compiled_resources>& kernels) const {
+    const detail::baseline before = baseline_ ? detail::baseline_of(*baseline_) : detail::baseline{};
+    std::vector<std::string> failures;
+    for (const detail::diagnostic& d :
+         detail::check_resources(kernels, allowances_, baseline_ ? &before : nullptr).said) {
+      if (d.level == detail::severity::error) failures.push_back(d.text);
     }
-    if (!baseline_) return failures_;
-    for (const compiled_resources& old : *baseline_) {
-      if (find(kernels, old) == nullptr) vanished(old.kernel, old.arch, "is in the baseline", kernels);
-    }
-    return failures_;
+    return failures;
   }
 
  private:
-  using figure_map = decltype(allowance::figures);
-
-  static const compiled_resources* find(const std::vector<compiled_resources>& list,
-                                        const compiled_resources& like) {
-    const auto found = std::find_if(list.begin(), list.end(), [&like](const compiled_resources& r) {
-      return r.kernel == like.kernel && r.arch == like.arch;
-    });
-    return found == list.end() ? nullptr : &*found;
-  }
-
-  static std::string title(std::string_view kernel, std::string_view arch) {
-    return fmt::format("{}{}{}", kernel, arch.empty() ? "" : " on ", arch);
-  }
-
-  void vanished(std::string_view kernel, std::string_view arch, std::string_view why,
-                const std::vector<compiled_resources>& kernels) {
-    std::vector<std::string_view> known;
-    known.reserve(kernels.size());
-    for (const compiled_resources& r : kernels) known.push_back(without_signature(r.kernel));
-    failures_.push_back(fmt::format("{} {}, but was not compiled: was it renamed? The nearest is {}",
-                                    title(kernel, arch), why,
-                                    nearest_word(without_signature(kernel), known)));
-  }
-
-  static launch launch_of(const compiled_resources& r, const figure_map& allowed) {
-    launch l;
-    if (allowed.contains("block")) l.block = allowed.at("block");
-    if (allowed.contains("dynamic_shared")) l.shared = data_size(allowed.at("dynamic_shared"));
-    return r.applied_to(l);
-  }
-
-  static std::string occupancy_change(const compiled_resources& old, const compiled_resources& now,
-                                      const figure_map& allowed) {
-    const gpu_architecture* const arch = known_architecture(now.arch);
-    if (arch == nullptr) return "";
-    const launch l = launch_of(now, allowed);
-    const occupancy_report before = occupancy(launch_of(old, allowed), *arch);
-    const occupancy_report after = occupancy(l, *arch);
-    if (before.resident == after.resident)
-      return fmt::format("; occupancy stays at {:.0f}% with blocks of {}", 100 * after.share, l.block.x);
-    return fmt::format("; resident blocks of {} threads go from {} to {}, occupancy from {:.0f}% to {:.0f}%",
-                       l.block.x, before.resident, after.resident, 100 * before.share, 100 * after.share);
-  }
-
-  void check(const compiled_resources& r) {
-    figure_map allowed;
-    for (const allowance& a : allowances_) {
-      for (const auto& [key, figure] : a.covers(r) ? a.figures : figure_map()) allowed[key] = figure;
-    }
-    const compiled_resources* const old = baseline_ ? find(*baseline_, r) : nullptr;
-    if (baseline_ && old == nullptr) failures_.push_back(title(r.kernel, r.arch) + " is not in the baseline");
-
-    // `as_limited` is the kernel as it would be at the limit, to show the occupancy that was lost.
-    const auto limit = [&](const char* key, const char* what, auto get, auto set) {
-      const bool stated = allowed.contains(key);
-      const std::optional<int> now = get(r);
-      std::optional<int> before;
-      if (old != nullptr) before = get(*old);
-      if (!stated && !before) return;
-      const int earlier = before.value_or(0);
-      const int most = stated ? allowed.at(key) : earlier;
-      if (!now && stated)
-        failures_.push_back(
-            fmt::format("{}: its report has no count of {}; use ptxas -v", title(r.kernel, r.arch), what));
-      if (!now || *now <= most) return;
-      compiled_resources as_limited = r;
-      set(as_limited, most);
-      const std::string was = stated && before ? fmt::format(", and were {}", earlier) : "";
-      failures_.push_back(fmt::format("{}: {} rose to {} from the {} {}{}{}", title(r.kernel, r.arch), what,
-                                      *now, stated ? "allowed" : "baseline's", most, was,
-                                      occupancy_change(old != nullptr ? *old : as_limited, r, allowed)));
-    };
-    limit(
-        "registers", "registers", [](const auto& k) { return k.applied_to({}).registers; },
-        [](auto& k, int n) { k.registers = n, k.accumulation_registers = 0; });
-    limit(
-        "shared", "bytes of shared memory", [](const auto& k) { return static_cast<int>(k.shared.value); },
-        [](auto& k, int n) { k.shared = data_size(n); });
-    limit(
-        "spills", "spilled bytes", [](const auto& k) { return k.spills_with_callees(); },
-        [](auto& k, int n) { k.spill_bytes = n; });
-    if (allowed.contains("blocks")) check_blocks(r, old, allowed);
-  }
-
-  void check_blocks(const compiled_resources& r, const compiled_resources* old, const figure_map& allowed) {
-    if (r.arch.empty())
-      refuse(excerpt(r.kernel), ": an allowance of blocks needs the architecture; give --arch");
-    const gpu_architecture arch = find_architecture(r.arch);
-    const launch l = launch_of(r, allowed);
-    const occupancy_report now = occupancy(l, arch);
-    const int least = allowed.at("blocks");
-    if (now.blocks_per_unit >= least) return;
-    const occupancy_cliffs c = cliffs(l, arch);
-    std::string text = fmt::format(
-        "{}: resident blocks of {} threads fell to {} from the required {}, occupancy to {:.0f}% from "
-        "{:.0f}%, with {} registers and {:.0f} bytes of shared memory",
-        title(r.kernel, r.arch), l.block.x, now.blocks_per_unit, least, 100 * now.share,
-        100.0 * least * now.waves_per_block / (arch.waves_per_simd * arch.simds), l.registers,
-        r.shared.value);
-    if (old != nullptr)
-      text +=
-          fmt::format(" (the baseline has {} and {:.0f})", old->applied_to({}).registers, old->shared.value);
-    if (c.registers_to_gain > 0)
-      text += fmt::format("; {} fewer registers regain a block", c.registers_to_gain);
-    if (c.shared_to_gain.value > 0)
-      text += fmt::format("; {:.0f} fewer bytes regain a block", c.shared_to_gain.value);
-    failures_.push_back(text);
-  }
-
   std::vector<allowance> allowances_;
   std::optional<std::vector<compiled_resources>> baseline_;
-  std::vector<std::string> failures_;
 };
 
 }  // namespace rafter::io
+#include <rafter/base/restore_macros.inc>
