@@ -185,6 +185,10 @@ class stream_maker {
     for (const byte_range& r : s.tile)
       bytes += static_cast<double>(g.first->packed ? r.high - r.low
                                                    : math::round_up(r.high - r.low, sector_bytes));
+    double trips = 1;
+    for (const describing::mode& l : s.loops) trips *= static_cast<double>(l.extent);
+    if (g.first->packed)
+      bytes = std::min(bytes, std::ceil(s.block_bytes / trips));  // the tile hides small gaps
     double run = static_cast<double>(s.tile.front().high - s.tile.front().low);
     s.tile = {{g.reach.low, g.reach.low + static_cast<std::int64_t>(bytes)}};
     const std::size_t inner = s.loops.size() - (s.regular_outer_loop ? 0 : 1);
