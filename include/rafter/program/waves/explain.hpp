@@ -19,6 +19,7 @@ inline std::vector<fault> faults_in_code(const launch_profile& p) {
   find_uncoalesced(p, vectors, found);
   find_lost_vectors(p, vectors, found);
   find_bank_conflicts(p, found);
+  find_divergent_constants(p, found);
   find_local_memory(p, found);
   find_double_precision(p, found);
   return found;
@@ -59,6 +60,19 @@ inline std::vector<std::string> stray_accesses(const launch_profile& p) {
   return found;
 }
 
+/// `other` with the caches and the mode of launching of `k`.
+inline dynamic_kernel launched_like(const dynamic_kernel& k, dynamic_kernel other) {
+  other.cache = k.cache;
+  other.launch.mode = k.launch.mode;
+  return other;
+}
+
+/// `k` is the description of `p`.
+inline time_span time_without(const fault& f, launch_profile p, const dynamic_kernel& k, const gpu& d) {
+  f.mend(p);
+  return predict(launched_like(k, describe(p)), d).time;
+}
+
 class compiled_explainer {
  public:
   /// `k` is the description of `p`, with its name and the state of its caches.
@@ -75,12 +89,6 @@ class compiled_explainer {
   }
 
  private:
-  [[nodiscard]] dynamic_kernel launched_alike(dynamic_kernel other) const {
-    other.cache = k_.cache;
-    other.launch.mode = k_.launch.mode;
-    return other;
-  }
-
   void list_guesses() {
     std::set<std::pair<describing::assumption, std::string>> listed;
     const auto list = [&](describing::assumption a, const std::string& place) {
@@ -137,7 +145,7 @@ class compiled_explainer {
   }
 
   [[nodiscard]] ledger_row row_of(const std::vector<std::size_t>& instructions) const {
-    const dynamic_kernel part = launched_alike(describer(p_, instructions).describe());
+    const dynamic_kernel part = launched_like(k_, describer(p_, instructions).describe());
     const prediction alone = predict(part, d_);
     double weight = row_weight(alone, e_.predicted);
     if (e_.predicted.bound == resource::latency || e_.predicted.bound == resource::chain) {
@@ -171,10 +179,8 @@ class compiled_explainer {
     find_dependent_loads(p_, faults);
     const time_span now = e_.predicted.time;
     for (const fault& f : faults) {
-      launch_profile mended = p_;
-      f.mend(mended);
       finding priced = as_finding(f, code_);
-      priced.after = std::min(now, predict(launched_alike(describe(mended)), d_).time);
+      priced.after = std::min(now, time_without(f, p_, k_, d_));
       priced.gain = now - priced.after;
       priced.note = priced.gain < rules::least_gain * now;
       if (priced.note) priced.after_is = "other work hides it, so at best";

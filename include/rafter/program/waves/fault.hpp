@@ -16,6 +16,8 @@ struct fault {
   word origins = 0;  ///< the parameters that its addresses depend on
   std::function<void(launch_profile&)> mend{};
   bool only_if_slow = false;  ///< it is usual, and not worth a word unless it costs time
+  /// How many times the least cost each of its subjects takes, such as "a store to out".
+  std::map<std::string, double> degrees{{"", 1}};
 };
 
 /// The `count` that an instruction is issued, in the launch and on the critical path, changes by this factor.

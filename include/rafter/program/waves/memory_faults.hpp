@@ -9,6 +9,15 @@
 
 namespace rafter::model::following {
 
+inline constexpr double least_conflict = 1.25;  ///< ways, on average
+
+inline std::string subject_of(const launch_profile& p, const use_profile& u) {
+  constexpr const char* verbs[] = {"a load from", "a store to", "an update of"};
+  const std::string_view name = u.buffer == shared_window ? "shared memory" : p.buffer_of(u).name;
+  return fmt::format("{} {}", verbs[index_of(p.site_of(u).kind)],
+                     u.buffer == unknown_buffer ? "global memory" : name);
+}
+
 /// Some of a kernel's uses, with their sum.
 struct use_group {
   std::vector<std::size_t> uses{};
@@ -27,15 +36,20 @@ struct use_group {
   }
   /// Such as "a load from a or a store to b".
   [[nodiscard]] std::string subject(const launch_profile& p) const {
-    constexpr const char* verbs[] = {"a load from", "a store to", "an update of"};
     std::set<std::string> each;
+    for (const std::size_t use : uses) each.insert(subject_of(p, p.uses[use]));
+    return fmt::to_string(fmt::join(each, " or "));
+  }
+  /// Each subject's worst ratio of a cost to the least, where that is at least `from`.
+  [[nodiscard]] std::map<std::string, double> degrees(const launch_profile& p, double tally::*cost,
+                                                      double tally::*least, double from) const {
+    std::map<std::string, double> worst;
     for (const std::size_t use : uses) {
       const use_profile& u = p.uses[use];
-      const std::string_view name = u.buffer == shared_window ? "shared memory" : p.buffer_of(u).name;
-      each.insert(fmt::format("{} {}", verbs[index_of(p.site_of(u).kind)],
-                              u.buffer == unknown_buffer ? "global memory" : name));
+      const double ratio = u.total.*cost / u.total.*least;
+      if (ratio >= from) worst[subject_of(p, u)] = std::max(worst[subject_of(p, u)], ratio);
     }
-    return fmt::to_string(fmt::join(each, " or "));
+    return worst;
   }
 };
 
@@ -130,6 +144,7 @@ inline void find_lost_vectors(const launch_profile& p, const std::vector<std::ve
                      pieces * bytes == 16 ? "float4" : "float2"),
          g.total.sectors * (1 - 1.0 / pieces) / total_of(p, memory_space::global, &tally::sectors), g.origins,
          mend});
+    found.back().degrees = {{g.subject(p), pieces}};
   }
 }
 
@@ -161,6 +176,7 @@ inline void find_uncoalesced(const launch_profile& p, const std::vector<std::vec
          "give neighbouring threads neighbouring addresses, or stage the data through a tile",
          (g.total.sectors - g.total.least_sectors) / total_of(p, memory_space::global, &tally::sectors),
          g.origins, mend});
+    found.back().degrees = g.degrees(p, &tally::sectors, &tally::least_sectors, 1);
   }
 }
 
@@ -194,7 +210,8 @@ inline std::string advice_on_banks(const std::optional<bank_remedy>& padded,
 inline void find_bank_conflicts(const launch_profile& p, std::vector<fault>& found) {
   constexpr std::size_t most_arrays = 4;
   std::vector<use_group> lines = groups_of(p, memory_space::shared, [&p](const use_profile& u) {
-    return p.site_of(u).kind != access_kind::atomic && u.total.passes >= 1.25 * u.total.least_passes;
+    return p.site_of(u).kind != access_kind::atomic &&
+           u.total.passes >= least_conflict * u.total.least_passes;
   });
   const auto lost = [](const tally& t) { return t.passes - t.least_passes; };
   std::stable_sort(lines.begin(), lines.end(),
@@ -230,6 +247,33 @@ inline void find_bank_conflicts(const launch_profile& p, std::vector<fault>& fou
                      advice_on_banks(padded, swizzled, array, by_data),
                      lost(line.total) / total_of(p, memory_space::shared, &tally::passes), line.origins,
                      mend});
+    for (const std::size_t use : line.uses) array.add(p, use);
+    found.back().degrees = array.degrees(p, &tally::passes, &tally::least_passes, least_conflict);
+  }
+}
+
+inline void find_divergent_constants(const launch_profile& p, std::vector<fault>& found) {
+  static constexpr finding_text text{"divergent_constants", "", "", "idc__requests.sum", "SQ_INSTS_VMEM"};
+  constexpr double least_ways = 4;
+  const auto scattered = [](const use_profile& u) {
+    return u.total.passes >= least_ways * u.total.least_passes;
+  };
+  for (const use_group& g : groups_of(p, memory_space::constant, scattered)) {
+    const auto mend = [uses = g.uses](launch_profile& mended) {
+      for (const std::size_t use : uses) mended.uses[use].total.passes = mended.uses[use].total.least_passes;
+    };
+    const double lost = g.total.passes - g.total.least_passes;
+    const double ways = g.total.passes / g.total.least_passes;
+    found.push_back(
+        {text,
+         g.instruction(p),
+         fmt::format("a load from constant memory has {:.3g} addresses, which are served in turn", ways),
+         "move the table to shared or global memory, or give all lanes the same index",
+         lost / (lost + instructions_of(p)),
+         g.origins,
+         mend,
+         false,
+         {{"", ways}}});
   }
 }
 
@@ -287,6 +331,7 @@ inline void find_local_memory(const launch_profile& p, std::vector<fault>& found
              ? "allow more registers (__launch_bounds__, -maxrregcount), or keep fewer values alive at once"
              : "unroll until every index is a constant, or move the array to shared memory",
          g.total.amount / (g.total.amount + global), 0, mend});
+    found.back().degrees = {{"", std::max(1.0, static_cast<double>(p.kernel->code.stack))}};  // in bytes
   }
 }
 

@@ -121,9 +121,15 @@ inline void find_divergence(const launch_profile& p, std::vector<fault>& found) 
     }
   };
   found.push_back(
-      {rules::divergent::text, worst->front(),
+      {rules::divergent::text,
+       worst->front(),
        fmt::format("{:.3g}% of the lanes that issue do work", 100 * line.lanes / (lanes * line.times)),
-       std::string(rules::divergent::text.fix), all_idle / instructions_of(p), 0, mend, true});
+       std::string(rules::divergent::text.fix),
+       all_idle / instructions_of(p),
+       0,
+       mend,
+       true,
+       {{"", 1 / (1 - all_idle / instructions_of(p))}}});
 }
 
 /// In a loop, four trips' loads could go out together. Elsewhere, a load could go out with the one before it.
@@ -150,11 +156,16 @@ inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& fo
     for (const std::size_t at : all) mended.instructions[at].path.waits *= left;
   };
   found.push_back(
-      {rules::dependent_loads::text, worst,
+      {rules::dependent_loads::text,
+       worst,
        fmt::format("a thread{} waits for {:.0f} trips to memory in turn, {:.0f} of them here",
                    p.longest_block > 1 ? " of the longest block" : "", waits, std::max(1.0, most)),
-       "issue independent loads together: unroll, prefetch, or mark the pointers __restrict__", 1 - 1 / waits,
-       0, mend, true});
+       "issue independent loads together: unroll, prefetch, or mark the pointers __restrict__",
+       1 - 1 / waits,
+       0,
+       mend,
+       true,
+       {{"", waits}}});
 }
 
 }  // namespace rafter::model::following
