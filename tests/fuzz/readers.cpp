@@ -24,8 +24,8 @@ void follow_listing(const std::string& text) {
   const sass::listing listed = std::move(sass::listing_reader().read(text).front());
   if (listed.kernels.empty()) return;
   const std::string entry(listed.kernels.front());
-  if (!io::detail::survey_kernel(listed, entry, "", d, std::nullopt, std::nullopt)
-           .unknown_instructions.empty())
+  if (!io::detail::assumed_launch(listed, entry, "", d, std::nullopt, std::nullopt)
+           .surveyed.unknown_instructions.empty())
     return;
   sass::decoded_kernel decoded = sass::decoder(listed, entry).decode();
   launch_setup launch{{40, 3}, 48, 1, 4096, std::move(decoded.memory)};

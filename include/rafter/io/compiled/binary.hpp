@@ -1,4 +1,4 @@
-// A file with CUDA kernels in it, of any kind, as the listings of those that a device can run.
+// Files with CUDA kernels in them, of any kind, as the listings of those that a device can run.
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
@@ -35,11 +35,17 @@ struct code_unit {
   bool is_ptx = false;
   std::string ptx{};  ///< its own, or that of which it was made: it has the parameters' types
   std::shared_ptr<const sass::listing> listed{};
+  std::string compiler{};
 
   /// Of several that have one kernel, a driver takes the highest.
   [[nodiscard]] std::tuple<bool, bool, int, bool> rank() const {
     return {!is_ptx, linked, sass::generation_of(target), target.ends_with('a')};
   }
+};
+
+struct placed_kernel {
+  const code_unit* unit = nullptr;
+  const kernel_symbol* symbol = nullptr;
 };
 
 /// What Triton's cache says of a kernel's launch.
@@ -56,17 +62,20 @@ class cuda_binary {
   std::optional<triton_launch> triton;
   std::set<std::string> other_targets;  ///< that the file has, and the device cannot run
 
+  explicit cuda_binary(const gpu_architecture& arch)
+      : arch_(arch.name),
+        generation_(sass::generation_of(arch.name)),
+        on_nvidia_(arch.vendor == vendor::nvidia) {}
+
   /// `flags` are nvcc's, for a source file, and are relative to `folder`.
-  cuda_binary(const std::filesystem::path& path, const gpu_architecture& arch,
-              const std::vector<std::string>& flags = {}, const std::filesystem::path& folder = ".")
-      : path_(std::filesystem::absolute(path)),
-        arch_(arch.name),
-        generation_(sass::generation_of(arch.name)) {
+  void add(const std::filesystem::path& path, const std::vector<std::string>& flags = {},
+           const std::filesystem::path& folder = ".") {
+    path_ = std::filesystem::absolute(path);
     std::string start(64, '\0');
     start.resize(static_cast<std::size_t>(open_input(path).read(start.data(), 64).gcount()));
-    if (arch.vendor != vendor::nvidia || path.extension() == ".hip" || machine_of(start) == EM_AMDGPU)
+    if (!on_nvidia_ || path.extension() == ".hip" || machine_of(start) == EM_AMDGPU)
       refuse("rafter reads compiled kernels only for NVIDIA's GPUs",
-             arch.vendor != vendor::nvidia ? ", and the device is " + arch_ : "");
+             on_nvidia_ ? "" : ", and the device is " + arch_);
     if (!flags.empty() && !is_source(path))
       refuse("flags are for a .cu source, and this is compiled already");
     constexpr std::string_view fatbin_magic = "\x50\xed\x55\xba";
@@ -93,25 +102,75 @@ class cuda_binary {
     if (std::any_of(units.begin(), units.end(), [](const code_unit& u) { return !u.kernels.empty(); }))
       return;
     if (other_targets.empty())
-      refuse("holds no CUDA kernel", is_source(path_) ? "; a template must be instantiated in it" : "");
+      refuse("holds no CUDA kernel",
+             is_source(path_) ? "; a template must be instantiated in it"
+                              : (fat_files_.empty() ? "" : "; with -dlto, only the linked program has them"));
     refuse("has no code for ", arch_, ", only for ", fmt::to_string(fmt::join(other_targets, ", ")),
            "; compile it with -arch=", arch_);
   }
 
   /// Adds the PTX that a library holds beside its machine code. Returns whether there is more to look at.
   bool fall_back_on_ptx() {
-    if (!std::exchange(may_hold_ptx_, false)) return false;
+    if (std::exchange(has_ptx_, true)) return false;
     const std::size_t before = units.size();
-    if (contains(run_cuda_tool("cuobjdump", {"-lptx", path_.string()}), "PTX file")) {
-      for (const std::filesystem::path& file : extracted("-xptx", "all")) add_ptx(read_bytes(file), file);
+    for (const std::filesystem::path& fat : fat_files_) {
+      if (!contains(run_cuda_tool("cuobjdump", {"-lptx", fat.string()}), "PTX file")) continue;
+      for (const std::filesystem::path& file : extracted(fat, "-xptx", "all"))
+        add_ptx(read_bytes(file), file);
     }
     sort_units();
     return units.size() > before;
   }
 
-  /// Of one kernel and what it calls, or with no `entry`, of all. Several threads may ask at once.
+  /// Each in its best architecture. Several units may have a kernel of one name.
+  [[nodiscard]] std::vector<placed_kernel> best_kernels() const {
+    std::vector<placed_kernel> best;
+    std::map<std::string_view, const code_unit*> taken;
+    for (const code_unit& unit : units) {
+      for (const kernel_symbol& k : unit.kernels) {
+        if (taken.try_emplace(k.name, &unit).first->second->rank() == unit.rank())
+          best.push_back({&unit, &k});
+      }
+    }
+    return best;
+  }
+
+  /// Links the kernels that -rdc has left unlinked, as a program with all these files would.
+  void link() {
+    std::set<std::string, std::less<>> unlinked;
+    std::string target;
+    for (const placed_kernel& k : best_kernels()) {
+      if (k.unit->linked || k.unit->file.empty()) continue;
+      unlinked.insert(k.symbol->name);
+      if (target.empty()) target = k.unit->target;
+    }
+    if (unlinked.empty()) return;
+    const std::filesystem::path cubin = new_folder() / "linked.cubin";
+    std::vector<std::string> arguments{"-arch=" + target, "-o", cubin.string()};
+    for (const code_unit& unit : units) {
+      if (!unit.linked && unit.target == target) arguments.push_back(unit.file.string());
+    }
+    run_cuda_tool("nvlink", arguments);
+    add_cubin(cubin);
+    std::erase_if(units.back().kernels, [&](const kernel_symbol& k) { return !unlinked.contains(k.name); });
+    sort_units();
+  }
+
+  /// The symbols of those that have only machine code that the device cannot run.
+  std::vector<std::string> kernels_of_other_targets() {
+    std::set<std::string> symbols;
+    for (const auto& [fat, names] : other_cubins_) {
+      for (const std::filesystem::path& file : extracted(fat, "-xelf", names)) {
+        for (const kernel_symbol& k : summarise_cubin(read_bytes(file)).kernels) symbols.insert(k.name);
+      }
+    }
+    for (const placed_kernel& k : best_kernels()) symbols.erase(k.symbol->name);
+    return {symbols.begin(), symbols.end()};
+  }
+
+  /// Of at least these kernels, and what they call. Several threads may ask at once.
   [[nodiscard]] std::shared_ptr<const sass::listing> listing_of(const code_unit& unit,
-                                                                std::string_view entry = {}) const {
+                                                                const std::set<std::string>& entries) const {
     if (unit.listed) return unit.listed;
     const scratch_folder own;
     const std::filesystem::path cubin = unit.is_ptx ? own.path() / "kernels.cubin" : unit.file;
@@ -119,20 +178,28 @@ class cuda_binary {
       const std::string target = sass::generation_of(unit.target) == generation_ ? unit.target : arch_;
       std::vector<std::string> arguments{"-arch=" + target, "-lineinfo", "-o", cubin.string(),
                                          unit.file.string()};
-      if (!entry.empty()) arguments.push_back("--entry=" + std::string(entry));
+      if (entries.size() == 1) arguments.push_back("--entry=" + *entries.begin());
       run_cuda_tool("ptxas", arguments);
     }
     std::vector<std::string> arguments{"-gi", "-hex", "-ndf", cubin.string()};
     const cubin_summary summary = summarise_cubin(read_bytes(cubin));
+    std::vector<std::size_t> indices;
     for (const kernel_symbol& k : summary.kernels) {
-      if (k.name == entry && !summary.has_separate_functions)
-        arguments.insert(arguments.end(), {"-fun", std::to_string(k.index)});
+      if (entries.contains(k.name)) indices.push_back(k.index);
     }
+    if (indices.size() < summary.kernels.size() && !summary.has_separate_functions)
+      arguments.insert(arguments.end(), {"-fun", fmt::to_string(fmt::join(indices, ","))});
     const auto held = std::make_shared<const held_listings>(run_cuda_tool("nvdisasm", arguments));
     return {held, held->all.data()};
   }
 
  private:
+  std::filesystem::path new_folder() {
+    std::filesystem::path folder = scratch_.path() / std::to_string(folders_++);
+    std::filesystem::create_directory(folder);
+    return folder;
+  }
+
   void sort_units() {
     std::stable_sort(units.begin(), units.end(),
                      [](const code_unit& a, const code_unit& b) { return a.rank() > b.rank(); });
@@ -151,7 +218,12 @@ class cuda_binary {
 
   void add_cubin(const std::filesystem::path& file) {
     cubin_summary s = summarise_cubin(read_bytes(file));
-    if (runs(s.target)) units.push_back({s.target, s.linked, std::move(s.kernels), file});
+    if (runs(s.target))
+      units.push_back({.target = s.target,
+                       .linked = s.linked,
+                       .kernels = std::move(s.kernels),
+                       .file = file,
+                       .compiler = s.compiler});
   }
 
   /// Empty if the text is no PTX, in which .version comes first.
@@ -169,27 +241,31 @@ class cuda_binary {
   void add_ptx(std::string text, const std::filesystem::path& file) {
     if (!runs(target_of(text), true)) return;
     code_unit unit{std::string(target_of(text)), true, {}, file, true, std::move(text)};
+    unit.compiler = compiler_in(unit.ptx);
+    const std::string whole = digest().add(unit.ptx).text();
     for (std::string_view rest = unit.ptx; !rest.empty();) {
       const std::string_view line = trim(take_line(rest));
       const std::string_view name = trim(sass::between(line, ".entry ", "("));
-      if (!name.empty() && line.starts_with('.')) unit.kernels.push_back({std::string(name)});
+      if (!name.empty() && line.starts_with('.'))
+        unit.kernels.push_back({.name = std::string(name), .digest = whole});
     }
     units.push_back(std::move(unit));
   }
 
   void add_text(std::string text) {
     if (!target_of(text).empty()) {
-      const std::filesystem::path clean =
-          scratch_.path() / "kernels.ptx";  // as UTF-8, whatever it was saved as
+      const std::filesystem::path clean = new_folder() / "kernels.ptx";  // as UTF-8, whatever it was saved as
       replace_files({{clean, text}});
       return add_ptx(std::move(text), clean);
     }
     const auto held = std::make_shared<const held_listings>(std::move(text));
+    digest whole = digest().add(held->text);
     for (const sass::listing& l : held->all) {
       if (!runs(l.arch)) continue;
       code_unit& unit =
           units.emplace_back(code_unit{.target = l.arch, .linked = l.linked, .listed = {held, &l}});
-      for (const std::string_view name : l.kernels) unit.kernels.push_back({std::string(name)});
+      for (const std::string_view name : l.kernels)
+        unit.kernels.push_back({.name = std::string(name), .digest = whole.add(name).text()});
     }
   }
 
@@ -198,11 +274,12 @@ class cuda_binary {
   void compile(const std::vector<std::string>& flags, const std::filesystem::path& folder) {
     if (path_.string().find_first_of("\"\n") != std::string::npos)
       refuse("nvcc cannot compile a file with a quote or a line break in its path");
-    const std::filesystem::path source = scratch_.path() / "kernels.cu";
-    const std::filesystem::path cubin = scratch_.path() / "kernels.cubin";
+    const std::filesystem::path kept = new_folder();
+    const std::filesystem::path source = kept / "kernels.cu";
+    const std::filesystem::path cubin = kept / "kernels.cubin";
     replace_files({{source, fmt::format("#include \"{}\"\n", path_.string())}});
     std::vector<std::string> arguments{"-cubin",        "-lineinfo", "-o",        cubin.string(),
-                                       source.string(), "-keep",     "-keep-dir", scratch_.path().string()};
+                                       source.string(), "-keep",     "-keep-dir", kept.string()};
     bool names_target = false;
     for (const std::string& flag : flags) {
       const bool quoted = flag.starts_with("-D") || flag.starts_with("-I");  // by nvcc
@@ -217,17 +294,17 @@ class cuda_binary {
     if (!names_target) arguments.push_back("-arch=" + arch_ + (generation_ >= 90 ? "a" : ""));
     run_cuda_tool("nvcc", arguments, folder);
     add_cubin(cubin);
-    keep_types(scratch_.path() / "kernels.ptx");
+    keep_types(kept / "kernels.ptx");
   }
 
   void keep_types(const std::filesystem::path& ptx) {
-    if (!units.empty() && std::filesystem::exists(ptx)) units[0].ptx = read_bytes(ptx);
+    if (!units.empty() && std::filesystem::exists(ptx)) units.back().ptx = read_bytes(ptx);
   }
 
-  std::set<std::filesystem::path> extracted(const std::string& option, const std::string& names) {
-    const std::filesystem::path folder = scratch_.path() / option.substr(1);
-    std::filesystem::create_directory(folder);
-    run_cuda_tool("cuobjdump", {option, names, path_.string()}, folder);
+  std::set<std::filesystem::path> extracted(const std::filesystem::path& fat, const std::string& option,
+                                            const std::string& names) {
+    const std::filesystem::path folder = new_folder();
+    run_cuda_tool("cuobjdump", {option, names, fat.string()}, folder);
     std::set<std::filesystem::path> files;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) files.insert(entry.path());
     return files;
@@ -237,18 +314,21 @@ class cuda_binary {
   void extract() {
     const std::string whole = read_bytes(path_);
     if (!contains(whole, "\x50\xed\x55\xba")) return;  // cuobjdump takes that for an error
-    may_hold_ptx_ = true;
+    fat_files_.push_back(path_);
     const auto target_in = [](const std::filesystem::path& name) {
       return name.stem().extension().string().erase(0, 1);
     };
     const std::string listed = run_cuda_tool("cuobjdump", {"-lelf", path_.string()});
     std::set<std::string> wanted;
+    std::set<std::string> others;
     for (const std::string_view line : split(listed, "\n")) {
-      if (line.starts_with("ELF file") && runs(target_in(line)))
-        wanted.insert("." + target_in(line) + ".cubin");
+      if (line.starts_with("ELF file"))
+        (runs(target_in(line)) ? wanted : others).insert("." + target_in(line) + ".cubin");
     }
+    if (!others.empty()) other_cubins_.emplace_back(path_, fmt::to_string(fmt::join(others, ",")));
     if (wanted.empty()) return;
-    for (const std::filesystem::path& file : extracted("-xelf", fmt::to_string(fmt::join(wanted, ",")))) {
+    for (const std::filesystem::path& file :
+         extracted(path_, "-xelf", fmt::to_string(fmt::join(wanted, ",")))) {
       if (runs(target_in(file))) add_cubin(file);
     }
   }
@@ -268,11 +348,15 @@ class cuda_binary {
     keep_types(std::filesystem::path(path_).replace_extension(".ptx"));
   }
 
-  std::filesystem::path path_;
+  std::filesystem::path path_;  ///< the last that was added
   std::string arch_;
   int generation_;
+  bool on_nvidia_;
   scratch_folder scratch_;
-  bool may_hold_ptx_ = false;
+  int folders_ = 0;
+  std::vector<std::filesystem::path> fat_files_;  ///< which may hold several targets, and PTX
+  std::vector<std::pair<std::filesystem::path, std::string>> other_cubins_;  ///< the ends of their names
+  bool has_ptx_ = false;
 };
 
 }  // namespace rafter::io::detail

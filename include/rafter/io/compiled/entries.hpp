@@ -25,33 +25,9 @@ inline std::vector<std::string_view> split_outside_brackets(std::string_view tex
   return parts;
 }
 
-/// Demangled, and the same in every build: nvcc's namespace for what is static holds a hash of the path.
-inline std::string signature_of(std::string_view symbol) {
-  std::string signature = demangle(symbol);
-  for (std::size_t at = signature.find("_INTERNAL_"); at != std::string::npos;) {
-    const std::size_t end = signature.find_first_of(":<>(), ", at);
-    const bool is_namespace = end != std::string::npos && signature[end] == ':' &&
-                              (at == 0 || contains("<(, ", signature.substr(at - 1, 1)));
-    if (is_namespace) signature.erase(at, end + 2 - at);
-    at = signature.find("_INTERNAL_", is_namespace ? at : at + 1);
-  }
-  return signature;
-}
-
-/// As in the source, without its parameters. Of a symbol that is too long to demangle, only the namespaces
-/// and the name.
+/// As in the source, without its parameters.
 inline std::string source_name(std::string_view symbol) {
-  const std::string demangled = signature_of(symbol);
-  if (!demangled.starts_with("_Z")) return std::string(without_signature(demangled));
-  std::string name;
-  for (std::string_view rest = std::string_view(demangled).substr(demangled.starts_with("_ZN") ? 3 : 2);
-       !rest.empty() && is_digit(rest[0]);) {
-    const std::size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
-    const std::string_view part = rest.substr(digits, parse<std::size_t>(rest.substr(0, digits)).value_or(0));
-    (name += name.empty() ? "" : "::") += part;
-    rest.remove_prefix(digits + part.size());
-  }
-  return name.empty() ? demangled : name + "<...>";
+  return std::string(without_signature(demangle(symbol)));
 }
 
 /// Without spaces, or the letters that give a number its type.
@@ -79,8 +55,8 @@ inline int closeness(std::string_view wanted, const std::string& symbol) {
   if (wanted == symbol) return 4;
   const std::string pattern = plain_name(wanted);
   const std::string name = plain_name(source_name(symbol));
-  const std::string signature = plain_name(signature_of(symbol));
-  if (pattern == name || plain_name(signature_of(wanted)) == signature) return 3;
+  const std::string signature = plain_name(demangle(symbol));
+  if (pattern == name || plain_name(demangle(wanted)) == signature) return 3;
   const std::string parameters =
       signature.substr(std::min(signature.find(name), signature.size())).erase(0, name.size());
   const std::string open = pattern.ends_with('>') ? pattern.substr(0, pattern.size() - 1) : pattern;

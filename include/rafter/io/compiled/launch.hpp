@@ -17,14 +17,17 @@ class binary_cache {
   cuda_binary& open(const std::filesystem::path& path, const gpu_architecture& arch,
                     const std::vector<std::string>& flags, const std::filesystem::path& folder) {
     std::unique_ptr<cuda_binary>& known = open_[{path, arch.name, flags}];
-    if (!known) known = std::make_unique<cuda_binary>(path, arch, flags, folder);
+    if (!known) {
+      auto binary = std::make_unique<cuda_binary>(arch);
+      binary->add(path, flags, folder);
+      known = std::move(binary);
+    }
     return *known;
   }
 
-  const sass::listing& listing_of(const cuda_binary& binary, const code_unit& unit,
-                                  const std::string& entry) {
-    auto& known = listings_[{&binary, entry}];
-    if (!known) known = binary.listing_of(unit, entry);
+  const sass::listing& listing_of(const cuda_binary& binary, const placed_kernel& k) {
+    auto& known = listings_[{&binary, k.symbol->name}];
+    if (!known) known = binary.listing_of(*k.unit, {k.symbol->name});
     return *known;
   }
 
@@ -35,15 +38,15 @@ class binary_cache {
   std::map<std::pair<const cuda_binary*, std::string>, std::shared_ptr<const sass::listing>> listings_;
 };
 
-inline std::string listed_kernels(const std::map<std::string, std::size_t>& symbols) {
+inline std::string listed_kernels(const std::map<std::string, placed_kernel>& symbols) {
   constexpr std::size_t most = 12;
   std::map<std::string, int> uses;
   for (const auto& entry : symbols) ++uses[source_name(entry.first)];
   std::string list;
   std::size_t shown = 0;
   for (auto s = symbols.begin(); s != symbols.end() && shown < most; ++s, ++shown)
-    list += "\n  " +
-            excerpt(uses[source_name(s->first)] > 1 ? signature_of(s->first) : source_name(s->first), 200);
+    list +=
+        "\n  " + excerpt(uses[source_name(s->first)] > 1 ? demangle(s->first) : source_name(s->first), 200);
   return shown < symbols.size()
              ? fmt::format("{}\n  and {} more, which `rafter kernels` lists", list, symbols.size() - shown)
              : list;
@@ -62,27 +65,25 @@ inline void require_one_body(const cuda_binary& binary, const std::string& symbo
            "; give the object that has yours, or its cubin from `cuobjdump -xelf all`");
 }
 
-/// The symbol that `wanted` names, and the best unit that has it.
-inline std::pair<std::string, std::size_t> find_entry(cuda_binary& binary, std::string_view wanted) {
-  std::map<std::string, std::size_t> all;
-  std::map<std::string, std::size_t> closest;
+/// The kernel that `wanted` names, in the best unit that has it.
+inline placed_kernel find_entry(cuda_binary& binary, std::string_view wanted) {
+  std::map<std::string, placed_kernel> all;
+  std::map<std::string, placed_kernel> closest;
   do {
     int best = 1;
-    for (std::size_t u = 0; u < binary.units.size(); ++u) {
-      for (const kernel_symbol& k : binary.units[u].kernels) {
-        const int found =
-            all.emplace(k.name, u).second ? (wanted.empty() ? 1 : closeness(wanted, k.name)) : 0;
-        if (found > best) closest.clear();
-        if (found >= best) closest.emplace(k.name, u);
-        best = std::max(best, found);
-      }
+    for (const placed_kernel& k : binary.best_kernels()) {
+      all.emplace(k.symbol->name, k);
+      const int found = wanted.empty() ? 1 : closeness(wanted, k.symbol->name);
+      if (found > best) closest.clear();
+      if (found >= best) closest.emplace(k.symbol->name, k);
+      best = std::max(best, found);
     }
   } while (closest.empty() && binary.fall_back_on_ptx());
   binary.require_kernels();
   if (closest.empty()) refuse("has no kernel '", excerpt(wanted), "'. It has:", listed_kernels(all));
   if (closest.size() == 1) {
-    require_one_body(binary, closest.begin()->first, binary.units[closest.begin()->second]);
-    return *closest.begin();
+    require_one_body(binary, closest.begin()->first, *closest.begin()->second.unit);
+    return closest.begin()->second;
   }
   refuse(wanted.empty() ? std::string("has several kernels; name one with --function or \"entry\":")
                         : fmt::format("'{}' fits several kernels:", excerpt(wanted)),
@@ -119,18 +120,24 @@ class compiled_launch {
   compiled_launch(const json& j, const std::filesystem::path& folder, const gpu& d, binary_cache& cache)
       : d_(d), folder_(folder.empty() ? "." : folder) {
     object_reader in(j);
+    in.required("binary", binary_, as_text);
     read_keys(in);
-    in.finish();
     within(binary_, [&] {
       cuda_binary& binary = cache.open(folder_ / binary_, d.arch, flags_, folder_);
-      const auto [symbol, unit] = find_entry(binary, entry_);
-      decode(cache.listing_of(binary, binary.units[unit], symbol), symbol, binary.units[unit].is_ptx);
-      shape_launch(binary.triton);
-      argument_reader values(launch_.memory, folder_);
-      pass_arguments(values, binary.units[unit].ptx, binary.triton ? binary.triton->hidden_arguments : 0);
-      within("symbols", [&] { set_symbols(values); });
+      const placed_kernel k = find_entry(binary, entry_);
+      set_up(binary, k, cache.listing_of(binary, k));
     });
   }
+
+  /// Of a kernel that has been found already.
+  compiled_launch(const json& j, const std::filesystem::path& folder, const gpu& d, const cuda_binary& binary,
+                  const placed_kernel& k, const sass::listing& listed)
+      : d_(d), folder_(folder.empty() ? "." : folder) {
+    object_reader in(j);
+    read_keys(in);
+    set_up(binary, k, listed);
+  }
+
   compiled_launch(const compiled_launch&) = delete;
   compiled_launch& operator=(const compiled_launch&) = delete;
 
@@ -154,6 +161,14 @@ class compiled_launch {
   }
 
  private:
+  void set_up(const cuda_binary& binary, const placed_kernel& k, const sass::listing& listed) {
+    decode(listed, k.symbol->name, k.unit->is_ptx);
+    shape_launch(binary.triton);
+    argument_reader values(launch_.memory, folder_);
+    pass_arguments(values, k.unit->ptx, binary.triton ? binary.triton->hidden_arguments : 0);
+    within("symbols", [&] { set_symbols(values); });
+  }
+
   void read_keys(object_reader& in) {
     const auto as_words = [](const json& j) {
       std::vector<std::string> words;
@@ -166,7 +181,6 @@ class compiled_launch {
     };
     in.format();
     in.optional("name", name_, as_name);
-    in.required("binary", binary_, as_text);
     in.optional("entry", entry_, as_text);
     in.optional("flags", flags_, as_words);
     in.required("launch", grid_, [this](const json& j) { return read_launch(j); });
@@ -174,6 +188,7 @@ class compiled_launch {
     in.optional("symbols", symbols_, [](const json& j) { return static_cast<void>(object_reader(j)), j; });
     in.optional("cache", cache_, as_enum<cache_state>);
     in.optional("budget", budget, as_budget);
+    in.finish();
   }
 
   extents read_launch(const json& j) {
@@ -291,11 +306,11 @@ class compiled_launch {
       std::vector<following::variable> named;
       std::vector<std::string_view> all;
       for (const following::variable& v : launch_.memory.variables) {
-        all.push_back(intern(signature_of(v.name)));
+        all.push_back(intern(demangle(v.name)));
         if (v.name == entry.key() || names_function(entry.key(), all.back())) named.push_back(v);
       }
       if (named.empty()) {  // it may be a symbol from another build
-        const std::string wanted = signature_of(entry.key());
+        const std::string wanted = demangle(entry.key());
         for (std::size_t i = 0; i < all.size(); ++i) {
           if (all[i] == wanted) named.push_back(launch_.memory.variables[i]);
         }

@@ -44,7 +44,7 @@ inline std::optional<std::filesystem::path> program_in(const std::vector<std::fi
   return std::nullopt;
 }
 
-/// Beside nvcc, so that the tools are of one release, and else on the PATH.
+/// In RAFTER_CUDA_TOOLS, or beside nvcc so that the tools are of one release, and else on the PATH.
 inline std::filesystem::path find_cuda_tool(std::string_view name) {
   const auto variable = [](const char* key) {
     return std::string_view(std::getenv(key) != nullptr ? std::getenv(key) : "");
@@ -54,11 +54,12 @@ inline std::filesystem::path find_cuda_tool(std::string_view name) {
   if (!variable("CUDA_PATH").empty()) folders.push_back(std::filesystem::path(variable("CUDA_PATH")) / "bin");
   if (const auto nvcc = program_in(folders, "nvcc"))
     folders.insert(folders.begin(), std::filesystem::canonical(*nvcc).parent_path());
+  if (!variable("RAFTER_CUDA_TOOLS").empty()) folders.emplace(folders.begin(), variable("RAFTER_CUDA_TOOLS"));
   if (const auto found = program_in(folders, name)) return *found;
   refuse("needs NVIDIA's ", name,
          ", which is neither beside nvcc nor on the PATH. The CUDA Toolkit has it, and so has conda-forge: "
          "`conda install -c conda-forge cuda-",
-         name == "ptxas" ? "nvcc" : name,
+         name == "ptxas" || name == "nvlink" ? "nvcc" : name,
          "`. A listing that `nvdisasm -gi -hex` wrote elsewhere needs no tool");
 }
 

@@ -28,6 +28,7 @@ class decoder final : decoding_context {
     for (instruction& i : code.instructions) resolve_targets(i);
     resolve_calls();
     read_resources();
+    code.digest = digest_.text();
     return {std::move(code), std::move(memory_)};
   }
 
@@ -149,6 +150,8 @@ class decoder final : decoding_context {
     if (statements.empty())
       refuse("the listing is cut short: it has no code for ", io::excerpt(functions_[index].substr(6)));
     for (const statement& s : statements) {
+      digest_.add(s.encoding ? std::to_string(*s.encoding) : s.text)
+          .add(std::to_string(s.schedule.value_or(0)));
       instruction i{address, s.where};
       i.first_site = i.end_site = code.sites.size();
       try {
@@ -345,6 +348,7 @@ class decoder final : decoding_context {
   const listing& listing_;
   std::string_view entry_;
   address_space memory_;
+  io::detail::digest digest_;
   word more_strings_ = 0;
   std::vector<std::string_view> functions_;  ///< their sections
   std::map<std::string_view, word> addresses_;

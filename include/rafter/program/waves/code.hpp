@@ -237,6 +237,7 @@ struct kernel_code {
   std::optional<extents> required_block{};
   std::optional<extents> required_cluster{};
   describing::assumption_set assumed{};
+  std::string digest{};  ///< of its instructions, and not of its name or its lines
 };
 
 }  // namespace rafter::model::following
