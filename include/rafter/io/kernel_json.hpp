@@ -130,7 +130,24 @@ inline std::vector<limit> as_budget(const json& j) {
     });
   }
   in.finish();
+  // A null is no limit that could be held, but the file can still be predicted.
+  for (const budget_key& k : budget_keys) {
+    if (j.contains(k.key) && j[k.key].is_null())
+      budget.push_back({k.on, NAN, std::string_view(k.key).starts_with("max")});
+  }
+  if (j.contains("bound") && j["bound"].is_null()) budget.push_back({metric::bound, NAN});
   return budget;
+}
+
+inline void require_values(const std::vector<limit>& budget) {
+  for (const limit& l : budget) {
+    const auto* const k =
+        std::find_if(std::begin(budget_keys), std::end(budget_keys), [&l](const budget_key& key) {
+          return key.on == l.on && std::string_view(key.key).starts_with("max") == l.at_most;
+        });
+    if (std::isnan(l.value))
+      refuse(k != std::end(budget_keys) ? k->key : "bound", " is null; give it a value, or remove it");
+  }
 }
 
 inline json to_json(const extents& e) {

@@ -1,0 +1,121 @@
+// What a check of compiled kernels is given: binaries, devices, and the files of launches and of budgets.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <rafter/io/compiled/entries.hpp>
+#include <rafter/io/cpp_text.hpp>
+#include <rafter/io/device_json.hpp>
+#include <rafter/io/kernel_json.hpp>
+
+namespace rafter::io::detail {
+
+struct named_launch {
+  std::string name;
+  std::string entry{};
+  json kernel{};  ///< as a compiled kernel is written, with only the keys that bear on its counts
+  std::vector<std::string> devices{};  ///< empty for all
+
+  [[nodiscard]] bool runs_on(const gpu& d) const {
+    return devices.empty() || std::find(devices.begin(), devices.end(), d.id) != devices.end();
+  }
+};
+
+struct named_budget {
+  std::string pattern;
+  std::vector<limit> limits;
+  std::string device{};    ///< empty for all
+  bool of_launch = false;  ///< it stands in a launch, whose exact name the pattern is
+};
+
+struct check_inputs {
+  std::vector<std::filesystem::path> binaries{};
+  std::vector<std::string> flags{};  ///< nvcc's, for a source
+  std::vector<gpu> devices{};
+  std::optional<extents> block{};  ///< of kernels that have no launch
+  std::filesystem::path launches_file{};
+  std::vector<named_launch> launches{};
+  std::vector<named_budget> budgets{};
+  bool every_kernel = true;  ///< also those that no launch names
+
+  void add_device(const any_device& d) {
+    if (!std::holds_alternative<gpu>(d)) refuse("compiled kernels run on a GPU, and ", id_of(d), " is a CPU");
+    if (has_device(id_of(d))) refuse("two devices have the id ", id_of(d));
+    devices.push_back(std::get<gpu>(d));
+  }
+
+  [[nodiscard]] bool has_device(std::string_view id) const {
+    return std::any_of(devices.begin(), devices.end(), [id](const gpu& d) { return d.id == id; });
+  }
+
+  void read_launches(const std::filesystem::path& path) {
+    launches_file = path;
+    within(path.string(), [&] {
+      json list = read_json(path);
+      if (list.is_object()) list = json::array({list});
+      if (!list.is_array() || list.empty())
+        refuse("must be a list of launches in brackets; `rafter kernels --template` prints one to fill in");
+      std::map<std::string, std::string> by_identifier;
+      for (const json& j : list) {
+        within(fmt::format("launch {}", launches.size() + 1), [&] {
+          const std::string& name = launches.emplace_back(as_launch(j)).name;
+          const auto [other, is_new] = by_identifier.emplace(cpp_identifier(name, "launch"), name);
+          if (!is_new)
+            refuse("its name '", excerpt(name), "' must differ from '", excerpt(other->second),
+                   "' in a letter or a digit");
+        });
+      }
+    });
+  }
+
+  /// `{"gemm_*": {"bound": "matrix", "h100-sxm": {"max_time_s": 3e-4}}}`
+  void read_budgets(const std::filesystem::path& path) {
+    within(path.string(), [&] {
+      json all = read_json(path);
+      object_reader(all).format();
+      all.erase("format");
+      if (all.empty()) refuse("has no budget");
+      for (const auto& named : all.items())
+        within(named.key(), [&] { add_budget(named.key(), named.value(), false); });
+    });
+  }
+
+ private:
+  /// One that this run does not check may still be named, if the catalogue has it.
+  [[nodiscard]] std::string known_device(const std::string& id) const {
+    return has_device(id) ? id : std::string(id_of(load_device(id)));
+  }
+
+  void add_budget(const std::string& pattern, const json& j, bool of_launch) {
+    const auto add = [&](const json& limits, std::string device) {
+      budgets.push_back({pattern, as_budget(limits), std::move(device), of_launch});
+      if (budgets.back().limits.empty()) refuse("has no limit");
+      require_values(budgets.back().limits);
+    };
+    static_cast<void>(object_reader(j));
+    json everywhere = json::object();
+    for (const auto& item : j.items()) {
+      if (item.value().is_object()) {
+        within(item.key(), [&] { add(item.value(), known_device(item.key())); });
+      } else {
+        everywhere[item.key()] = item.value();
+      }
+    }
+    if (!everywhere.empty() || j.empty()) add(everywhere, "");
+  }
+
+  named_launch as_launch(const json& j) {
+    named_launch l;
+    object_reader in(j);
+    if (!in.optional("name", l.name, as_text) || l.name.empty())
+      refuse(R"(needs a "name", under which the baseline keeps it)");
+    in.optional("entry", l.entry, as_text);
+    in.each("devices", [&](const json& id) { l.devices.push_back(known_device(as_text(id))); });
+    if (j.contains("budget")) within("budget", [&] { add_budget(l.name, j["budget"], true); });
+    l.kernel = j;
+    for (const char* key : {"name", "entry", "devices", "budget", "binary"}) l.kernel.erase(key);
+    return l;
+  }
+};
+
+}  // namespace rafter::io::detail
+#include <rafter/base/restore_macros.inc>

@@ -1,0 +1,261 @@
+// Reads the launches and the kernels of a target for every device, but only those that have changed.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <sys/stat.h>
+
+#include <rafter/io/checks/examine.hpp>
+#include <rafter/io/checks/inputs.hpp>
+#include <rafter/io/compiled/parallel.hpp>
+#include <rafter/kernel/describe.hpp>
+#include <rafter/version.hpp>
+
+namespace rafter::io::detail {
+
+/// Changes whenever the file is written.
+inline std::string stamp_of(const std::filesystem::path& path) {
+  struct stat s {};
+  stat(path.c_str(), &s);
+  return fmt::format("{} {} {} {}.{}", path.string(), s.st_ino, s.st_size, s.st_ctim.tv_sec,
+                     s.st_ctim.tv_nsec);
+}
+
+class target_reader {
+ public:
+  explicit target_reader(const check_inputs& in) : in_(in) {}
+
+  /// `cached` is what this returned in an earlier build.
+  target_reading read(target_reading cached) {
+    digest inputs = digest().add(settings_).add(in_.every_kernel ? "all" : "");
+    for (const gpu& d : in_.devices) inputs.add(model_of(d));
+    for (const named_launch& l : in_.launches)
+      inputs.add(l.name).add(l.entry).add(fmt::to_string(fmt::join(l.devices, " "))).add(digest_with_data(l));
+    bool has_source = false;  // whose headers may have changed
+    for (const std::filesystem::path& path : in_.binaries) {
+      inputs.add(stamp_of(path));
+      has_source = has_source || cuda_binary::is_source(path) || path.extension() == ".json";
+    }
+    if (cached.key == inputs.text() && !has_source) return cached;
+
+    plan();
+    whole_.key = inputs.text();
+    std::map<std::string_view, kernel_reading*> known;
+    for (kernel_reading& r : cached.all) known.emplace(r.key, &r);
+    std::vector<const task*> missing;
+    std::vector<kernel_reading> all(tasks_.size());
+    for (std::size_t i = 0; i < tasks_.size(); ++i) {
+      const auto found = known.find(tasks_[i].key);
+      found != known.end() ? void(all[i] = *found->second) : missing.push_back(&tasks_[i]);
+    }
+    run(missing,
+        [&](const task& t, const sass::listing& listed) { all[index_of(t)] = reading_of(t, listed); });
+    count_namesakes(all);
+    whole_.all = without_copies(std::move(all));
+    whole_.fresh = std::min(missing.size(), whole_.all.size());
+    return whole_;
+  }
+
+  /// Of the readings that have these keys.
+  std::map<std::string, diagnosis> diagnose(const std::set<std::string>& keys) {
+    std::map<std::string, diagnosis> found;
+    if (keys.empty()) return found;
+    if (tasks_.empty()) plan();
+    std::vector<const task*> wanted;
+    for (const task& t : tasks_) {
+      if (keys.contains(t.key) && found.try_emplace(t.key).second) wanted.push_back(&t);
+    }
+    run(wanted, [&](const task& t, const sass::listing& listed) {
+      found.at(t.key) = t.launch != nullptr ? detail::diagnose(launch_of(t, listed), *t.device)
+                                            : detail::diagnose(assumed_of(t, listed), *t.device);
+    });
+    return found;
+  }
+
+ private:
+  struct task {
+    const gpu* device = nullptr;
+    const cuda_binary* binary = nullptr;
+    placed_kernel kernel{};
+    const named_launch* launch = nullptr;
+    std::string key{};
+  };
+
+  [[nodiscard]] std::size_t index_of(const task& t) const {
+    return static_cast<std::size_t>(&t - tasks_.data());
+  }
+
+  /// Times and DRAM bytes can only be compared where this is the same. The probe notices most changes of the
+  /// model between two releases.
+  static std::string model_of(const gpu& d) {
+    constexpr auto probe = kernel("probe", items(1 << 22), launch{.block = 256}, reads<float>("a").stride(3),
+                                  writes<float>("b"), ops<op::fma, float>(200));
+    const prediction p = predict(probe, d);
+    return digest()
+        .add(version)
+        .add(dump(io::to_json(d)))
+        .add(fmt::format("{:.5g} {:.5g}", p.time.value, p.dram.total().value))
+        .text();
+  }
+
+  [[nodiscard]] std::string digest_with_data(const named_launch& l) const {
+    digest all = digest().add(dump(l.kernel));
+    for (std::vector<const json*> open{&l.kernel}; !open.empty();) {
+      const json& j = *open.back();
+      open.pop_back();
+      if (j.contains("data") && j["data"].is_string())
+        all.add(stamp_of(in_.launches_file.parent_path() / as_text(j["data"])));
+      for (const json& inner : j) {
+        if (inner.is_structured()) open.push_back(&inner);
+      }
+    }
+    return all.text();
+  }
+
+  [[nodiscard]] std::string binaries_name() const {
+    return in_.binaries[0].string() + (in_.binaries.size() > 1 ? " and the other objects" : "");
+  }
+
+  void plan() {
+    std::set<std::string> compilers;
+    std::map<std::string_view, std::set<std::string_view>> launched;  // symbols, by architecture
+    for (const gpu& d : in_.devices) {
+      cuda_binary& binary = open(d);
+      const std::string model = model_of(d);
+      for (const named_launch& l : in_.launches) {
+        if (!l.runs_on(d)) continue;
+        const placed_kernel k =
+            within(in_.launches_file.string() + ": " + excerpt(l.name) + ": " + binaries_name(),
+                   [&] { return find_entry(binary, l.entry); });
+        launched[d.arch.name].insert(k.symbol->name);
+        add({&d, &binary, k, &l, l.name + model + digest_with_data(l)});
+      }
+    }
+    std::set<std::string_view> planned;
+    for (const gpu& d : in_.devices) {
+      if (!planned.insert(d.arch.name).second) continue;
+      const cuda_binary& binary = open(d);
+      for (const placed_kernel& k : binary.best_kernels()) {
+        if (!k.unit->compiler.empty()) compilers.insert(k.unit->compiler);
+        if (launched[d.arch.name].contains(k.symbol->name)) continue;
+        in_.every_kernel ? add({&d, &binary, k, nullptr, std::string(d.arch.name)}) : void(++whole_.left_out);
+      }
+    }
+    if (tasks_.empty()) refuse(in_.launches_file.string(), ": no launch is for these devices");
+    whole_.compiler = fmt::to_string(fmt::join(compilers, " and "));
+  }
+
+  void add(task t) {
+    t.key = digest().add(settings_).add(t.key).add(t.kernel.symbol->name).add(t.kernel.symbol->digest).text();
+    tasks_.push_back(std::move(t));
+  }
+
+  cuda_binary& open(const gpu& d) {
+    if (const auto found = binaries_.find(d.arch.name); found != binaries_.end()) return found->second;
+    cuda_binary& binary = binaries_.try_emplace(d.arch.name, d.arch).first->second;
+    for (const std::filesystem::path& path : in_.binaries)
+      within(path.string(), [&] { binary.add(path, in_.flags); });
+    within(binaries_name(), [&] {
+      binary.fall_back_on_ptx();
+      binary.require_kernels();
+    });
+    try {
+      binary.link();
+    } catch (const error& e) {
+      whole_.warnings.push_back(fmt::format(
+          "the code for {} is read unlinked, so its registers and stack may be too low, and calls into other "
+          "files are not followed. Check the program or shared library that links it. {}",
+          d.arch.name, excerpt(e.what(), 300)));
+    }
+    const std::vector<std::string> absent = binary.kernels_of_other_targets();
+    if (!absent.empty())
+      whole_.warnings.push_back(fmt::format(
+          "{} of the kernels, such as {}, {} no code for {} and cannot be checked on it", absent.size(),
+          excerpt(source_name(absent[0])), absent.size() == 1 ? "has" : "have", d.arch.name));
+    return binary;
+  }
+
+  /// Each cubin is disassembled once.
+  template <std::invocable<const task&, const sass::listing&> Work>
+  void run(const std::vector<const task*>& tasks, Work work) const {
+    std::map<const code_unit*, std::vector<const task*>> by_unit;
+    for (const task* t : tasks) by_unit[t->kernel.unit].push_back(t);
+    const std::vector<std::pair<const code_unit*, std::vector<const task*>>> jobs(by_unit.begin(),
+                                                                                  by_unit.end());
+    in_parallel(jobs.size(), [&](std::size_t i) {
+      const std::vector<const task*>& own = jobs[i].second;
+      std::set<std::string> symbols;
+      for (const task* t : own) symbols.insert(t->kernel.symbol->name);
+      const auto listed =
+          within(binaries_name(), [&] { return own[0]->binary->listing_of(*jobs[i].first, symbols); });
+      in_parallel(own.size(), [&](std::size_t j) {
+        const task& t = *own[j];
+        within(t.launch != nullptr ? fmt::format("{}: {} on {}", in_.launches_file.string(),
+                                                 excerpt(t.launch->name), t.device->id)
+                                   : excerpt(source_name(t.kernel.symbol->name)),
+               [&] { work(t, *listed); });
+      });
+    });
+  }
+
+  [[nodiscard]] compiled_launch launch_of(const task& t, const sass::listing& listed) const {
+    json j = t.launch->kernel;
+    j["name"] = t.launch->name;
+    return {j, in_.launches_file.parent_path(), *t.device, *t.binary, t.kernel, listed};
+  }
+
+  [[nodiscard]] assumed_launch assumed_of(const task& t, const sass::listing& listed) const {
+    return {listed, t.kernel.symbol->name, t.kernel.unit->ptx, *t.device, in_.block, t.binary->triton};
+  }
+
+  [[nodiscard]] kernel_reading reading_of(const task& t, const sass::listing& listed) const {
+    const std::string& symbol = t.kernel.symbol->name;
+    kernel_reading r = t.launch != nullptr ? read_launch(launch_of(t, listed), *t.device)
+                                           : read_unlaunched(assumed_of(t, listed));
+    r.key = t.key;
+    r.entry.name = t.launch != nullptr ? t.launch->name : stored_name(symbol);
+    r.entry.target = t.launch != nullptr ? t.device->id : t.device->arch.name;
+    if (t.launch != nullptr) {
+      json held{{"kernel", stored_name(symbol)}};
+      held.update(r.entry.held);
+      held["launch"] = digest().add(dump(t.launch->kernel)).text();
+      held["model"] = model_of(*t.device);
+      r.entry.held = std::move(held);
+    }
+    return r;
+  }
+
+  /// A launch that names a lambda by its number keeps the count of those that it could be taken for.
+  void count_namesakes(std::vector<kernel_reading>& all) const {
+    for (const task& t : tasks_) {
+      if (t.launch == nullptr || !has_lambda(stored_name(t.kernel.symbol->name))) continue;
+      const std::string family = family_of(stored_name(t.kernel.symbol->name));
+      std::set<std::string_view> namesakes;
+      for (const placed_kernel& k : t.binary->best_kernels()) {
+        if (family_of(stored_name(k.symbol->name)) == family) namesakes.insert(k.symbol->name);
+      }
+      all[index_of(t)].entry.held["lambdas"] = namesakes.size();
+    }
+  }
+
+  /// A template that several files instantiate is one kernel, though its code may name their variables at
+  /// other places.
+  static std::vector<kernel_reading> without_copies(std::vector<kernel_reading> all) {
+    std::set<std::string> seen;
+    std::erase_if(all, [&seen](const kernel_reading& r) {
+      json figures = r.entry.held;
+      figures.erase("code");
+      return !seen.insert(r.entry.title() + dump(figures)).second;
+    });
+    return all;
+  }
+
+  const check_inputs& in_;
+  const std::string settings_ =
+      fmt::format("{} {}", stamp_of("/proc/self/exe"), in_.block ? dump(to_json(*in_.block)) : "");
+  std::map<std::string_view, cuda_binary> binaries_;  ///< by architecture
+  std::vector<task> tasks_;
+  target_reading whole_;
+};
+
+}  // namespace rafter::io::detail
+#include <rafter/base/restore_macros.inc>

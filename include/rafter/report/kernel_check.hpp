@@ -1,0 +1,348 @@
+// Holds what was read of a target to its baseline and its budgets, and says what is wrong.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <rafter/io/checks/inputs.hpp>
+#include <rafter/io/checks/pairing.hpp>
+#include <rafter/report/regression_text.hpp>
+#include <rafter/report/text.hpp>
+
+namespace rafter::report::detail {
+
+using io::detail::baseline;
+using io::detail::counted;
+using io::detail::kernel_reading;
+
+/// The lines and costs behind the readings that have these keys.
+using diagnoser = std::function<std::map<std::string, diagnosis>(const std::set<std::string>& keys)>;
+
+inline baseline baseline_of(const io::detail::target_reading& read) {
+  baseline b{read.compiler};
+  for (const kernel_reading& r : read.all) (r.is_launch() ? b.launches : b.kernels).push_back(r.entry);
+  return b;
+}
+
+/// Moves the entries of the devices and architectures that are not checked this time into a baseline of their
+/// own.
+inline baseline take_other_targets(baseline& b, const std::vector<gpu>& devices) {
+  baseline others;
+  for (const auto& list : io::detail::baseline_lists) {
+    std::erase_if(b.*list.entries, [&](const baseline_entry& e) {
+      const bool checked = std::any_of(devices.begin(), devices.end(), [&e](const gpu& d) {
+        return e.target == d.id || e.target == d.arch.name;
+      });
+      if (!checked) (others.*list.entries).push_back(e);
+      return !checked;
+    });
+  }
+  return others;
+}
+
+class kernel_check {
+ public:
+  double tolerance = 0.02;
+
+  kernel_check(const io::detail::check_inputs& in, const io::detail::target_reading& read)
+      : in_(in), read_(read), now_(baseline_of(read)) {
+    for (const std::string& warning : read.warnings) say(severity::warning, "unread", warning);
+    for (const kernel_reading& r : read.all) {
+      for (const std::string& warning : r.warnings)
+        say(severity::warning, "unread", title_of(r) + ": " + warning);
+      if (r.entry.figure("resident_blocks") != 0.0) continue;
+      later(r, [this, &r](const diagnosis& found) {
+        say(severity::error, "launch",
+            fmt::format("{}: a block of {} threads, with {} registers each and {} bytes of shared memory, "
+                        "cannot launch",
+                        title_of(r), *r.entry.figure("block"), *r.entry.figure("registers"),
+                        *r.entry.figure("shared")),
+            found.start);
+      });
+    }
+  }
+
+  void hold_to(baseline before, const std::filesystem::path& file) {
+    file_ = {intern(file.string()), 1};
+    before_ = std::move(before);
+    const baseline others = take_other_targets(before_, in_.devices);
+    held_to_.emplace_back("the baseline");
+    if (const std::size_t n = others.kernels.size() + others.launches.size(); n > 0)
+      say(severity::note, "unread",
+          fmt::format("the baseline also has {} for other devices, which this run does not check",
+                      counted(n, "record")));
+    for (const gpu& d : in_.devices) {
+      const auto is_own = [&d](const baseline_entry& e) {
+        return e.target == d.id || e.target == d.arch.name;
+      };
+      if (std::none_of(before_.kernels.begin(), before_.kernels.end(), is_own) &&
+          std::none_of(before_.launches.begin(), before_.launches.end(), is_own))
+        say(severity::error, "new", fmt::format("the baseline has nothing for {}", d.id), file_);
+    }
+    if (!report_.passes()) return;
+    forget_launched_kernels();
+    hold_entries(before_.launches, now_.launches, true);
+    hold_entries(before_.kernels, now_.kernels, false);
+  }
+
+  /// What stands in for a baseline where there are no launches.
+  void require_no_faults() {
+    held_to_.emplace_back("having no fault");
+    for (const kernel_reading& r : read_.all) hold_entry(faultless_, r, title_of(r));
+  }
+
+  void hold_budgets() {
+    std::size_t limits = 0;
+    for (const io::detail::named_budget& b : in_.budgets) {
+      bool applies = false;
+      for (const kernel_reading& r : read_.all) {
+        if (!names(b, r)) continue;
+        applies = true;
+        const gpu& d = device_of(r);
+        const auto is_meant = [&](const gpu& other) {
+          return other.id == b.device && (r.is_launch() ? &other == &d : other.arch.name == d.arch.name);
+        };
+        if (!b.device.empty() && std::none_of(in_.devices.begin(), in_.devices.end(), is_meant)) continue;
+        io::within("the budget of " + io::excerpt(b.pattern), [&] { hold_budget(b, r, d); });
+        limits += b.limits.size();
+      }
+      if (!applies && !b.of_launch)
+        say(severity::error, "vanished",
+            fmt::format("'{}' has a budget, but names no {}: was it renamed?", b.pattern,
+                        in_.launches.empty() ? "kernel" : "launch"));
+      if (!b.device.empty() && !in_.has_device(b.device))
+        say(severity::note, "unread",
+            fmt::format("the budget of '{}' for {} is not held, since this run does not check that device",
+                        b.pattern, b.device));
+    }
+    if (limits > 0) held_to_.push_back(counted(limits, "limit"));
+  }
+
+  /// `outcome` ends the last line, in place of the verdict.
+  io::detail::check_report finish(const diagnoser& diagnose, std::string_view outcome = {}) {
+    constexpr std::size_t most_diagnosed = 100;
+    std::set<std::string> keys;
+    for (std::size_t i = 0; i < pending_.size() && keys.size() < most_diagnosed; ++i)
+      keys.insert(pending_[i].first);
+    std::map<std::string, diagnosis> found = diagnose(keys);
+    for (const auto& [key, write] : pending_) write(found[key]);
+    summarise_notes();
+    report_.note_compiler(before_.compiler, read_.compiler, file_);
+    report_.examined = fmt::format(
+        "{}; {}", examined(),
+        !outcome.empty()   ? std::string(outcome)
+        : held_to_.empty() ? "no baseline or budget holds them"
+                           : fmt::format("held to {}: {}", fmt::join(held_to_, " and "), report_.verdict()));
+    return std::move(report_);
+  }
+
+ private:
+  void say(severity level, const char* rule, std::string text, const source_line& where = {},
+           std::string fix = {}) {
+    report_.said.push_back({level, rule, std::move(text), where, std::move(fix)});
+  }
+
+  /// Failures are put into words once all their kernels have been diagnosed together.
+  void later(const kernel_reading& r, std::function<void(const diagnosis&)> write) {
+    pending_.emplace_back(r.key, std::move(write));
+  }
+
+  static std::string title_of(const kernel_reading& r) {
+    return fmt::format("{} on {}",
+                       io::excerpt(r.is_launch() ? r.entry.name : without_signature(r.entry.name), 200),
+                       r.entry.target);
+  }
+
+  [[nodiscard]] const gpu& device_of(const kernel_reading& r) const {
+    return *std::find_if(in_.devices.begin(), in_.devices.end(), [&r](const gpu& d) {
+      return (r.is_launch() ? d.id : d.arch.name) == r.entry.target;
+    });
+  }
+
+  /// A kernel that has since been given a launch has not vanished.
+  void forget_launched_kernels() {
+    std::set<std::string> launched;
+    for (const baseline_entry& e : now_.launches) launched.emplace(e.text("kernel"));
+    std::set<std::string_view> unlaunched;
+    for (const baseline_entry& e : now_.kernels) unlaunched.insert(e.name);
+    std::erase_if(before_.kernels, [&](const baseline_entry& e) {
+      return launched.contains(e.name) && !unlaunched.contains(e.name) && !io::detail::has_lambda(e.name);
+    });
+  }
+
+  void hold_entries(const std::vector<baseline_entry>& before, const std::vector<baseline_entry>& now,
+                    bool launches) {
+    io::detail::pairing pairs(before, now);
+    pairs.follow_renames();
+    const std::set<const baseline_entry*> added(pairs.added.begin(), pairs.added.end());
+    auto e = now.begin();
+    for (const kernel_reading& r : read_.all) {
+      if (r.is_launch() != launches) continue;
+      const baseline_entry* const old = pairs.earlier(*e);
+      if (old != nullptr) {
+        const bool renamed = io::detail::family_of(old->name) != io::detail::family_of(e->name);
+        if (renamed) renamed_.push_back(title_of(r));
+        if (!launches || names_same_lambda(*old, *e))
+          hold_entry(*old, r,
+                     title_of(r) + (renamed ? fmt::format(" (once {})", io::excerpt(old->name, 200)) : ""));
+      } else if (added.contains(&*e) && launches) {
+        say(severity::error, "new", title_of(r) + " is not in the baseline", file_);
+      } else if (added.contains(&*e)) {
+        new_.push_back(title_of(r));
+        hold_entry(faultless_, r, title_of(r) + " (not in the baseline)");
+      }
+      ++e;
+    }
+    for (const auto& group : pairs.confused)
+      say(severity::error, "namesakes", io::detail::confusion_text(group), file_);
+    for (const baseline_entry* gone : pairs.vanished)
+      say(severity::error, "vanished",
+          fmt::format(
+              "{} is in the baseline, but {}", gone->title(),
+              launches ? "no longer among the launches" : "was not compiled, and no kernel takes its place"),
+          file_);
+  }
+
+  /// If not, it says so.
+  bool names_same_lambda(const baseline_entry& old, const baseline_entry& now) {
+    if (!now.figure("lambdas") || old.text("code") == now.text("code")) return true;
+    const auto has_old_code = [&](const baseline_entry& e) { return e.text("code") == old.text("code"); };
+    const bool moved = std::any_of(now_.kernels.begin(), now_.kernels.end(), has_old_code) ||
+                       std::any_of(now_.launches.begin(), now_.launches.end(), has_old_code);
+    if (!moved && old.figure("lambdas").value_or(*now.figure("lambdas")) == now.figure("lambdas"))
+      return true;
+    say(severity::error, "namesakes",
+        now.title() +
+            ": its entry names a lambda by its number, and the lambdas seem to have been renumbered; see "
+            "that it still names the right one",
+        file_);
+    return false;
+  }
+
+  void hold_entry(const baseline_entry& old, const kernel_reading& r, const std::string& title) {
+    const io::detail::entry_change change =
+        io::within(file_.file, [&] { return io::detail::entry_comparison(old, r, tolerance).compare(); });
+    if (!change.new_guesses.empty())
+      say(severity::warning, "guessed",
+          fmt::format("{}: its counts now rest on a guess ({}); `rafter predict` shows the line", title,
+                      change.new_guesses));
+    if (change.partly_held && &old != &faultless_) partly_held_.push_back(title);
+    if (r.is_launch() && !change.same_model) other_model_.push_back(title);
+    if (change.fails) {
+      return later(r, [this, &old, &r, title, change](const diagnosis& found) {
+        for (diagnostic& d : regression_writer(title, old, r, change, found, device_of(r)).write())
+          report_.said.push_back(std::move(d));
+      });
+    }
+    if (change.better && &old != &faultless_) better_.push_back(title);
+    if (change.counts.empty()) return;
+    if (!r.is_launch())
+      return say(severity::note, "resident_blocks",
+                 fmt::format("{}: {}, which is let pass", title, text(change.counts)));
+    const time_span before(old.figure("time_s").value_or(0));
+    const time_span now(*r.entry.figure("time_s"));
+    say(change.counts[0].key == "time_s" ? severity::warning : severity::note, "time",
+        fmt::format("{}: {}, and the predicted time goes from {} to {}", title, text(change.counts), before,
+                    now));
+  }
+
+  [[nodiscard]] bool names(const io::detail::named_budget& b, const kernel_reading& r) const {
+    if (r.is_launch() == in_.launches.empty()) return false;
+    if (b.of_launch) return b.pattern == r.entry.name;
+    return (r.is_launch() && io::detail::matches_pattern(b.pattern, r.entry.name)) ||
+           (!r.is_launch() && io::detail::closeness(b.pattern, r.entry.name) > 0);
+  }
+
+  void hold_budget(const io::detail::named_budget& b, const kernel_reading& r, const gpu& d) {
+    prediction p;
+    if (r.is_launch()) {
+      p = predict(io::kernel_from_json(r.description), d);
+    } else {
+      p.on_gpu = true;
+      p.occupancy.blocks_per_unit = static_cast<int>(*r.entry.figure("resident_blocks"));
+      p.occupancy.share = *r.entry.figure("occupancy");
+    }
+    for (const limit& l : b.limits) {
+      const bool on_occupancy = l.on == metric::occupancy || l.on == metric::resident_blocks;
+      if (!r.is_launch() && !on_occupancy)
+        refuse("a limit on ", name_of(l.on), " needs a launch of the kernel");
+      const verdict v = hold(p, l);
+      if (v.holds) continue;
+      later(r, [this, &r, v, on_occupancy, time = p.time](const diagnosis& found) {
+        cause c = found.dearest;
+        if (on_occupancy)
+          c = {found.start, fmt::format("it has {} registers and {} bytes of shared memory, in blocks of {}",
+                                        *r.entry.figure("registers"), *r.entry.figure("shared"),
+                                        *r.entry.figure("block"))};
+        const std::string cost =
+            !r.is_launch()
+                ? ""
+                : fmt::format("; it takes {}, bound by {}{}", time, name_of(v.bound),
+                              c.mended.value > 0 ? fmt::format(", and {} without this", c.mended) : "");
+        say(severity::error, "budget",
+            fmt::format("{}: its budget is {}, but {} {} is predicted: {}{}", title_of(r),
+                        report::text(v.tested), in_unit(v.tested.on, v.predicted),
+                        v.tested.on == metric::bound ? "pressure on it" : std::string(name_of(v.tested.on)),
+                        c.evidence, cost),
+            c.where.line != 0 ? c.where : found.start, c.fix);
+      });
+    }
+  }
+
+  /// One line of each kind, however many kernels it is about.
+  void summarise_notes() {
+    const auto note = [this](severity level, const char* rule, const std::vector<std::string>& titles,
+                             std::string_view what) {
+      constexpr std::size_t most_named = 3;
+      if (titles.empty()) return;
+      const std::size_t named = std::min(titles.size(), most_named);
+      say(level, rule,
+          fmt::format("{}{}: {}", fmt::join(std::span(titles).first(named), ", "),
+                      named < titles.size() ? fmt::format(" and {} more", titles.size() - named) : "", what));
+    };
+    note(severity::warning, "new", new_,
+         "not in the baseline, so held only to having no fault; update the baseline");
+    note(severity::warning, "older", partly_held_,
+         "the baseline lacks some figures, which are not held; update it");
+    note(severity::note, "model", other_model_,
+         "rafter or the device has changed since the baseline, so DRAM bytes are not held and no gain in "
+         "time excuses a count; update it");
+    note(severity::note, "renamed", renamed_, "renamed, and held to the baseline under the old name");
+    note(severity::note, "better", better_,
+         "better than the baseline, which can be tightened by updating it");
+  }
+
+  [[nodiscard]] std::string examined() const {
+    std::vector<std::string_view> ids;
+    for (const gpu& d : in_.devices) ids.push_back(d.id);
+    int accesses = 0;
+    int judged = 0;
+    for (const kernel_reading& r : read_.all) accesses += r.accesses[0], judged += r.accesses[1];
+    std::vector<std::string> parts;
+    if (!now_.launches.empty()) parts.push_back(counted(now_.launches.size(), "launch"));
+    if (!now_.kernels.empty())
+      parts.push_back(fmt::format("{} with no launch ({} of {} could be judged)",
+                                  counted(now_.kernels.size(), "kernel"), judged,
+                                  counted(static_cast<std::size_t>(accesses), "access")));
+    return fmt::format(
+        "examined {} on {}, {} read afresh{}", fmt::join(parts, " and "), fmt::join(ids, ", "), read_.fresh,
+        read_.left_out > 0 ? fmt::format(", and not the {} with no launch", counted(read_.left_out, "kernel"))
+                           : "");
+  }
+
+  const io::detail::check_inputs& in_;
+  const io::detail::target_reading& read_;
+  const baseline now_;
+  baseline before_;
+  source_line file_;  ///< the baseline's
+  const baseline_entry faultless_{"", "", {{"faults", io::json::object()}}};
+  io::detail::check_report report_;
+  std::vector<std::pair<std::string, std::function<void(const diagnosis&)>>> pending_;
+  std::vector<std::string> held_to_;
+  std::vector<std::string> new_;
+  std::vector<std::string> partly_held_;
+  std::vector<std::string> other_model_;
+  std::vector<std::string> renamed_;
+  std::vector<std::string> better_;
+};
+
+}  // namespace rafter::report::detail
+#include <rafter/base/restore_macros.inc>
