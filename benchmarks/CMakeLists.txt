@@ -39,9 +39,8 @@ add_library(rafter_gpu STATIC gpu/session.cpp gpu/calibration.cpp validation/gpu
 target_link_libraries(rafter_gpu PUBLIC rafter_own rafter::report ${CMAKE_DL_LIBS})
 target_compile_options(rafter_gpu PRIVATE -O0)  # only the backends' code is timed
 
-find_package(CLI11 CONFIG REQUIRED)
-set(commands predict check compare kernels sweep devices calibrate fit validate resources profile reconcile
-             inputs outputs loops charts calibration)
+set(commands predict check check_binary compare kernels sweep devices calibrate fit validate resources profile reconcile
+             inputs outputs verdicts loops charts calibration)
 list(TRANSFORM commands REPLACE ".+" "cli/\\0.cpp")
 add_library(rafter_commands OBJECT ${commands})
 target_link_libraries(rafter_commands PRIVATE rafter_own rafter::io)

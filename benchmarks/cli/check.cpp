@@ -1,4 +1,5 @@
 // rafter check
+#include <rafter/io/checks/diagnostics.hpp>
 #include <rafter/io/loop_json.hpp>
 #include <rafter/io/prediction_json.hpp>
 #include <rafter/report/loop_text.hpp>
@@ -31,6 +32,7 @@ io::json check_file(const check_options& o, const std::string& path, const any_d
          io::within("--budget", [&] { return io::detail::as_budget(io::parse_json(o.budget)); }))
       what.budget.push_back(l);
   }
+  io::within(path, [&] { io::detail::require_values(what.budget); });
   const double share = loop ? share_of_limits(o, path, *loop) : 1;
   if (o.max_uops) what.budget.push_back(uops_at_most(*o.max_uops * share));
   if (o.max_cycles) what.budget.push_back(cycles_at_most(cycle_count(*o.max_cycles * share)));
@@ -64,14 +66,23 @@ io::json check_file(const check_options& o, const std::string& path, const any_d
 }  // namespace
 
 int run(const check_options& o) {
-  const any_device d = load_device(o.device);
+  if (!o.target.binaries.empty()) return check_binary(o);
+  if (o.files.empty()) refuse("give the files to check, or --binary");
+  if (o.devices.size() > 1) refuse("several devices need --binary");
+  const any_device d = load_device(o.devices[0]);
+  std::size_t limits = 0;
   io::json results = io::json::array();
   bool all_hold = true;
   for (const std::string& path : o.files) {
     results.push_back(check_file(o, path, d));
     all_hold = all_hold && results.back()["holds"] == true;
+    limits += results.back()["verdicts"].size();
   }
   if (o.json) print(results);
+  std::fflush(stdout);
+  fmt::print(stderr, "rafter: examined {} on {}; held to {}: {}\n",
+             io::detail::counted(o.files.size(), "file"), report::printable(id_of(d)),
+             io::detail::counted(limits, "limit"), all_hold ? "passed" : "failed");
   return all_hold ? success : broken_budget;
 }
 

@@ -54,6 +54,13 @@ struct export_flags {
   std::string decimal;
 };
 
+struct baseline_flags {
+  std::string file;
+  std::string sarif;
+  std::string hint;
+  bool update = false;
+};
+
 // The subcommands.
 
 struct predict_options {
@@ -67,9 +74,19 @@ struct predict_options {
 };
 int run(const predict_options& o);
 
+struct target_flags {
+  std::vector<std::string> binaries;
+  std::string budgets;
+  std::string header;
+  std::string cache;
+  double tolerance = 2;  ///< percent
+};
+
 struct check_options {
   std::vector<std::string> files;
-  std::string device;
+  std::vector<std::string> devices;
+  target_flags target;
+  baseline_flags baseline;
   launch_flags code;
   loop_flags assembly;
   std::string budget;
@@ -80,6 +97,7 @@ struct check_options {
   bool json = false;
 };
 int run(const check_options& o);
+int check_binary(const check_options& o);
 
 struct compare_options {
   std::vector<std::string> files;
@@ -154,10 +172,10 @@ struct resources_options {
   std::string arch;
   std::string header;
   std::vector<std::string> allowances;
-  std::string hint;
-  std::string baseline;
-  bool update = false;
+  baseline_flags baseline;
+  std::string compiler;
   bool quiet = false;
+  bool brief = false;
   bool json = false;
 };
 int run(const resources_options& o);

@@ -1,5 +1,6 @@
 #include "cli/compiled.hpp"
 
+#include <rafter/io/checks/target_reader.hpp>
 #include <rafter/io/compiled/survey.hpp>
 #include <rafter/report/table.hpp>
 
@@ -26,6 +27,24 @@ dynamic_kernel compiled_kernels::read(const io::json& j, const std::filesystem::
                report::printable(stray));
   if (budget != nullptr) *budget = launch.budget;
   return k;
+}
+
+compiled_target::compiled_target(const io::detail::check_inputs& in)
+    : reader_(std::make_unique<io::detail::target_reader>(in)) {}
+
+compiled_target::~compiled_target() = default;
+
+io::detail::target_reading compiled_target::read(const std::string& cache) {
+  io::detail::target_reading cached = io::detail::read_cache(cache);
+  const std::string key = cached.key;
+  io::detail::target_reading now = reader_->read(std::move(cached));
+  if (!cache.empty() && (now.key != key || now.fresh > 0))
+    io::replace_files({{cache, io::dump(io::detail::to_json(now))}});
+  return now;
+}
+
+std::map<std::string, io::detail::diagnosis> compiled_target::diagnose(const std::set<std::string>& keys) {
+  return reader_->diagnose(keys);
 }
 
 std::vector<describing::surveyed_kernel> survey(const kernels_options& o, const gpu& d,

@@ -5,12 +5,15 @@
 
 #include <rafter/analysis/explanation.hpp>
 #include <rafter/analysis/surveyed.hpp>
+#include <rafter/io/checks/readings.hpp>
 #include <rafter/io/point_json.hpp>
 
 #include "cli/commands.hpp"
 
 namespace rafter::io::detail {
 class binary_cache;
+class target_reader;
+struct check_inputs;
 }  // namespace rafter::io::detail
 
 namespace rafter::cli {
@@ -37,6 +40,20 @@ class compiled_kernels {
  private:
   bool explains_;
   std::unique_ptr<io::detail::binary_cache> binaries_;
+};
+
+class compiled_target {
+ public:
+  explicit compiled_target(const io::detail::check_inputs& in);
+  ~compiled_target();
+
+  /// Takes what it can from the file `cache`, and writes that again, unless its name is empty.
+  io::detail::target_reading read(const std::string& cache);
+
+  std::map<std::string, io::detail::diagnosis> diagnose(const std::set<std::string>& keys);
+
+ private:
+  std::unique_ptr<io::detail::target_reader> reader_;
 };
 
 std::vector<describing::surveyed_kernel> survey(const kernels_options& o, const gpu& d,

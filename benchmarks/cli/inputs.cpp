@@ -15,6 +15,14 @@ std::optional<any_device> optional_device(const std::string& given) {
   return load_device(given);
 }
 
+std::optional<extents> optional_block(const std::string& given) {
+  if (given.empty()) return std::nullopt;
+  const extents block =
+      io::within("--block", [&] { return io::detail::as_extents(io::detail::numbers_in(given)); });
+  if (block.total() > 1024) refuse("--block must have at most 1024 threads, not ", block.total());
+  return block;
+}
+
 bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_device& d) {
   const auto is_one_of = [&path](std::string_view extensions) {
     return io::contains(extensions, std::filesystem::path(path).extension().string() + " ") &&

@@ -14,6 +14,7 @@ any_device load_device(const std::string& given);
 
 /// Nothing where none is given.
 std::optional<any_device> optional_device(const std::string& given);
+std::optional<extents> optional_block(const std::string& given);
 
 struct loaded_description : io::stored_description {
   std::vector<explanation> compiled{};  ///< of its compiled kernels, in order

@@ -1,5 +1,4 @@
 // rafter kernels
-#include <rafter/io/launch_flags.hpp>
 #include <rafter/io/survey_json.hpp>
 #include <rafter/report/survey_text.hpp>
 
@@ -11,11 +10,8 @@ namespace rafter::cli {
 int run(const kernels_options& o) {
   const any_device d = load_device(o.device);
   if (!std::holds_alternative<gpu>(d)) refuse("compiled kernels run on a GPU, and ", id_of(d), " is a CPU");
-  std::optional<extents> block;
-  if (!o.block.empty())
-    block = io::within("--block", [&] { return io::detail::as_extents(io::detail::numbers_in(o.block)); });
-  if (block && block->total() > 1024) refuse("--block must have at most 1024 threads, not ", block->total());
-  const std::vector<describing::surveyed_kernel> kernels = survey(o, std::get<gpu>(d), block);
+  const std::vector<describing::surveyed_kernel> kernels =
+      survey(o, std::get<gpu>(d), optional_block(o.block));
   if (!o.json && !o.launches) {
     fmt::print("{}", report::text(kernels));
     return success;

@@ -70,6 +70,20 @@ void add_flags(CLI::App& c, cli::export_flags& o) {
       ->check(CLI::IsMember({"point", "comma"}));
 }
 
+void add_flags(CLI::App& c, cli::baseline_flags& o) {
+  CLI::Option* file = c.add_option("--baseline", o.file, "Fail if a kernel is worse than this file records");
+  c.add_flag("--update", o.update, "Write the baseline instead")->needs(file);
+  c.add_option("--sarif", o.sarif, "Also write the result to this file, as SARIF");
+  c.add_option("--hint", o.hint, "A line to print after a failure");
+}
+
+/// An empty value is mostly a variable that was not set, and would drop a limit in silence.
+void refuse_empty(CLI::App& c, std::initializer_list<const char*> options) {
+  for (const char* name : options)
+    c.get_option(name)->check(
+        [](const std::string& value) { return value.empty() ? "the value is empty" : ""; });
+}
+
 void add_flags(CLI::App& c, cli::predict_options& o) {
   add_files(c, o.files, "KERNEL.json, POINTS.jsonl, GPU code or a CPU's assembly", 1, 1);
   add_device(c, o.device);
@@ -81,8 +95,12 @@ void add_flags(CLI::App& c, cli::predict_options& o) {
 }
 
 void add_flags(CLI::App& c, cli::check_options& o) {
-  add_files(c, o.files, "KERNEL.json files, GPU code or a CPU's assembly", 1, many);
-  add_device(c, o.device).required();
+  add_files(c, o.files, "KERNEL.json files, GPU code or a CPU's assembly; with --binary, a list of launches",
+            0, many);
+  c.add_option("-d,--device", o.devices,
+               "An id from `rafter devices`, a device file, or its JSON; with --binary, one for each device")
+      ->required()
+      ->allow_extra_args(false);
   add_flags(c, o.code);
   add_flags(c, o.assembly);
   c.add_option("--budget", o.budget, R"(Further limits, as a file has them: '{"max_time_s": 3e-4}')");
@@ -93,6 +111,29 @@ void add_flags(CLI::App& c, cli::check_options& o) {
       ->check(CLI::PositiveNumber);
   c.add_option("--min-vector-bits", o.min_vector_bits,
                "The width that the widest access or operation must reach");
+  CLI::Option* binary =
+      c.add_option("--binary", o.target.binaries,
+                   "Guard the kernels of this program, library or object; one for each file")
+          ->allow_extra_args(false);
+  add_flags(c, o.baseline);
+  c.add_option("--tolerance", o.target.tolerance,
+               "The percent by which a count may be worse than the baseline's")
+      ->check(CLI::Range(0.0, 1000.0))
+      ->capture_default_str();
+  c.add_option("--budgets", o.target.budgets, "A file that maps names or globs to budgets");
+  c.add_option("--header", o.target.header, "Write the launches as constexpr descriptions");
+  c.add_option("--cache", o.target.cache,
+               "A file that keeps what was read, so that only changed kernels are read again");
+  for (const char* name :
+       {"--baseline", "--sarif", "--hint", "--tolerance", "--budgets", "--header", "--cache"})
+    c.get_option(name)->needs(binary);
+  for (const char* name : {"--function", "--grid", "--cluster", "--shared", "--args", "--cold", "--loop",
+                           "--footprint", "--mispredict", "--class", "--budget", "--max-uops", "--max-cycles",
+                           "--per-bytes", "--min-vector-bits"})
+    binary->excludes(name);
+  refuse_empty(c,
+               {"--budget", "--max-uops", "--max-cycles", "--per-bytes", "--min-vector-bits", "--footprint",
+                "--binary", "--baseline", "--sarif", "--tolerance", "--budgets", "--header", "--block"});
 }
 
 void add_flags(CLI::App& c, cli::compare_options& o) {
@@ -162,13 +203,13 @@ void add_flags(CLI::App& c, cli::resources_options& o) {
   c.add_option("--arch", o.arch, "The architecture of reports that name none");
   c.add_option("--header", o.header, "Write the figures as a constexpr header");
   c.add_option("--allow", o.allowances,
-               "'KERNEL: registers=64 shared=16384 spills=0 blocks=4 block=256'; * is every kernel")
+               "'KERNEL: registers=64 shared=16384 spills=0 stack=0 blocks=4 block=256'; * is every kernel")
       ->allow_extra_args(false);
-  c.add_option("--hint", o.hint, "A line to print after a failure");
-  c.add_flag("--quiet", o.quiet, "Print only failures");
-  CLI::Option* baseline =
-      c.add_option("--baseline", o.baseline, "Fail if a kernel needs more than this file records");
-  c.add_flag("--update", o.update, "Write the baseline instead")->needs(baseline);
+  add_flags(c, o.baseline);
+  c.add_option("--compiler", o.compiler, "Its name and version, which the baseline keeps");
+  c.add_flag("--quiet", o.quiet, "Print only failures and warnings");
+  c.add_flag("--brief", o.brief, "Print those, and what was examined");
+  refuse_empty(c, {"--baseline", "--sarif", "--header"});
 }
 
 void add_flags(CLI::App& c, cli::profile_options& o) {
@@ -197,7 +238,7 @@ class command_line {
     app_.footer("Exit status: 0, 1 for a broken budget, 2 for bad input.");
     add<cli::predict_options>("predict",
                               "Explain a kernel, a sequence, a file of points, or a loop in assembly");
-    add<cli::check_options>("check", "Hold each kernel to its budget");
+    add<cli::check_options>("check", "Hold each kernel to its budget, or a binary's kernels to a baseline");
     add<cli::compare_options>("compare", "Say what changes between two kernels, or between two devices");
     add<cli::kernels_options>("kernels",
                               "List every kernel of compiled GPU code, worst first, with no launch");

@@ -3,47 +3,53 @@
 #include <rafter/io/resource_report.hpp>
 #include <rafter/report/resource_text.hpp>
 
-#include "cli/commands.hpp"
 #include "cli/outputs.hpp"
+#include "cli/verdicts.hpp"
 
 namespace rafter::cli {
 namespace {
 
-std::optional<std::vector<compiled_resources>> load_baseline(const resources_options& o) {
-  if (o.baseline.empty()) return std::nullopt;
-  if (!std::filesystem::exists(o.baseline))
-    refuse(o.baseline, ": there is no baseline yet. ", o.hint.empty() ? "--update writes it." : o.hint);
-  return io::within(o.baseline, [&] { return io::baseline_from_json(io::read_json(o.baseline)); });
+void list_resources(const std::vector<compiled_resources>& kernels, bool as_json) {
+  if (!as_json) return fmt::print("{}", report::resource_table(kernels).text(""));
+  io::json list;
+  for (const compiled_resources& r : kernels) list.push_back(io::to_json(r));
+  print(list);
+}
+
+io::detail::check_report check_reports(const resources_options& o) {
+  using io::detail::counted;
+  std::set<std::string> warnings;
+  const std::vector<compiled_resources> kernels = io::read_resource_reports(o.files, o.arch, warnings);
+  std::vector<io::allowance> allowances;
+  for (const std::string& text : o.allowances) allowances.push_back(io::parse_allowance(text));
+  const std::optional<io::detail::baseline> before =
+      o.baseline.update ? io::detail::baseline_of(kernels, o.compiler) : load_baseline(o.baseline);
+  if (o.baseline.update) io::detail::write_baseline(o.baseline.file, *before);
+  if (!o.header.empty())
+    io::replace_if_changed(
+        {o.header, io::resources_header(kernels, std::filesystem::path(o.header).stem().string())});
+  if (!o.quiet && !o.brief) list_resources(kernels, o.json);
+
+  io::detail::check_report report;
+  std::vector<std::string> limits;
+  if (before) limits.emplace_back(o.baseline.update ? "a new baseline" : "the baseline");
+  if (!allowances.empty()) limits.push_back(counted(allowances.size(), "allowance"));
+  if (!limits.empty()) report = io::detail::check_resources(kernels, allowances, before ? &*before : nullptr);
+  for (const std::string& warning : warnings)
+    report.said.push_back({io::detail::severity::warning, "report", warning});
+  if (before) report.note_compiler(before->compiler, o.compiler);
+  if (!limits.empty() && !o.quiet)
+    report.examined =
+        fmt::format("examined {} in {}; held to {}: {}", counted(kernels.size(), "kernel"),
+                    counted(o.files.size(), "report"), fmt::join(limits, " and "), report.verdict());
+  return report;
 }
 
 }  // namespace
 
 int run(const resources_options& o) {
-  const std::vector<compiled_resources> kernels = io::read_resource_reports(o.files, o.arch);
-  std::vector<io::allowance> allowances;
-  for (const std::string& text : o.allowances) allowances.push_back(io::parse_allowance(text));
-  if (o.update) io::replace_if_changed({o.baseline, io::baseline_text(kernels)});
-  const std::optional<std::vector<compiled_resources>> baseline = load_baseline(o);
-  if (!o.header.empty())
-    io::replace_if_changed(
-        {o.header, io::resources_header(kernels, std::filesystem::path(o.header).stem().string())});
-
-  if (!o.quiet && o.json) {
-    io::json list;
-    for (const compiled_resources& r : kernels) list.push_back(io::to_json(r));
-    print(list);
-  } else if (!o.quiet) {
-    fmt::print("{}", report::resource_table(kernels).text(""));
-  }
-
-  const std::vector<std::string> failures = io::resource_check(allowances, baseline)(kernels);
-  for (const std::string& failure : failures)
-    fmt::print(stderr, "rafter: error: {}\n", report::printable(failure));
-  if (!failures.empty() && baseline)
-    fmt::print(
-        stderr, "{}\n",
-        o.hint.empty() ? "To accept a change from the baseline, run this again with --update." : o.hint);
-  return failures.empty() ? success : broken_budget;
+  const std::string place = o.baseline.file.empty() ? o.files[0] : o.baseline.file;
+  return conclude(reported(o.baseline, place, [&] { return check_reports(o); }), o.baseline);
 }
 
 }  // namespace rafter::cli

@@ -1,0 +1,42 @@
+#include "cli/verdicts.hpp"
+
+#include <rafter/report/check_text.hpp>
+
+namespace rafter::cli {
+
+std::optional<io::detail::baseline> load_baseline(const baseline_flags& flags) {
+  if (flags.file.empty()) return std::nullopt;
+  return io::detail::read_baseline(flags.file, flags.hint.empty() ? "--update writes it." : flags.hint);
+}
+
+io::detail::check_report reported(const baseline_flags& flags, const std::string& place,
+                                  const std::function<io::detail::check_report()>& check) {
+  const auto write = [&](const io::detail::check_report& report) {
+    if (!flags.sarif.empty())
+      io::replace_if_changed({flags.sarif, io::dump(io::detail::sarif_of(report, place), 1) + "\n"});
+  };
+  io::detail::check_report report;
+  try {
+    report = check();
+  } catch (const error& e) {
+    write({{{io::detail::severity::error, "input", e.what()}}});
+    throw;
+  }
+  write(report);
+  return report;
+}
+
+int conclude(const io::detail::check_report& report, const baseline_flags& flags) {
+  const bool can_accept =
+      !flags.update && std::any_of(report.said.begin(), report.said.end(), [](const auto& d) {
+        return d.level == io::detail::severity::error && d.rule != "budget" && d.rule != "launch";
+      });
+  std::string hint = flags.hint;
+  if (hint.empty() && !flags.file.empty())
+    hint = "To accept a change from the baseline, run this again with --update.";
+  std::fflush(stdout);
+  fmt::print(stderr, "{}", report::detail::text(report, can_accept ? hint : ""));
+  return report.passes() ? success : broken_budget;
+}
+
+}  // namespace rafter::cli
