@@ -4,12 +4,15 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
-foreach(part io fit)
-  if(NOT TARGET rafter::${part})
-    message(FATAL_ERROR "The rafter command needs ${rafter_${part}_MISSING}. `cmake/run.sh build` installs them; "
-                        "-DRAFTER_BUILD_CLI=OFF -DRAFTER_BUILD_TESTS=OFF configures the headers alone.")
-  endif()
-endforeach()
+find_package(CLI11 CONFIG QUIET)
+set(missing ${rafter_io_MISSING} ${rafter_fit_MISSING})
+if(NOT TARGET CLI11::CLI11)
+  list(APPEND missing CLI11)
+endif()
+if(missing)
+  message(FATAL_ERROR "The rafter command needs ${missing}. On Debian or Ubuntu: apt install libfmt-dev nlohmann-json3-dev "
+                      "libeigen3-dev libcli11-dev. -DRAFTER_BUILD_CLI=OFF -DRAFTER_BUILD_TESTS=OFF configures the headers alone.")
+endif()
 find_package(Threads REQUIRED)
 
 add_library(rafter_warnings INTERFACE)

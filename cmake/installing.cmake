@@ -11,7 +11,8 @@ configure_file(cmake/rafter.pc.in rafter.pc @ONLY)
 
 install(DIRECTORY include/rafter TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/rafter-config.cmake ${PROJECT_BINARY_DIR}/rafter-config-version.cmake
-              cmake/rafter_targets.cmake cmake/rafter_checks.cmake cmake/rafter_capture.cmake DESTINATION ${config_dir})
+              cmake/rafter_targets.cmake cmake/rafter_checks.cmake cmake/rafter_support.cmake cmake/rafter_capture.cmake
+        DESTINATION ${config_dir})
 install(FILES ${PROJECT_BINARY_DIR}/rafter.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY include/manual DESTINATION ${CMAKE_INSTALL_DOCDIR}/include)  # where the README's links lead
