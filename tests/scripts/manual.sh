@@ -86,7 +86,7 @@ check_block() {
   case $1 in
     *" file="*) cp "$work/block" "${1#*=}" ;;
     cpp) cat "$work/block" >>"$work/page.cpp" ;;
-    "cuda from="*) is_in "${1#*=}" "$(<"$work/block")" ;;
+    *" from="*) is_in "${1#*=}" "$(<"$work/block")" ;;
     cuda) cat "$work/block" >>"$work/page.cu" ;;
     json) read_json ;;
     "json same-as="*) read_json && assert_same_as "${1#*=}" ;;
@@ -98,10 +98,11 @@ check_block() {
     sh) run_commands 0 ;;
     "sh status="*) run_commands "${1#*=}" ;;
     "sh listed") sed -i 's/\.cu /.sass /' "$work/block" && run_commands 0 && sed -i 's/\.sass /.cu /' "$work/block" ;;
+    "sh nvcc") if command -v nvcc >/dev/null; then run_commands 0; else rm -f "$work/printed"; fi ;;
     "sh unrun") look_up_commands ;;
     "sh data") if [[ -d DATA/gpu/check ]]; then run_commands 0; else look_up_commands && rm -f "$work/printed"; fi ;;
     "text output") [[ ! -e $work/printed ]] || compare_output ;;
-    "text excerpt") is_in "$work/printed" "$(<"$work/block")" ;;
+    "text excerpt") [[ ! -e $work/printed ]] || is_in "$work/printed" "$(<"$work/block")" ;;
     "text replacing="*)
       sed "s/${1#*=}/" "$work/page.cpp" >broken.cpp
       run fails g++ -std=c++20 -fsyntax-only -I"$root/include" broken.cpp

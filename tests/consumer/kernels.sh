@@ -1,0 +1,77 @@
+# kernels.sh kinds|launched|fetched|make: rafter_check_kernels in a consumer's build. No GPU is needed.
+source "$(dirname "$0")/../scripts/common.sh"
+needs nvcc nvdisasm jq git make ninja
+cp -r "$root/tests/consumer/kernels" "a project"
+cp "$root"/tests/checks/kernels/{transpose,blur}.cu "a project"
+run 0 cmake --install "$BUILD" --prefix prefix
+configure() { run 0 cmake -S "a project" -B build -DCMAKE_CUDA_COMPILER="$(command -v nvcc)" -DCMAKE_CUDA_ARCHITECTURES=90-real "$@"; }
+edit() { sed -i "$2" "a project/$1"; }
+
+kinds() {
+  configure -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix" -DKINDS=ON
+  run 0 cmake --build build --target {parts,shared,separate,program}_update_kernel_baseline
+  run 0 cmake --build build
+  [[ $(grep -c 'examined 1 kernel with no launch (\([1-9][0-9]*\) of \1 accesses.* 0 read afresh.*passed' output) == 4 ]] || fail "$(cat output)"
+  edit transpose.cu 's/tile_side + 1/tile_side/'
+  edit callee.cu 's/0.3f/0.3/'
+  run fails cmake --build build -- -k 0
+  [[ $(grep -c 'transpose.cu:15: error: .*bank_conflicts' output) == 2 && $(grep -c 'callee.cu:1: error: apply .*double_precision' output) == 2 ]] ||
+    fail "$(cat output)"
+}
+
+launched() {
+  configure -G "Unix Makefiles" -DCMAKE_PREFIX_PATH="$PWD/prefix" -DLAUNCHED=ON -DCMAKE_CUDA_ARCHITECTURES="80-real;90"
+  run fails cmake --build build
+  says 'no baseline yet.*images_update_kernel_baseline'
+  run 0 cmake --build build --target images_update_kernel_baseline
+  run 0 cmake --build build
+  says 'examined 2 launches and 2 kernels with no launch .* on h100-sxm, a100-sxm4-80gb, 0 read afresh; held to the baseline and 5 limits: passed'
+
+  cp "a project/budgets.cpp" other.cpp
+  echo 'static_assert(predict(transpose, devices::t4).time > 0_us);' >>other.cpp
+  run fails "$CXX" -std=c++20 -fsyntax-only -Iprefix/include -Ibuild/rafter/images other.cpp
+  says "not read for the device's architecture"
+
+  edit transpose.cu 's/in\[(y + j) \* n + x\]/in[x * n + y + j]/'
+  for fresh in 2 0; do
+    run fails cmake --build build
+    says "a project/transpose.cu:9: error: transpose on a100-sxm4-80gb: global_load_sectors rose from 2097152 to 16777216.*a load from in.*time goes from" \
+      'error: transpose on h100-sxm: its budget is time at most 60 us' " $fresh read afresh"
+  done
+  run 0 cat build/rafter/images/images.sarif
+  gives '.runs[0].results[0] | .ruleId == "uncoalesced" and .level == "error" and
+         (.locations[0].physicalLocation | .artifactLocation.uri == "transpose.cu" and .region.startLine == 9)'
+  run 0 cmake --build build --target images_update_kernel_baseline
+  run fails cmake --build build
+  says 'its budget is'
+  ! grep -q 'rose from' errors || fail "the update was not taken"
+
+  for call in 'DEVICE t4 BASELINE ""' 'DEVICE t4 TOLERANCE ${UNSET}' 'DEVICE ${UNSET} BASELINE b.json'; do
+    sed "s/DEVICE h100-sxm a100.*/$call)/" "$root/tests/consumer/kernels/CMakeLists.txt" >"a project/CMakeLists.txt"
+    run fails cmake build
+    says 'rafter_check_kernels: (BASELINE|TOLERANCE|DEVICE) has no value'
+  done
+}
+
+# The command is built from the fetched source, whatever the project's own flags are.
+fetched() {
+  ! command -v rafter >/dev/null || { echo "skipped: rafter is on the PATH"; exit 77; }
+  mkdir origin && cp -r "$root"/{CMakeLists.txt,cmake,include,benchmarks} origin
+  git -C origin init -q -b main && git -C origin add . && git -C origin -c user.name=test -c user.email=test@localhost commit -qm snapshot
+  configure -G Ninja -DRAFTER_URL="file://$PWD/origin" -DCMAKE_CXX_FLAGS=-fno-exceptions
+  run 0 cmake --build build --target images_update_kernel_baseline
+  edit blur.cu 's/0.3f/0.3/'
+  run fails cmake --build build
+  says 'blur.cu:15: error: blur on sm_90: .*widened to double' '1 read afresh'
+  ! grep -q 'Building the rafter command' output || fail "the command was built twice"
+}
+
+make() {
+  PATH=$PWD/prefix/bin:$PATH
+  run 0 command make -C "a project" baseline
+  edit blur.cu 's/0.3f/0.3/'
+  run fails command make -C "a project"
+  says 'blur.cu:15: error: blur on sm_90' 'examined 2 kernels with no launch .* 1 read afresh'
+}
+
+"$1"

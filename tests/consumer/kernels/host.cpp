@@ -1,0 +1,1 @@
+[[maybe_unused]] static int host_only() { return 1; }
