@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# figures.sh speed|growth|build|compile|coverage|export|repeat, or figures.sh likwid|mca DEVICE.json
+# figures.sh speed|growth|build|compile|coverage|export|repeat|checks, or figures.sh likwid|mca DEVICE.json
 # Measures the figures of include/manual/figures.md on this machine. Run `cmake/run.sh build` first.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -50,6 +50,37 @@ figure_compile() {
     ms() { least_ms 3 $compiler -std=c++20 -O2 -w -DFMT_USE_CONSTEXPR=1 -I"$root/include" -I"$root/benchmarks" -c "$1.cpp"; }
     echo "${compiler%% *}: 20 budgets $(ms budgets) ms, fmt $(ms fmt) ms; a traced transpose adds $(($(ms traced) - $(ms untraced))) ms"
   done
+}
+
+# What rafter_check_kernels adds to a build of the tests' seven kernels, and how a baseline scales.
+figure_checks() {
+  cmake --install "$root/build" --prefix prefix >/dev/null
+  mkdir project && cp "$root"/tests/checks/kernels/* project
+  jq 'map(.entry = if .name == "particles" then "advance" else .name end)' "$root/tests/checks/kernels/launches.json" >project/launches.json
+  cat >project/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.22)
+project(figure CUDA)
+find_package(rafter REQUIRED)
+file(GLOB sources *.cu)
+add_library(all_seven STATIC ${sources})
+if(HOW)
+  rafter_check_kernels(all_seven DEVICE h100-sxm BASELINE ${HOW}.baseline.json ${LAUNCHES})
+endif()
+END
+  clean_build() { rm -f build/rafter/*/readings* && ninja -C build -t clean && ninja -C build; }
+  for how in "" unlaunched launched; do
+    cmake -S project -B build -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_ARCHITECTURES=90-real \
+      -DHOW=$how -DLAUNCHES="$([[ $how != launched ]] || echo 'LAUNCHES;launches.json')" >/dev/null
+    [[ -z $how ]] || ninja -C build all_seven_update_kernel_baseline >/dev/null
+    echo "${how:-unchecked}: a clean build $(least_ms 5 clean_build) ms, and one with no change $(least_ms 9 ninja -C build) ms"
+  done
+
+  for type in f d; do
+    awk -v type=$type 'BEGIN { for (i = 0; i < 50000; ++i) printf "ptxas info : Compiling entry function \047_Z4gemmILi%dE%sEvPKT0_PS0_\047 for \047sm_80\047\nptxas info : Used 32 registers\n", i, type }' >$type.log
+  done
+  "$rafter" resources f.log --baseline big.json --update --quiet
+  against() { "$rafter" resources "$1" --baseline big.json --quiet 2>&1 || true; }
+  echo "50,000 kernels against a baseline: $(least_ms 3 against f.log) ms, and all renamed $(least_ms 3 against d.log) ms"
 }
 
 figure_coverage() {

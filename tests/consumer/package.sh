@@ -23,6 +23,9 @@ if [[ $(uname -m) == x86_64 ]]; then
   run 0 cmake installed -DSIMD_FLAGS='-mavx2;-fno-tree-vectorize'
   run fails cmake --build installed
   says 'BROKEN: uops at most'
+  run 0 cmake installed -DTYPO=ON
+  run fails cmake --build installed --target simd_check_scale_again
+  says 'MAX_CYCLES has no value'
 fi
 
 mkdir origin && cp -r "$root"/{CMakeLists.txt,cmake,include} origin

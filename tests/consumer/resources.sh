@@ -31,7 +31,16 @@ run 0 cmake --build build --target kernels_update_baseline
 run 0 cmake --build build
 
 if [[ $1 == nvcc ]]; then
-  configure -DSUMS=100 -DCMAKE_CUDA_FLAGS=-rdc=true
+  configure -DSUMS=100 -DWHOLE=ON
+  for target in linked listed; do
+    run fails cmake --build build --target ${target}_check_resources
+    says 'decode.*rose to 16384 from the allowed 1024' 'examined 2 kernels in 1 report'
+  done
+  find build -name '*.o.resources' -delete
+  run fails cmake --build build --target kernels_check_resources
+  says 'kernels.cu.o has GPU code|report is missing'
+
+  configure -DSUMS=100 -DWHOLE=OFF -DCMAKE_CUDA_FLAGS=-rdc=true
   run fails cmake --build build
   says 'with separable compilation'
 fi

@@ -129,3 +129,77 @@ TEST_CASE("AMD's remarks are given a target only where the log settles it") {
   CHECK(resources_in(command("gfx90a") + command("gfx1030") + remark("k", true)) == "k gfx90a 0 0 0; ");
   CHECK(resources_in(command("gfx1100") + command("gfx1030") + remark("k", false)) == "k  0 0 0; ");
 }
+
+TEST_CASE("every kind of report gives the stack") {
+  const auto first = [](const std::string& log) {
+    std::istringstream in(log);
+    return io::resource_reader("gfx90a").read(in).at(0);
+  };
+  const std::string entry = "ptxas info : Compiling entry function 'k' for 'sm_80'\n";
+  CHECK(first(entry + "ptxas info : Function properties for k\n 16 bytes stack frame, 0 bytes spill stores\n"
+                      "ptxas info : Used 8 registers, 48 bytes cumulative stack size\n")
+            .stack_bytes == 48);
+  const compiled_resources old = first(entry + "ptxas info : Used 8 registers, 84 bytes lmem\n");
+  CHECK((old.stack_bytes == 84 && !old.own_spills()));
+  CHECK(first("nvlink info : Function properties for 'k':\nnvlink info : used 9 registers, 200 stack, 0 "
+              "bytes smem, 0 bytes lmem\n")
+            .stack_bytes == 200);
+  CHECK(first("Resource usage:\n Function k:\n  REG:12 STACK:32 SHARED:0 LOCAL:8 CONSTANT[0]:536\n")
+            .stack_bytes == 40);
+  for (const char* log : {"remark: Function Name: k\nremark: TotalSGPRs: 90\nremark: ScratchSize "
+                          "[bytes/lane]: 272\nremark: SGPRs Spill: 0\nremark: LDS Size [bytes/block]: 0\n",
+                          "amdhsa.kernels:\n  - .name: k\n    .private_segment_fixed_size: 272\n    "
+                          ".sgpr_count: 90\namdhsa.version:\n"})
+    CHECK((first(log).stack_bytes == 272 && first(log).scalar_registers == 90));
+}
+
+TEST_CASE("a log that has been through c++filt keeps its names") {
+  const std::string name = "void fold<float, 256>(float*, int)";
+  CHECK(resources_in(fmt::format(
+            "ptxas info : Compiling entry function '{0}' for 'sm_86'\nptxas info : Function properties for "
+            "{0}\n"
+            " 8 bytes stack frame, 8 bytes spill stores\nptxas info : Used 24 registers\n"
+            "nvlink info : Function properties for '{0}': (target: sm_80)\nnvlink info : used 9 registers\n"
+            "remark: Function Name: {0} [-Rpass-analysis]\nremark: LDS Size [bytes/block]: 0\n",
+            name)) == fmt::format("{0} sm_86 24 0 8; {0} sm_80 9 0 -1; {0}  0 0 0; ", name));
+}
+
+TEST_CASE("a check of resources does not pass over what it was not asked by name") {
+  const auto said = [](const std::vector<compiled_resources>& now, const std::vector<const char*>& allowed,
+                       const std::vector<compiled_resources>& old = {}) {
+    std::vector<io::allowance> allowances(allowed.size());
+    std::transform(allowed.begin(), allowed.end(), allowances.begin(), io::parse_allowance);
+    const io::detail::baseline before = io::detail::baseline_of(old);
+    std::string out;
+    for (const auto& d : io::detail::check_resources(now, allowances, old.empty() ? nullptr : &before).said)
+      out += fmt::format("{} {}; ", io::detail::severity_names[static_cast<int>(d.level)], d.rule);
+    return out;
+  };
+  const compiled_resources lean{
+      .kernel = "k", .arch = "gfx942", .registers = 8, .stack_bytes = 0, .scalar_registers = 40};
+  const auto with = [&lean](int compiled_resources::*figure, int value) {
+    compiled_resources r = lean;
+    r.*figure = value;
+    return r;
+  };
+  const compiled_resources stacked = with(&compiled_resources::stack_bytes, 256);
+  CHECK(said({stacked}, {"*: spills=0"}) == "warning stack; ");
+  CHECK(said({stacked}, {"*: stack=0"}) == "error stack; ");
+  CHECK(said({stacked}, {}, {lean}) == "error stack; ");
+  CHECK(said({stacked}, {}, {with(&compiled_resources::stack_bytes, -1)}) == "warning stack; ");
+  CHECK(said({with(&compiled_resources::spill_bytes, -1)}, {}, {lean}) == "warning spills; ");
+
+  CHECK(said({with(&compiled_resources::scalar_registers, 100)}, {"k: blocks=8"}, {lean}).empty());
+  CHECK(said({with(&compiled_resources::scalar_registers, 108)}, {"k: blocks=8"}, {lean}) ==
+        "error scalar_registers; error blocks; ");
+
+  CHECK(said({{"k", "sm_86", 152}}, {"k: block=512"}) == "error launch; ");
+  CHECK(said({{"k", "sm_86", 152}}, {"*: block=512"}) == "warning launch; ");
+  CHECK(said({{"k", "sm_86", 128}}, {"k: block=512"}).empty());
+
+  const std::vector<compiled_resources> lambdas{{"void e<{lambda()#1}>()", "sm_80", 8},
+                                                {"void e<{lambda()#2}>()", "sm_80", 20}};
+  CHECK(said(lambdas, {"e<{lambda()#1}>: registers=8"}) == "error registers; ");
+  CHECK(said(lambdas, {"e<{lambda()#1}>: registers=8", "e<{lambda()#2}>: registers=20"}).empty());
+  CHECK(said(lambdas, {"e<{lambda()#1}>: registers=8"}, lambdas).empty());
+}

@@ -12,5 +12,17 @@ endif()
 
 rafter_check_resources(kernels BLOCK 256 BASELINE resources.json ALLOW "decode: blocks=4")
 
+if(CMAKE_CUDA_COMPILER)
+  add_library(part OBJECT EXCLUDE_FROM_ALL kernels.cu)
+  target_compile_definitions(part PRIVATE PADDING=0 SUMS=8 NAME=filter)
+  if(WHOLE)
+    add_library(linked STATIC budgets.cpp)
+    add_library(listed STATIC $<TARGET_OBJECTS:part>)
+    rafter_check_resources(linked ALLOW "*: shared=1024")
+    rafter_check_resources(listed ALLOW "*: shared=1024")
+    target_link_libraries(linked PRIVATE part kernels_resources)
+  endif()
+endif()
+
 add_library(budgets OBJECT budgets.cpp)
 target_link_libraries(budgets PRIVATE kernels_resources)
