@@ -2,6 +2,8 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <set>
+
 #include <rafter/isa/sass/driver.hpp>
 #include <rafter/isa/sass/table.hpp>
 #include <rafter/text/demangle.hpp>
@@ -27,6 +29,7 @@ class decoder final : decoding_context {
       code.at_address[code.instructions[at].address] = at;
     for (instruction& i : code.instructions) resolve_targets(i);
     resolve_calls();
+    lend_lines();
     read_resources();
     code.digest = digest_.text();
     return {std::move(code), std::move(memory_)};
@@ -183,6 +186,8 @@ class decoder final : decoding_context {
     if (s.schedule) read_schedule(*s.schedule, i.schedule);
     row->meaning(b);
     b.finish();
+    if (i.effect == control::call && io::contains(s.text, "$__internal_"))
+      library_calls_.push_back(code.instructions.size());
     if (b.opcode.starts_with('U') && i.kind != op::matrix) i.kind = op::other;
   }
 
@@ -213,6 +218,20 @@ class decoder final : decoding_context {
       if (i.target != at + 2 || code.instructions[at + 1].effect != control::branch) continue;
       i.effect = control::branch;
       i.condition = one;
+    }
+  }
+
+  /// The maths library's routines have no lines, and would seem to be on the kernel's last. They get their
+  /// first caller's.
+  void lend_lines() {
+    const std::vector<std::size_t> starts = library_calls_.empty() ? library_calls_ : function_starts();
+    std::set<std::size_t> lent;
+    for (const std::size_t call : library_calls_) {
+      const std::size_t first = code.instructions[call].target;
+      if (first == none || !lent.insert(first).second) continue;
+      const auto next = std::upper_bound(starts.begin(), starts.end(), first);
+      for (std::size_t at = first; at < (next != starts.end() ? *next : code.instructions.size()); ++at)
+        code.instructions[at].where = code.instructions[call].where;
     }
   }
 
@@ -349,6 +368,7 @@ class decoder final : decoding_context {
   std::string_view entry_;
   address_space memory_;
   io::detail::digest digest_;
+  std::vector<std::size_t> library_calls_;
   word more_strings_ = 0;
   std::vector<std::string_view> functions_;  ///< their sections
   std::map<std::string_view, word> addresses_;
