@@ -5,6 +5,7 @@
 
 #include <elf.h>
 
+#include <concepts>
 #include <cstdint>
 #include <cstring>
 #include <map>
@@ -18,8 +19,9 @@ namespace rafter::io::detail {
 struct kernel_symbol {
   std::string name;  ///< mangled
   std::size_t index = 0;
-  std::uint64_t bytes = 0;  ///< of its code, or 0 if that is not known
-  std::string digest{};     ///< of all in its file that it may depend on, but for its lines
+  std::string
+      body{};  ///< a digest of its instructions; empty for a template, which is one kernel in all files
+  std::string digest{};  ///< of all in its file that it may depend on, but for its lines
 };
 
 struct cubin_summary {
@@ -81,33 +83,54 @@ inline std::vector<elf_section> sections_of(std::string_view bytes) {
   return all;
 }
 
+/// A record of `.nv.info` has a format, a name, and two bytes that are its value or the size of its value.
+template <std::invocable<std::string_view, std::string_view> Use>
+void for_each_attribute(std::string_view records, Use use) {
+  constexpr char sized = 4;
+  constexpr std::size_t header = 4;
+  while (records.size() >= header) {
+    const bool has_size = records[0] == sized;
+    const std::string_view value =
+        has_size ? records.substr(header, record_at<std::uint16_t>(records, 2)) : records.substr(2, 2);
+    use(records.substr(1, 1), value);
+    records.remove_prefix(header + (has_size ? value.size() : 0));
+  }
+}
+
 /// A kernel's own sections end in its name, and its own attributes begin with its symbol's index. Variables
-/// and separate functions are `common` to all.
+/// and separate functions are `common` to all. Indices change when a kernel is added, so they do not count.
 inline void digest_kernels(std::vector<kernel_symbol>& kernels, const std::vector<elf_section>& sections,
-                           digest common) {
-  struct attribute {
-    std::uint8_t format, name;
-    std::uint16_t bytes;
-    std::uint32_t symbol;
-  };
-  constexpr std::uint8_t sized = 4;  // the other formats have only a header
+                           const std::vector<std::string_view>& symbols, digest common) {
   std::map<std::string_view, digest> own;
-  std::map<std::size_t, digest*> by_index;
-  for (const kernel_symbol& k : kernels) by_index[k.index] = &own[k.name];
+  for (const kernel_symbol& k : kernels) own.try_emplace(k.name);
+  const auto digest_for = [&](std::string_view name) -> digest& {
+    return own.contains(name) ? own[name] : common;
+  };
+  const auto symbol_at = [&symbols](std::uint64_t i) { return i < symbols.size() ? symbols[i] : ""; };
   for (const elf_section& s : sections) {
-    const bool bears_on_code = contains(s.name, ".text.") || contains(s.name, ".nv.constant") ||
-                               contains(s.name, ".nv.global") || contains(s.name, ".nv.shared") ||
-                               contains(s.name, ".nv.info.");
-    const auto owner = own.find(s.name.substr(s.name.rfind('.') + 1));
-    if (bears_on_code)
-      (owner != own.end() ? owner->second : common).add(s.contents).add(std::to_string(s.header.sh_size));
-    for (std::string_view rest = s.name == ".nv.info" ? s.contents : ""; rest.size() >= sizeof(attribute);) {
-      const auto a = record_at<attribute>(rest, 0);
-      const std::string_view whole =
-          rest.substr(0, offsetof(attribute, symbol) + (a.format == sized ? a.bytes : 0U));
-      if (whole.size() >= sizeof a && by_index.contains(a.symbol))
-        by_index[a.symbol]->add(whole.substr(1, 1)).add(whole.substr(sizeof a));
-      rest.remove_prefix(whole.size());
+    const bool is_info = s.name.starts_with(".nv.info");
+    if (!is_info && !contains(s.name, ".text.") && !contains(s.name, ".nv.constant") &&
+        !contains(s.name, ".nv.global") && !contains(s.name, ".nv.shared"))
+      continue;
+    digest& d = digest_for(s.name.substr(s.name.rfind('.') + 1));
+    if (is_info) {
+      for_each_attribute(s.contents, [&](std::string_view name, std::string_view value) {
+        constexpr std::string_view parameter_bank = "\x0a";
+        const bool of_symbol = value.size() >= 4 && (s.name == ".nv.info" || name == parameter_bank);
+        digest& owner =
+            of_symbol && s.name == ".nv.info" ? digest_for(symbol_at(record_at<std::uint32_t>(value, 0))) : d;
+        owner.add(name).add(value.substr(of_symbol ? 4 : 0));
+      });
+    } else if (s.header.sh_type == SHT_REL || s.header.sh_type == SHT_RELA) {
+      const std::size_t bytes = s.header.sh_type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
+      for (std::size_t at = 0; at + bytes <= s.contents.size(); at += bytes) {
+        constexpr std::size_t before_symbol = 12;  // the offset and the type
+        d.add(s.contents.substr(at, before_symbol))
+            .add(symbol_at(ELF64_R_SYM(record_at<Elf64_Rel>(s.contents, at).r_info)));
+        d.add(s.contents.substr(at + sizeof(Elf64_Rel), bytes - sizeof(Elf64_Rel)));
+      }
+    } else {
+      d.add(s.name).add(s.contents).add(std::to_string(s.header.sh_size));
     }
   }
   for (kernel_symbol& k : kernels) k.digest = own[k.name].add(common.text()).text();
@@ -130,24 +153,30 @@ inline cubin_summary summarise_cubin(std::string_view bytes) {
         "CUDA " + std::to_string(header.e_version / 10) + "." + std::to_string(header.e_version % 10);
   const std::vector<elf_section> sections = sections_of(bytes);
   digest common = digest().add(summary.target);
+  std::vector<std::string_view> symbols;
   for (const elf_section& table : sections) {
     if (table.name == ".nv_debug_info_reg_sass") summary.compiler += " with -G";
     for (std::size_t i = 0;
          table.header.sh_type == SHT_SYMTAB && i < table.header.sh_size / sizeof(Elf64_Sym); ++i) {
       const auto symbol = record_at<Elf64_Sym>(table.contents, i * sizeof(Elf64_Sym));
-      if (symbol.st_shndx == SHN_UNDEF || table.header.sh_link >= sections.size()) continue;
-      const std::string_view name = string_at(sections[table.header.sh_link].contents, symbol.st_name);
+      const std::string_view name =
+          symbols.emplace_back(table.header.sh_link < sections.size()
+                                   ? string_at(sections[table.header.sh_link].contents, symbol.st_name)
+                                   : "");
+      if (symbol.st_shndx == SHN_UNDEF) continue;
       if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) {
         const bool is_variable = !name.starts_with('.') && !name.starts_with('$') && symbol.st_size > 0;
         if (is_variable) common.add(name).add(std::to_string(symbol.st_value));
       } else if ((symbol.st_other & is_entry) != 0) {
-        summary.kernels.push_back({std::string(name), i, symbol.st_size});
+        const bool is_own = ELF64_ST_BIND(symbol.st_info) != STB_WEAK && symbol.st_shndx < sections.size();
+        summary.kernels.push_back(
+            {std::string(name), i, is_own ? digest().add(sections[symbol.st_shndx].contents).text() : ""});
       } else {
         summary.has_separate_functions = summary.has_separate_functions || symbol.st_value == 0;
       }
     }
   }
-  digest_kernels(summary.kernels, sections, common);
+  digest_kernels(summary.kernels, sections, symbols, common);
   return summary;
 }
 

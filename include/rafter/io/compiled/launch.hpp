@@ -54,14 +54,14 @@ inline std::string listed_kernels(const std::map<std::string, placed_kernel>& sy
 
 /// Static kernels of different files may share a symbol.
 inline void require_one_body(const cuda_binary& binary, const std::string& symbol, const code_unit& best) {
-  std::set<std::uint64_t> sizes;
+  std::set<std::string_view> bodies;
   for (const code_unit& unit : binary.units) {
     for (const kernel_symbol& k : unit.kernels) {
-      if (unit.rank() == best.rank() && k.name == symbol) sizes.insert(k.bytes);
+      if (unit.rank() == best.rank() && k.name == symbol) bodies.insert(k.body);
     }
   }
-  if (sizes.size() > 1)
-    refuse("has ", sizes.size(), " different kernels named ", excerpt(source_name(symbol), 200),
+  if (bodies.size() > 1)
+    refuse("has ", bodies.size(), " different kernels named ", excerpt(source_name(symbol), 200),
            "; give the object that has yours, or its cubin from `cuobjdump -xelf all`");
 }
 
