@@ -85,9 +85,16 @@ class assumed_launch {
     block_is_known_ = triton || code().required_block || block == surveyed.launched.block;
     if (!code().unknown.empty()) return;
     kernel_.emplace(std::move(decoded_.code));
-    numbers_ = set_up(launch_, assumed_integer, assumed_integer);
-    profile = following::surveyor(*kernel_, launch_).profile();
-    faults = following::faults_in_code(*profile);
+    look(assumed_integer);
+    // Where threads divide the work by the size of the grid, only a small one leaves each more than one item.
+    const auto by_grid = [](const following::use_profile& u) {
+      return (u.origins & following::from_grid) != 0;
+    };
+    if (!code().required_cluster && std::any_of(profile->uses.begin(), profile->uses.end(), by_grid)) {
+      const double scattered = scattered_waste();
+      look(1);
+      if (scattered_waste() <= scattered + least_waste) look(assumed_integer);
+    }
     count_accesses();
     list_findings();
   }
@@ -114,8 +121,7 @@ class assumed_launch {
         parts.push_back(fmt::format("{} for argument{} {}", number, arguments.size() > 1 ? "s" : "",
                                     fmt::join(arguments, ", ")));
     }
-    if ((f.origins & following::from_grid) != 0)
-      parts.push_back(fmt::format("a grid of {}", assumed_integer));
+    if ((f.origins & following::from_grid) != 0) parts.push_back(fmt::format("a grid of {}", launch_.grid.x));
     if ((f.origins & following::from_forced_code) != 0) parts.emplace_back("that the branch to it is taken");
     return fmt::to_string(fmt::join(parts, ", and "));
   }
@@ -158,6 +164,19 @@ class assumed_launch {
     launch = {grid, surveyed.launched.block, code().required_cluster.value_or(1), 0, decoded_.memory};
     sass::write_driver_constants(code(), launch, units_);
     return assume_arguments(code(), types_, launch.memory, integer);
+  }
+
+  void look(const extents& grid) {
+    numbers_ = set_up(launch_, grid, assumed_integer);
+    profile = following::surveyor(*kernel_, launch_).profile();
+    faults = following::faults_in_code(*profile);
+  }
+
+  [[nodiscard]] double scattered_waste() const {
+    double waste = 0;
+    for (const following::fault& f : faults)
+      waste += f.text.id == "uncoalesced" || f.text.id == "lost_vector" ? f.waste : 0;
+    return waste;
   }
 
   void count_accesses() {

@@ -138,8 +138,8 @@ inline void find_lost_vectors(const launch_profile& p, const std::vector<std::ve
     };
     found.push_back(
         {text, g.instruction(p),
-         fmt::format("{} takes {} pieces of {} bytes, where one of {} would do", g.subject(p), pieces, bytes,
-                     pieces * bytes),
+         fmt::format("{} takes {} pieces of {} bytes, where one of {} bytes would do", g.subject(p), pieces,
+                     bytes, pieces * bytes),
          fmt::format("use a type that is aligned to {} bytes, such as {}", pieces * bytes,
                      pieces * bytes == 16 ? "float4" : "float2"),
          g.total.sectors * (1 - 1.0 / pieces) / total_of(p, memory_space::global, &tally::sectors), g.origins,
@@ -184,7 +184,7 @@ inline std::string advice_on_banks(const std::optional<bank_remedy>& padded,
                                    const std::optional<bank_remedy>& swizzled, const use_group& array,
                                    std::ptrdiff_t by_data) {
   if (!padded && !swizzled)
-    return "no padding or XOR swizzle serves all of its array's accesses: change which lane goes where";
+    return "no small padding or XOR swizzle serves all of its array's accesses: change which lane goes where";
   std::string advice;
   const auto left = [&array](const bank_remedy& r) {
     return r.total <= 1.001 * array.total.least_passes

@@ -77,8 +77,8 @@ inline void find_double_precision(const launch_profile& p, std::vector<fault>& f
     found.push_back(
         {text, line.arithmetic,
          fmt::format("values are widened to double and narrowed again, in {} instructions", own.size()),
-         "write literals as floats (0.3f), and call the float functions (sinf)", line.times / all.times, 0,
-         mend});
+         "write literals and variables as floats (0.3f), and call the float functions (sinf)",
+         line.times / all.times, 0, mend});
   }
 }
 
