@@ -22,7 +22,20 @@ io::detail::check_inputs inputs_of(const check_options& o) {
   if (!in.every_kernel && in.budgets.empty() && o.target.header.empty())
     refuse(o.files[0], ": there is nothing to check; give --baseline, --budgets, or a launch a \"budget\"");
   if (in.launches.empty() && !o.target.header.empty()) refuse("--header needs a file of launches");
+  if (std::isnan(o.target.tolerance)) refuse("--tolerance must be a number");
   return in;
+}
+
+void require_distinct_files(const check_options& o) {
+  std::set<std::filesystem::path> used;
+  for (const std::string& path : o.target.binaries)
+    used.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path)));
+  for (const std::string& path : {o.files.empty() ? "" : o.files[0], o.target.budgets, o.baseline.file,
+                                  o.baseline.sarif, o.target.header, o.target.cache}) {
+    if (!path.empty() &&
+        !used.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second)
+      refuse(path, ": is given for two purposes");
+  }
 }
 
 void write_header(const std::filesystem::path& path, const io::detail::target_reading& read) {
@@ -33,26 +46,22 @@ void write_header(const std::filesystem::path& path, const io::detail::target_re
   io::replace_if_changed({path, io::detail::launches_header(path.stem().string(), launches)});
 }
 
-/// Keeps what the old one has for other devices.
-void update_baseline(const std::string& path, const io::detail::check_inputs& in,
+/// Keeps what `old` has for other devices.
+void update_baseline(const std::string& path, io::detail::baseline old, const io::detail::check_inputs& in,
                      const io::detail::target_reading& read) {
-  io::detail::baseline whole;
-  try {
-    io::detail::baseline old = io::detail::read_baseline(path, "");
-    whole = report::detail::take_other_targets(old, in.devices);
-  } catch (const error&) {  // there is none yet, or it is being replaced because it is damaged
-  }
-  const io::detail::baseline now = report::detail::baseline_of(read);
-  whole.compiler = now.compiler;
-  whole.kernels.insert(whole.kernels.end(), now.kernels.begin(), now.kernels.end());
-  whole.launches.insert(whole.launches.end(), now.launches.begin(), now.launches.end());
-  io::detail::write_baseline(path, whole);
+  const io::detail::baseline others =
+      old.take_if([&in](const io::detail::baseline_entry& e) { return !in.has_target(e.target); });
+  io::detail::baseline now = io::detail::baseline_of(read);
+  now.kernels.insert(now.kernels.end(), others.kernels.begin(), others.kernels.end());
+  now.launches.insert(now.launches.end(), others.launches.begin(), others.launches.end());
+  io::detail::write_baseline(path, now);
 }
 
 io::detail::check_report check_target(const check_options& o) {
   const io::detail::check_inputs in = inputs_of(o);
-  std::optional<io::detail::baseline> before;
-  if (!o.baseline.update) before = load_baseline(o.baseline);
+  std::optional<io::detail::baseline> before = load_baseline(o.baseline);
+  if (before && before->is_of_reports())
+    refuse(o.baseline.file, ": is a baseline of `rafter resources`; give this check a file of its own");
   compiled_target target(in);
   const io::detail::target_reading read = target.read(o.target.cache);
   const auto diagnose = [&target](const std::set<std::string>& keys) { return target.diagnose(keys); };
@@ -60,9 +69,14 @@ io::detail::check_report check_target(const check_options& o) {
 
   report::detail::kernel_check check(in, read);
   check.tolerance = o.target.tolerance / 100;
+  if (read.is_debug_build() && o.baseline.update)
+    refuse("code that was built with -G is not optimised, so it makes no baseline");
+  if (read.is_debug_build())
+    return {{{io::detail::severity::warning, "unread",
+              "code that was built with -G is not optimised, so nothing is checked"}}};
   if (o.baseline.update) {
     io::detail::check_report report = check.finish(diagnose, "the baseline is");
-    if (report.passes()) update_baseline(o.baseline.file, in, read);
+    if (report.passes()) update_baseline(o.baseline.file, std::move(*before), in, read);
     report.examined += report.passes() ? " written" : " left as it was";
     return report;
   }
@@ -78,6 +92,7 @@ io::detail::check_report check_target(const check_options& o) {
 }  // namespace
 
 int check_binary(const check_options& o) {
+  require_distinct_files(o);
   const std::string place = !o.baseline.file.empty() ? o.baseline.file : o.target.binaries[0];
   const io::detail::check_report report = reported(o.baseline, place, [&] { return check_target(o); });
   if (o.json) print(io::detail::to_json(report));

@@ -35,11 +35,13 @@ compiled_target::compiled_target(const io::detail::check_inputs& in)
 compiled_target::~compiled_target() = default;
 
 io::detail::target_reading compiled_target::read(const std::string& cache) {
-  io::detail::target_reading cached = io::detail::read_cache(cache);
+  io::detail::target_reading cached;
+  if (std::filesystem::is_regular_file(cache))
+    cached = io::detail::from_cache(io::within(cache, [&] { return io::detail::read_bytes(cache); }));
   const std::string key = cached.key;
   io::detail::target_reading now = reader_->read(std::move(cached));
   if (!cache.empty() && (now.key != key || now.fresh > 0))
-    io::replace_files({{cache, io::dump(io::detail::to_json(now))}});
+    io::replace_files({{cache, io::detail::cache_text(now)}});
   return now;
 }
 

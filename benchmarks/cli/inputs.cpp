@@ -1,5 +1,6 @@
 #include "cli/inputs.hpp"
 
+#include <rafter/io/architecture_names.hpp>
 #include <rafter/io/launch_flags.hpp>
 
 namespace rafter::cli {
@@ -7,6 +8,9 @@ namespace rafter::cli {
 any_device load_device(const std::string& given) {
   if (given.empty())
     refuse("--device is required: an id from `rafter devices`, or a file that `rafter calibrate` wrote");
+  if (io::known_architecture(given) != nullptr && !std::filesystem::exists(given))
+    refuse("unknown device '", given,
+           "', which is an architecture; `rafter devices` lists the cards of each");
   return io::load_device(given);
 }
 

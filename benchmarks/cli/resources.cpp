@@ -22,9 +22,12 @@ io::detail::check_report check_reports(const resources_options& o) {
   const std::vector<compiled_resources> kernels = io::read_resource_reports(o.files, o.arch, warnings);
   std::vector<io::allowance> allowances;
   for (const std::string& text : o.allowances) allowances.push_back(io::parse_allowance(text));
-  const std::optional<io::detail::baseline> before =
-      o.baseline.update ? io::detail::baseline_of(kernels, o.compiler) : load_baseline(o.baseline);
-  if (o.baseline.update) io::detail::write_baseline(o.baseline.file, *before);
+  std::optional<io::detail::baseline> before = load_baseline(o.baseline);
+  if (before &&
+      (!before->launches.empty() || (!before->kernels.empty() && before->kernels[0].held.contains("code"))))
+    refuse(o.baseline.file, ": is a baseline of `rafter check`; give this check a file of its own");
+  if (o.baseline.update)
+    io::detail::write_baseline(o.baseline.file, before.emplace(io::detail::baseline_of(kernels, o.compiler)));
   if (!o.header.empty())
     io::replace_if_changed(
         {o.header, io::resources_header(kernels, std::filesystem::path(o.header).stem().string())});

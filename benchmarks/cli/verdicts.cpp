@@ -2,10 +2,13 @@
 
 #include <rafter/report/check_text.hpp>
 
+#include "cli/outputs.hpp"
+
 namespace rafter::cli {
 
 std::optional<io::detail::baseline> load_baseline(const baseline_flags& flags) {
   if (flags.file.empty()) return std::nullopt;
+  if (flags.update) return io::detail::read_for_update(flags.file, warn);
   return io::detail::read_baseline(flags.file, flags.hint.empty() ? "--update writes it." : flags.hint);
 }
 

@@ -10,7 +10,7 @@
 
 namespace rafter::cli {
 
-/// Nothing where none is given.
+/// Nothing where none is given. For an update, it is the one to be replaced.
 std::optional<io::detail::baseline> load_baseline(const baseline_flags& flags);
 
 /// Runs `check` and writes its SARIF, even after bad input. Results that have no file are put in `place`.

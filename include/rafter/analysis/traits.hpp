@@ -13,11 +13,13 @@ enum class trait {
   matrix_units,
   doubles,
   local_memory,
+  many_atomics,
   crowded_atomics
 };
 
 /// It is worse to gain one of these, and worse to lose any other.
-inline constexpr auto costly_traits = set_of<trait::doubles, trait::local_memory, trait::crowded_atomics>;
+inline constexpr auto costly_traits =
+    set_of<trait::doubles, trait::local_memory, trait::many_atomics, trait::crowded_atomics>;
 
 }  // namespace detail
 
@@ -29,6 +31,7 @@ struct names<detail::trait> {
                                            "matrix instructions",
                                            "double precision",
                                            "local memory",
+                                           "global atomics in most lanes",
                                            "atomics of many lanes on one address"};
 };
 

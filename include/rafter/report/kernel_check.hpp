@@ -16,35 +16,17 @@ using io::detail::kernel_reading;
 /// The lines and costs behind the readings that have these keys.
 using diagnoser = std::function<std::map<std::string, diagnosis>(const std::set<std::string>& keys)>;
 
-inline baseline baseline_of(const io::detail::target_reading& read) {
-  baseline b{read.compiler};
-  for (const kernel_reading& r : read.all) (r.is_launch() ? b.launches : b.kernels).push_back(r.entry);
-  return b;
-}
-
-/// Moves the entries of the devices and architectures that are not checked this time into a baseline of their
-/// own.
-inline baseline take_other_targets(baseline& b, const std::vector<gpu>& devices) {
-  baseline others;
-  for (const auto& list : io::detail::baseline_lists) {
-    std::erase_if(b.*list.entries, [&](const baseline_entry& e) {
-      const bool checked = std::any_of(devices.begin(), devices.end(), [&e](const gpu& d) {
-        return e.target == d.id || e.target == d.arch.name;
-      });
-      if (!checked) (others.*list.entries).push_back(e);
-      return !checked;
-    });
-  }
-  return others;
-}
-
 class kernel_check {
  public:
   double tolerance = 0.02;
 
   kernel_check(const io::detail::check_inputs& in, const io::detail::target_reading& read)
-      : in_(in), read_(read), now_(baseline_of(read)) {
+      : in_(in), read_(read), now_(io::detail::baseline_of(read)) {
     for (const std::string& warning : read.warnings) say(severity::warning, "unread", warning);
+    for (const io::detail::named_launch& l : in.launches) {
+      if (std::none_of(in.devices.begin(), in.devices.end(), [&l](const gpu& d) { return l.runs_on(d); }))
+        say(severity::warning, "unread", l.name + " is only for other devices, so it is not checked");
+    }
     for (const kernel_reading& r : read.all) {
       for (const std::string& warning : r.warnings)
         say(severity::warning, "unread", title_of(r) + ": " + warning);
@@ -63,7 +45,8 @@ class kernel_check {
   void hold_to(baseline before, const std::filesystem::path& file) {
     file_ = {intern(file.string()), 1};
     before_ = std::move(before);
-    const baseline others = take_other_targets(before_, in_.devices);
+    const baseline others =
+        before_.take_if([this](const baseline_entry& e) { return !in_.has_target(e.target); });
     held_to_.emplace_back("the baseline");
     if (const std::size_t n = others.kernels.size() + others.launches.size(); n > 0)
       say(severity::note, "unread",
@@ -86,7 +69,7 @@ class kernel_check {
   /// What stands in for a baseline where there are no launches.
   void require_no_faults() {
     held_to_.emplace_back("having no fault");
-    for (const kernel_reading& r : read_.all) hold_entry(faultless_, r, title_of(r));
+    for (const kernel_reading& r : read_.all) hold_new(r, title_of(r));
   }
 
   void hold_budgets() {
@@ -101,11 +84,11 @@ class kernel_check {
           return other.id == b.device && (r.is_launch() ? &other == &d : other.arch.name == d.arch.name);
         };
         if (!b.device.empty() && std::none_of(in_.devices.begin(), in_.devices.end(), is_meant)) continue;
-        io::within("the budget of " + io::excerpt(b.pattern), [&] { hold_budget(b, r, d); });
+        io::within(title_of(r) + ": the budget of " + io::excerpt(b.pattern), [&] { hold_budget(b, r, d); });
         limits += b.limits.size();
       }
       if (!applies && !b.of_launch)
-        say(severity::error, "vanished",
+        say(severity::error, "budget",
             fmt::format("'{}' has a budget, but names no {}: was it renamed?", b.pattern,
                         in_.launches.empty() ? "kernel" : "launch"));
       if (!b.device.empty() && !in_.has_device(b.device))
@@ -178,25 +161,29 @@ class kernel_check {
       if (r.is_launch() != launches) continue;
       const baseline_entry* const old = pairs.earlier(*e);
       if (old != nullptr) {
-        const bool renamed = io::detail::family_of(old->name) != io::detail::family_of(e->name);
+        const bool renamed =
+            io::detail::identity::without_parameters(*old) != io::detail::identity::without_parameters(*e);
         if (renamed) renamed_.push_back(title_of(r));
         if (!launches || names_same_lambda(*old, *e))
           hold_entry(*old, r,
-                     title_of(r) + (renamed ? fmt::format(" (once {})", io::excerpt(old->name, 200)) : ""));
+                     title_of(r) + (renamed ? fmt::format(" (in the place of {})",
+                                                          io::excerpt(without_signature(old->name), 200))
+                                            : ""));
       } else if (added.contains(&*e) && launches) {
         say(severity::error, "new", title_of(r) + " is not in the baseline", file_);
       } else if (added.contains(&*e)) {
         new_.push_back(title_of(r));
-        hold_entry(faultless_, r, title_of(r) + " (not in the baseline)");
+        hold_new(r, title_of(r) + " (not in the baseline)");
       }
       ++e;
     }
     for (const auto& group : pairs.confused)
       say(severity::error, "namesakes", io::detail::confusion_text(group), file_);
     for (const baseline_entry* gone : pairs.vanished)
-      say(severity::error, "vanished",
+      say(io::detail::is_library_kernel(gone->name) ? severity::note : severity::error, "vanished",
           fmt::format(
-              "{} is in the baseline, but {}", gone->title(),
+              "{} on {} is in the baseline, but {}",
+              io::excerpt(launches ? gone->name : without_signature(gone->name), 200), gone->target,
               launches ? "no longer among the launches" : "was not compiled, and no kernel takes its place"),
           file_);
   }
@@ -217,6 +204,10 @@ class kernel_check {
     return false;
   }
 
+  void hold_new(const kernel_reading& r, const std::string& title) {
+    if (!io::detail::is_library_kernel(r.entry.name)) hold_entry(faultless_, r, title);
+  }
+
   void hold_entry(const baseline_entry& old, const kernel_reading& r, const std::string& title) {
     const io::detail::entry_change change =
         io::within(file_.file, [&] { return io::detail::entry_comparison(old, r, tolerance).compare(); });
@@ -224,6 +215,9 @@ class kernel_check {
       say(severity::warning, "guessed",
           fmt::format("{}: its counts now rest on a guess ({}); `rafter predict` shows the line", title,
                       change.new_guesses));
+    if (change.does_less)
+      say(severity::warning, "launch_changed",
+          title + ": its launch now covers less data, so its counts cannot be compared; update the baseline");
     if (change.partly_held && &old != &faultless_) partly_held_.push_back(title);
     if (r.is_launch() && !change.same_model) other_model_.push_back(title);
     if (change.fails) {
@@ -278,10 +272,10 @@ class kernel_check {
                 : fmt::format("; it takes {}, bound by {}{}", time, name_of(v.bound),
                               c.mended.value > 0 ? fmt::format(", and {} without this", c.mended) : "");
         say(severity::error, "budget",
-            fmt::format("{}: its budget is {}, but {} {} is predicted: {}{}", title_of(r),
+            fmt::format("{}: its budget is {}, but the prediction is {}{}: {}{}", title_of(r),
                         report::text(v.tested), in_unit(v.tested.on, v.predicted),
-                        v.tested.on == metric::bound ? "pressure on it" : std::string(name_of(v.tested.on)),
-                        c.evidence, cost),
+                        v.tested.on == metric::bound ? " of the busiest resource's time" : "", c.evidence,
+                        cost),
             c.where.line != 0 ? c.where : found.start, c.fix);
       });
     }
@@ -299,7 +293,7 @@ class kernel_check {
                       named < titles.size() ? fmt::format(" and {} more", titles.size() - named) : "", what));
     };
     note(severity::warning, "new", new_,
-         "not in the baseline, so held only to having no fault; update the baseline");
+         "not in the baseline, so held at most to having no fault; update the baseline");
     note(severity::warning, "older", partly_held_,
          "the baseline lacks some figures, which are not held; update it");
     note(severity::note, "model", other_model_,

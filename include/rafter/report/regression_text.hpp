@@ -16,7 +16,7 @@ using io::detail::moved_figure;
 using io::detail::severity;
 
 inline std::string text(const moved_figure& f) {
-  if (f.key == "time_s") return "no count is worse";
+  if (f.key == "time_s") return "it is slower, though no count has grown";
   return fmt::format("{} {} from {} to {}", f.key, f.now > f.before ? "rose" : "fell", f.before, f.now);
 }
 
@@ -47,6 +47,27 @@ inline constexpr count_sources sources_of_counts[] = {
     {"instructions", "lost_vector divergent", "instruction_mix", ""},
     {"time_s", "dependent_loads divergent", "", ""}};
 
+/// What usually lies behind a part or a trait whose name starts so.
+inline std::string likely_source(std::string_view name) {
+  constexpr std::pair<std::string_view, const char*> sources[] = {
+      {"selects",
+       "a small array with a computed index, which becomes a chain of selects, or a call of a precise maths "
+       "function"},
+      {"overhead",
+       "a small array with a computed index, a division or a remainder, or a call of a precise maths "
+       "function"},
+      {"divisions", "a division, a remainder, a square root, or a call of a precise maths function"},
+      {"branches",
+       "a loop that is no longer unrolled, a new condition, or a call of a precise maths function"},
+      {"local", "a call of printf or of a precise maths function, or an array with a computed index"},
+      {"f64", "a variable, a literal or a maths function of type double"},
+      {"double", "a variable, a literal or a maths function of type double"}};
+  for (const auto& [start, source] : sources) {
+    if (name.starts_with(start)) return std::string("look for ") + source;
+  }
+  return "";
+}
+
 class regression_writer {
  public:
   /// `title` says which kernel this is, and perhaps what it is held to.
@@ -61,15 +82,20 @@ class regression_writer {
         d_(d) {}
 
   std::vector<diagnostic> write() {
-    launched_ ? write_launch() : write_kernel();
+    if (!launched_) {
+      write_kernel();
+    } else if (old_.text("code") == now_.text("code") && old_.text("launch") != now_.text("launch") &&
+               !change_.counts.empty()) {
+      say("launch_changed", text(change_.counts), {found_.start, "the code is the same"}, cost_in_launch({}));
+    } else if (change_.counts.empty()) {
+      write_faults();
+    } else {
+      write_launch();
+    }
     return std::move(said_);
   }
 
  private:
-  static constexpr const char* selects_fix =
-      "look for a small array with a computed index, which the compiler reads through a chain of selects, or "
-      "for a new division";
-
   /// The largest degree first. A lesser fault on the same line is mostly its consequence.
   [[nodiscard]] std::vector<moved_figure> worst_faults() const {
     std::vector<moved_figure> faults = change_.faults;
@@ -130,16 +156,15 @@ class regression_writer {
     const time_span time(*now_.figure("time_s"));
     const std::string launch = old_.text("launch").empty() || old_.text("launch") == now_.text("launch")
                                    ? ""
-                                   : "its launch has changed too; ";
-    if (!change_.same_model && c.mended.value > 0)
+                                   : "its launch has changed; ";
+    const bool compares = change_.same_model && !change_.does_less;
+    if (!compares && c.mended.value > 0)
       return fmt::format("{}the predicted time is {}, and {} without this", launch, time,
                          std::min(time, c.mended));
-    if (!change_.same_model) return fmt::format("{}the predicted time is {}", launch, time);
+    if (!compares) return fmt::format("{}the predicted time is {}", launch, time);
     const time_span before(*old_.figure("time_s"));
-    return fmt::format(
-        "{}{}the predicted time goes from {} to {}", launch,
-        time < (1 + model::rules::least_gain) * before ? "other work hides this for now, and " : "", before,
-        time);
+    return fmt::format("{}the predicted time goes from {} to {}{}", launch, before, time,
+                       time < (1 + model::rules::least_gain) * before ? ", since other work hides this" : "");
   }
 
   /// Those that grew most for their size, of those that add something to the count's growth.
@@ -160,15 +185,52 @@ class regression_writer {
     };
     std::stable_sort(parts.begin(), parts.end(),
                      [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
-    if (parts.empty()) return found_.dearest;
+    if (parts.empty() ||
+        (sources.count == "global_atomic_sectors" && found_.dearest.id == "contended_atomics"))
+      return found_.dearest;
     cause c = cause_of(parts[0].key);
     c.evidence = fmt::format("the {} cost more each; most are on this line", parts[0].key);
     std::erase_if(parts, [&](const moved_figure& f) { return !std::get<0>(rank(f)); });
     parts.resize(std::min(parts.size(), most_named));
-    if (!parts.empty()) c.evidence = text(parts, "; ") + ", with most of the first on this line";
     if (parts.size() == 1) c.evidence = text(parts) + ", most of them on this line";
-    if (!parts.empty() && parts[0].key.starts_with("selects")) c.fix = selects_fix;
+    if (parts.size() > 1)
+      c.evidence = fmt::format("{} (this line has most of the {})", text(parts, "; "), parts[0].key);
+    if (!parts.empty()) c.fix = likely_source(parts[0].key);
     return c;
+  }
+
+  /// Whether the fault can have raised that count, and by so much.
+  [[nodiscard]] bool explains(const moved_figure& fault, const moved_figure& count,
+                              const count_sources& sources) const {
+    const std::string id(io::detail::id_of_fault(fault.key));
+    const bool other_way = (io::contains(count.key, "load") && !io::contains(fault.key, "load from")) ||
+                           (io::contains(count.key, "store") && !io::contains(fault.key, "store to"));
+    const bool too_mild =
+        (count.key.ends_with("sectors") && count.before > 0 && count.ratio() > 4 * fault.now) ||
+        (id == "double_precision" && cause_of(fault.key).waste * fault.now < 0.1);
+    return io::contains(fmt::format(" {} ", sources.faults), " " + id + " ") && !other_way && !too_mild;
+  }
+
+  /// The count that grew most is taken to be behind the others. Any work adds instructions, so they must grow
+  /// twice as much.
+  [[nodiscard]] const count_sources* leading_count() const {
+    const count_sources* lead = nullptr;
+    double most = 0;
+    for (const count_sources& sources : sources_of_counts) {
+      const moved_figure* const count = worse(sources.count);
+      if (count == nullptr || count->ratio() <= most ||
+          (count->key == "instructions" && count->ratio() < 2 * most - 1))
+        continue;
+      lead = &sources;
+      most = count->ratio();
+    }
+    return lead;
+  }
+
+  [[nodiscard]] const moved_figure* worse(std::string_view count) const {
+    const auto found = std::find_if(change_.counts.begin(), change_.counts.end(),
+                                    [&](const moved_figure& f) { return f.key == count; });
+    return found != change_.counts.end() ? &*found : nullptr;
   }
 
   void write_launch() {
@@ -180,46 +242,28 @@ class regression_writer {
     };
     std::vector<blamed> causes;
     std::vector<moved_figure> left = change_.counts;
-    const auto take = [&left](std::string_view count, std::vector<moved_figure>& into) {
-      std::copy_if(left.begin(), left.end(), std::back_inserter(into),
-                   [&](const moved_figure& f) { return f.key == count; });
-      std::erase_if(left, [&](const moved_figure& f) { return f.key == count; });
-    };
-    const auto is_worse = [this](std::string_view count) {
-      return std::any_of(change_.counts.begin(), change_.counts.end(),
-                         [&](const moved_figure& f) { return f.key == count; });
+    const auto take = [&](std::string_view count, blamed& by) {
+      if (std::erase_if(left, [&](const moved_figure& f) { return f.key == count; }) > 0)
+        by.counts.push_back(*worse(count));
     };
     for (const count_sources& sources : sources_of_counts) {
-      for (const moved_figure& f : is_worse(sources.count) ? worst_faults() : std::vector<moved_figure>()) {
+      const moved_figure* const count = worse(sources.count);
+      for (const moved_figure& f : worst_faults()) {
         const std::string id(io::detail::id_of_fault(f.key));
-        const cause c = cause_of(f.key);
-        const bool other_way = (io::contains(sources.count, "load") && !io::contains(f.key, "load from")) ||
-                               (io::contains(sources.count, "store") && !io::contains(f.key, "store to"));
-        if (!io::contains(fmt::format(" {} ", sources.faults), " " + id + " ") || other_way ||
+        if (count == nullptr || !explains(f, *count, sources) ||
             (io::detail::is_usual_fault(id) && !causes.empty()))
           continue;
-        auto same = std::find_if(causes.begin(), causes.end(),
-                                 [&](const blamed& b) { return b.why.where == c.where && b.rule == id; });
-        take(sources.count,
-             (same != causes.end() ? *same : causes.emplace_back(blamed{id, c, f.key})).counts);
+        const cause c = cause_of(f.key);
+        const auto same = std::find_if(causes.begin(), causes.end(), [&](const blamed& b) {
+          return b.why.where == c.where && b.rule == id;
+        });
+        take(sources.count, same != causes.end() ? *same : causes.emplace_back(blamed{id, c, f.key}));
       }
     }
-    // Of counts that no fault explains, the one that grew most is taken to be behind the others.
-    const count_sources* lead = nullptr;
-    double most = 0;
-    for (const count_sources& sources : sources_of_counts) {
-      for (const moved_figure& f : left) {
-        if (f.key != sources.count || (f.key == "instructions" && most > 1.25 * f.ratio()) ||
-            f.ratio() <= most)
-          continue;
-        if (f.key != "instructions" || lead == nullptr) lead = &sources;
-        most = f.ratio();
-      }
-    }
-    if (causes.empty() && lead != nullptr)
-      take(lead->count, causes.emplace_back(blamed{std::string(lead->count), grown_parts(*lead)}).counts);
-    if (is_worse("resident_blocks") && (causes.empty() || now_.text("limited_by") == "shared"))
-      take("resident_blocks", causes.emplace_back(blamed{"resident_blocks", lost_blocks()}).counts);
+    if (const count_sources* const lead = leading_count(); causes.empty() && lead != nullptr)
+      take(lead->count, causes.emplace_back(blamed{std::string(lead->count), grown_parts(*lead)}));
+    if (worse("resident_blocks") != nullptr && (causes.empty() || now_.text("limited_by") == "shared"))
+      take("resident_blocks", causes.emplace_back(blamed{"resident_blocks", lost_blocks()}));
     if (causes.empty()) causes.push_back({left[0].key, found_.dearest});
     causes[0].counts.insert(causes[0].counts.end(), left.begin(), left.end());
     for (const blamed& b : causes) {
@@ -235,7 +279,7 @@ class regression_writer {
     if (!found_.description || without.value == 0) return "only a launch can show its cost in time";
     const double ratio = predict(*found_.description, d_).time / without;
     return ratio < 1 + model::rules::least_gain
-               ? "on an assumed launch, other work hides its cost in time"
+               ? "on an assumed launch other work hides its cost, but a real one may show it"
                : fmt::format("on an assumed launch, it makes the kernel take {} more time",
                              percent(ratio - 1));
   }
@@ -259,16 +303,21 @@ class regression_writer {
             ? "sectors"
             : (id == "lost_vector" ? "requests"
                                    : (id == "bank_conflicts" ? "shared passes" : "constant passes"));
-    return text(moved_figure{what, std::max(1.0, f.before), f.now}) + " times the least";
+    return text(moved_figure{what, std::max(1.0, f.before), f.now}) + " times what its bytes need";
   }
 
-  void write_kernel() {
+  void write_faults() {
     for (const moved_figure& f : worst_faults()) {
       const cause c = cause_of(f.key);
       if (is_said(c)) continue;
-      say(io::detail::id_of_fault(f.key), degree_text(f), c, cost_on_assumed_launch(c.mended));
+      say(io::detail::id_of_fault(f.key), degree_text(f), c,
+          launched_ ? cost_in_launch(c) : cost_on_assumed_launch(c.mended));
       note_other_lines(f.key);
     }
+  }
+
+  void write_kernel() {
+    write_faults();
     if (!said_.empty()) return;  // the rest most likely follows from the fault
     for (const auto t : change_.traits) {
       const bool gained = rafter::detail::costly_traits.has(t);
@@ -276,18 +325,21 @@ class regression_writer {
           t == rafter::detail::trait::wide_stores
               ? "global stores"
               : (t == rafter::detail::trait::matrix_units ? "f32 arithmetic" : "global loads");
+      cause c = cause_of(std::string(gained ? name_of(t) : nearest));
+      c.fix = gained ? likely_source(name_of(t)) : "";
       say(gained ? "gained_cost" : "lost_feature",
           fmt::format(
               fmt::runtime(gained ? "it now uses {}, and did not before" : "it used {}, and no longer does"),
               name_of(t)),
-          cause_of(std::string(gained ? name_of(t) : nearest)), cost_on_assumed_launch({}));
+          c, cost_on_assumed_launch({}));
     }
     if (said_.empty() && change_.overhead)
       say("overhead",
-          fmt::format("instructions that neither move data nor do real arithmetic rose from {} to {} for "
-                      "each that does",
-                      digits(change_.overhead->before), digits(change_.overhead->now)),
-          {cause_of("overhead").where, "most are on this line", selects_fix}, cost_on_assumed_launch({}));
+          fmt::format(
+              "integer and control instructions rose from {} to {} per 100 of floating point and memory",
+              digits(100 * change_.overhead->before), digits(100 * change_.overhead->now)),
+          {cause_of("overhead").where, "most are on this line", likely_source("overhead")},
+          cost_on_assumed_launch({}));
     if (said_.empty())
       say("resident_blocks", text(change_.counts), lost_blocks(),
           cost_on_assumed_launch(time_with_old_resources()));

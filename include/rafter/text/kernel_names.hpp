@@ -39,10 +39,22 @@ inline std::string_view template_of(std::string_view name) {
   return name.substr(0, name.find('<'));
 }
 
-/// Demangled, and short enough to read in a diff.
+/// A user cannot mend these, and they come and go with the algorithms that are called.
+inline bool is_library_kernel(std::string_view name) {
+  return template_of(name).starts_with("cub::") || template_of(name).starts_with("thrust::");
+}
+
+/// Those that linking the device runtime brings.
+inline bool is_runtime_kernel(std::string_view name) {
+  return template_of(name) == "memcpy_3d_device" || template_of(name) == "memset_3d_device";
+}
+
+/// Demangled, short enough to read in a diff, and the same whichever architectures CUB is built for.
 inline std::string stored_name(std::string_view symbol_or_name) {
   constexpr std::size_t longest = 400;
-  std::string name = demangle(symbol_or_name);
+  std::string name = without_namespaces(demangle(symbol_or_name), [](std::string_view scope) {
+    return contains(scope, "_SM_") && is_versioned_namespace(scope);
+  });
   if (name.size() <= longest) return name;
   const std::string family = family_of(name);
   if (family.size() <= longest) return name;

@@ -2,6 +2,7 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <functional>
 #include <map>
 
 #include <fmt/format.h>
@@ -49,6 +50,22 @@ struct baseline {
   std::string compiler{};  ///< empty if it is not known
   std::vector<baseline_entry> kernels{};
   std::vector<baseline_entry> launches{};
+
+  /// Else it is of machine code.
+  [[nodiscard]] bool is_of_reports() const {
+    return !kernels.empty() && kernels[0].held.contains("spill_bytes");
+  }
+
+  /// Moves the entries that pass a test into a baseline of their own.
+  template <std::predicate<const baseline_entry&> Test>
+  baseline take_if(Test test) {
+    baseline taken;
+    for (const auto list : {&baseline::kernels, &baseline::launches}) {
+      std::copy_if((this->*list).begin(), (this->*list).end(), std::back_inserter(taken.*list), test);
+      std::erase_if(this->*list, test);
+    }
+    return taken;
+  }
 };
 
 struct baseline_list {
@@ -115,7 +132,9 @@ inline json parse_large_json(std::string_view text) { return parse_checked(text,
 /// `how_to_write` is a sentence for the user who has none.
 inline baseline read_baseline(const std::filesystem::path& path, std::string_view how_to_write) {
   return within(path.string(), [&] {
-    if (!std::filesystem::exists(path)) refuse("there is no baseline yet. ", how_to_write);
+    if (!std::filesystem::exists(path) ||
+        (std::filesystem::is_regular_file(path) && std::filesystem::is_empty(path)))
+      refuse("there is no baseline yet. ", how_to_write);
     const std::string text = read_text(path);
     if (contains(text, "\n<<<<<<< ") || text.starts_with("<<<<<<< "))
       refuse("has an unresolved merge conflict. ", how_to_write);
@@ -125,21 +144,35 @@ inline baseline read_baseline(const std::filesystem::path& path, std::string_vie
   });
 }
 
+/// What an update is about to replace. One of rafter's that is damaged, as by a merge, is kept as FILE.old,
+/// of which `warn` is told. Any other file is refused.
+inline baseline read_for_update(const std::filesystem::path& path,
+                                const std::function<void(const std::string&)>& warn) {
+  if (!std::filesystem::is_regular_file(path) || std::filesystem::file_size(path) == 0) return {};
+  try {
+    return read_baseline(path, "");
+  } catch (const error& e) {
+    const std::string text = within(path.string(), [&] { return read_text(path); });
+    if (!contains(excerpt(text, 200), fmt::format("{{\"format\": {}, \"", format_version)) ||
+        !contains(excerpt(text, 400), "\"kernels\": ["))
+      refuse(e.what(), "; it is no baseline that this rafter wrote, so it is left as it was");
+    replace_files({{path.string() + ".old", text}});
+    warn(path.string() + " cannot be read, so it is kept as " + path.filename().string() +
+         ".old, and nothing is taken over from it");
+    return {};
+  }
+}
+
 /// If this fails or is interrupted, the old file stays whole.
 inline void write_baseline(const std::filesystem::path& path, const baseline& b) {
-  namespace fs = std::filesystem;
   const std::string text = text_of(b);
-  within(path.string(), [&] {
-    if (text.size() > limits::file_bytes)
-      refuse("would pass the limit of ", limits::file_bytes >> 20U, " MiB, so it is left as it was");
-    if (!fs::is_regular_file(path)) return;
-    std::string start;
-    std::ifstream in = open_input(path);
-    text_decoder(in).read(start);
-    if (!trim(start).empty() && trim(start) != "{}" && !contains(start, "\"kernels\":"))
-      refuse("is no baseline, so it is left as it was");
-  });
-  replace_if_changed({fs::is_symlink(path) ? fs::weakly_canonical(path) : path, text});
+  if (text.size() > limits::file_bytes)
+    refuse(path.string(), ": would pass the limit of ", limits::file_bytes >> 20U,
+           " MiB, so it is left as it was");
+  std::error_code left_to_the_write;
+  std::filesystem::create_directories(path.parent_path(), left_to_the_write);
+  replace_if_changed(
+      {std::filesystem::is_symlink(path) ? std::filesystem::weakly_canonical(path) : path, text});
 }
 
 }  // namespace rafter::io::detail

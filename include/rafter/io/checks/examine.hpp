@@ -52,6 +52,7 @@ inline kernel_reading read_launch(const compiled_launch& launch, const gpu& d) {
   for (const auto& [name, count] : describing::count_names)
     held["counts"][name] = tidy(std::round(counts.*count));
   held["dram_bytes"] = tidy(std::round(predicted.dram.total().value));
+  held["footprint"] = tidy(std::round(predicted.footprint.value));
   held["time_s"] = tidy(std::stod(fmt::format("{:.4g}", predicted.time.value)));
   held["faults"] = as_group(following::degrees_of(faults_in_launch(p)));
   held["instruction_mix"] = as_group(following::instruction_mix(p));
@@ -121,7 +122,7 @@ inline diagnosis diagnose(const compiled_launch& launch, const gpu& d) {
   diagnosis found;
   add_causes(found, faults_in_launch(p), code, [&](const following::fault& f) {
     return cause{code.instructions[f.instruction].where, f.evidence, f.fix,
-                 following::time_without(f, p, k, d)};
+                 following::time_without(f, p, k, d), f.waste};
   });
   for (const following::count_parts& parts :
        {following::instruction_mix(p), following::sectors_by_buffer(p)}) {
@@ -129,12 +130,14 @@ inline diagnosis diagnose(const compiled_launch& launch, const gpu& d) {
       found.causes.emplace(key, cause{code.instructions[part.instruction].where});
   }
   const explanation e = launch.explain(p, k);
-  if (!e.ledger.empty())
-    found.dearest = {e.ledger[0].where,
-                     fmt::format("the busiest line is this one, with {}", e.ledger[0].label)};
+  if (!e.ledger.empty()) found.dearest = {e.ledger[0].where, "this is its busiest line"};
   if (!e.findings.empty() && !e.findings[0].note) {
     const finding& f = e.findings[0];
-    found.dearest = {f.where.line != 0 ? f.where : found.start, evidence_of(f), std::string(f.fix), f.after,
+    found.dearest = {f.where.line != 0 ? f.where : found.start,
+                     evidence_of(f),
+                     std::string(f.fix),
+                     f.after,
+                     0,
                      std::string(f.id)};
   }
   return found;

@@ -47,13 +47,18 @@ struct check_inputs {
     return std::any_of(devices.begin(), devices.end(), [id](const gpu& d) { return d.id == id; });
   }
 
+  [[nodiscard]] bool has_target(std::string_view id_or_arch) const {
+    return std::any_of(devices.begin(), devices.end(),
+                       [&](const gpu& d) { return d.id == id_or_arch || d.arch.name == id_or_arch; });
+  }
+
   void read_launches(const std::filesystem::path& path) {
     launches_file = path;
     within(path.string(), [&] {
       json list = read_json(path);
       if (list.is_object()) list = json::array({list});
       if (!list.is_array() || list.empty())
-        refuse("must be a list of launches in brackets; `rafter kernels --template` prints one to fill in");
+        refuse("must be a list of one or more launches; `rafter kernels --template` prints one to fill in");
       std::map<std::string, std::string> by_identifier;
       for (const json& j : list) {
         within(fmt::format("launch {}", launches.size() + 1), [&] {
@@ -111,6 +116,9 @@ struct check_inputs {
     in.optional("entry", l.entry, as_text);
     in.each("devices", [&](const json& id) { l.devices.push_back(known_device(as_text(id))); });
     if (j.contains("budget")) within("budget", [&] { add_budget(l.name, j["budget"], true); });
+    for (const char* key : {"format", "binary", "flags", "launch", "arguments", "symbols", "cache", "budget"})
+      in.with(key, [](const json& /*later*/) {});
+    in.finish();
     l.kernel = j;
     for (const char* key : {"name", "entry", "devices", "budget", "binary"}) l.kernel.erase(key);
     return l;

@@ -44,6 +44,11 @@ inline std::string parameters(const baseline_entry& e) {
 }
 inline std::string launched_kernel(const baseline_entry& e) { return std::string(e.text("kernel")); }
 inline std::string launch(const baseline_entry& e) { return std::string(e.text("launch")); }
+inline std::string figures(const baseline_entry& e) {
+  json held = e.held;
+  for (const char* key : {"code", "file", "kernel"}) held.erase(key);
+  return held.empty() ? "" : parameters(e) + dump(held);
+}
 inline std::string anything(const baseline_entry& /*e*/) { return "*"; }
 
 /// What survives a new release of a library, another build folder and a new lambda.
@@ -56,8 +61,8 @@ inline constexpr pairing_rule same_name[] = {{name_and_code, pairing_rule::alike
 inline constexpr pairing_rule renamed[] = {
     {code, pairing_rule::alike},        {launched_kernel, pairing_rule::in_order},
     {launch, pairing_rule::alone},      {without_parameters, pairing_rule::in_order},
-    {function, pairing_rule::in_order}, {parameters, pairing_rule::alone},
-    {anything, pairing_rule::alone}};
+    {function, pairing_rule::in_order}, {figures, pairing_rule::alike},
+    {parameters, pairing_rule::alone},  {anything, pairing_rule::alone}};
 
 }  // namespace identity
 

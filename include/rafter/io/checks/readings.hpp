@@ -26,7 +26,15 @@ struct target_reading {
   std::vector<std::string> warnings{};
   std::size_t left_out = 0;  ///< kernels that have no launch, and were not asked for
   std::size_t fresh = 0;     ///< readings that the cache lacked
+
+  [[nodiscard]] bool is_debug_build() const { return contains(compiler, "-G"); }
 };
+
+inline baseline baseline_of(const target_reading& read) {
+  baseline b{read.compiler};
+  for (const kernel_reading& r : read.all) (r.is_launch() ? b.launches : b.kernels).push_back(r.entry);
+  return b;
+}
 
 /// Where in the source something of a reading comes from. It is only looked up after a failure.
 struct cause {
@@ -34,6 +42,7 @@ struct cause {
   std::string evidence{};
   std::string fix{};
   time_span mended{};  ///< the time without it; 0 if that is not known
+  double waste = 0;    ///< a fault's share of its count
   std::string id{};    ///< of a finding that is no fault in the code
 };
 
@@ -44,7 +53,8 @@ struct diagnosis {
   std::optional<dynamic_kernel> description{};  ///< on an assumed launch, where none was given
 };
 
-inline json to_json(const target_reading& t) {
+/// JSON, after a line with its digest.
+inline std::string cache_text(const target_reading& t) {
   json j{{"key", t.key},
          {"compiler", t.compiler},
          {"warnings", t.warnings},
@@ -53,13 +63,15 @@ inline json to_json(const target_reading& t) {
   for (const kernel_reading& r : t.all)
     j["all"].push_back(json::array({r.key, r.entry.name, r.entry.target, r.entry.held, r.description,
                                     r.slight_faults, r.warnings, r.accesses}));
-  return j;
+  const std::string text = dump(j);
+  return digest().add(text).text() + "\n" + text;
 }
 
-/// Empty if the file is missing or damaged, since all that it holds can be read again.
-inline target_reading read_cache(const std::filesystem::path& path) {
+/// Empty if the text is damaged or another release's, since all that it holds can be read again.
+inline target_reading from_cache(std::string_view text) {
+  if (const std::string_view sum = take_line(text); sum != digest().add(text).text()) return {};
   try {
-    json j = json::parse(std::ifstream(path, std::ios::binary));
+    json j = json::parse(text);
     target_reading t{j.at("key"), j.at("compiler"), {}, j.at("warnings"), j.at("left_out")};
     for (json& r : j.at("all"))
       t.all.push_back(

@@ -25,6 +25,7 @@ struct entry_change {
   bool better = false;
   bool partly_held = false;  ///< the entry is older than one of its keys
   bool same_model = false;   ///< so that times and DRAM bytes can be compared
+  bool does_less = false;    ///< its launch has changed to one over less data, so lower counts prove nothing
   std::string new_guesses{};
 };
 
@@ -89,11 +90,21 @@ class entry_comparison {
 
     const double time = *now_.figure("time_s");
     const double time_before = old_.figure("time_s").value_or(0);
-    const bool unchanged = old_.text("code") == now_.text("code") &&
-                           old_.text("launch") == now_.text("launch") && change_.counts.empty();
+    const bool same_kernel =
+        old_.text("code") == now_.text("code") && old_.text("launch") == now_.text("launch");
     change_.same_model = time_before > 0 && old_.text("model") == now_.text("model");
+    if (same_kernel && old_.held.contains("model") && old_.text("model") != now_.text("model"))
+      change_ = {};  // only rafter differs
     change_.fails = !change_.counts.empty();
-    if (!change_.same_model || unchanged) return;
+    change_.does_less = old_.text("launch") != now_.text("launch") &&
+                        *now_.figure("footprint") < 0.75 * old_.figure("footprint").value_or(0);
+    if (change_.does_less) {
+      std::erase_if(change_.faults, [](const moved_figure& f) { return is_usual_fault(f.key); });
+      change_.fails = change_.fails || !change_.faults.empty();
+      change_.better = false;
+      return;
+    }
+    if (!change_.same_model || (same_kernel && change_.counts.empty())) return;
     if (*now_.figure("dram_bytes") > least_dram_bytes)
       hold("dram_bytes", old_.figure("dram_bytes"), *now_.figure("dram_bytes"));
     weigh({"time_s", time_before, time});
@@ -102,12 +113,12 @@ class entry_comparison {
   /// Waiting for loads in turn, or for one address, shows in no count, and so the time speaks for it.
   void weigh(const moved_figure& time) {
     constexpr double slower = 1.1;
-    constexpr double far_slower = 1.25;
+    const double far_slower = change_.better ? 1.5 : 1.25;
     constexpr double gain = model::rules::least_gain;
     const bool only_blocks = change_.counts.size() == 1 && change_.counts[0].key == "resident_blocks";
     if (change_.counts.empty() && time.ratio() > slower) {
       change_.counts.push_back(time);
-      change_.fails = !change_.faults.empty() || time.ratio() > far_slower;
+      change_.fails = time.ratio() > far_slower;
       change_.better = false;
     } else if (time.ratio() < 1 - gain && change_.new_guesses.empty()) {  // else the gain may be the guess
       change_.fails = false;
@@ -140,7 +151,8 @@ class entry_comparison {
 
   void compare_kernels() {
     const std::optional<figures> faults = old_.group("faults");
-    faults ? compare_faults(*faults) : void(change_.partly_held = true);
+    change_.partly_held = !faults;
+    if (faults) compare_faults(*faults);
     const bool mended = change_.better;
     for (const auto t : every<rafter::detail::trait>()) {
       const bool has = contains(now_.text("uses"), name_of(t));

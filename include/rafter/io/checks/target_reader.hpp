@@ -22,12 +22,14 @@ inline std::string stamp_of(const std::filesystem::path& path) {
 
 class target_reader {
  public:
-  explicit target_reader(const check_inputs& in) : in_(in) {}
+  explicit target_reader(const check_inputs& in) : in_(in) {
+    for (const gpu& d : in.devices) models_[&d] = model_of(d);
+  }
 
   /// `cached` is what this returned in an earlier build.
   target_reading read(target_reading cached) {
     digest inputs = digest().add(settings_).add(in_.every_kernel ? "all" : "");
-    for (const gpu& d : in_.devices) inputs.add(model_of(d));
+    for (const gpu& d : in_.devices) inputs.add(models_.at(&d));
     for (const named_launch& l : in_.launches)
       inputs.add(l.name).add(l.entry).add(fmt::to_string(fmt::join(l.devices, " "))).add(digest_with_data(l));
     bool has_source = false;  // whose headers may have changed
@@ -45,7 +47,11 @@ class target_reader {
     std::vector<kernel_reading> all(tasks_.size());
     for (std::size_t i = 0; i < tasks_.size(); ++i) {
       const auto found = known.find(tasks_[i].key);
-      found != known.end() ? void(all[i] = *found->second) : missing.push_back(&tasks_[i]);
+      if (found != known.end()) {
+        all[i] = *found->second;
+      } else {
+        missing.push_back(&tasks_[i]);
+      }
     }
     run(missing,
         [&](const task& t, const sass::listing& listed) { all[index_of(t)] = reading_of(t, listed); });
@@ -120,14 +126,14 @@ class target_reader {
     std::map<std::string_view, std::set<std::string_view>> launched;  // symbols, by architecture
     for (const gpu& d : in_.devices) {
       cuda_binary& binary = open(d);
-      const std::string model = model_of(d);
+
       for (const named_launch& l : in_.launches) {
         if (!l.runs_on(d)) continue;
         const placed_kernel k =
             within(in_.launches_file.string() + ": " + excerpt(l.name) + ": " + binaries_name(),
                    [&] { return find_entry(binary, l.entry); });
         launched[d.arch.name].insert(k.symbol->name);
-        add({&d, &binary, k, &l, l.name + model + digest_with_data(l)});
+        add({&d, &binary, k, &l, l.name + models_.at(&d) + digest_with_data(l)});
       }
     }
     std::set<std::string_view> planned;
@@ -135,12 +141,18 @@ class target_reader {
       if (!planned.insert(d.arch.name).second) continue;
       const cuda_binary& binary = open(d);
       for (const placed_kernel& k : binary.best_kernels()) {
-        if (!k.unit->compiler.empty()) compilers.insert(k.unit->compiler);
-        if (launched[d.arch.name].contains(k.symbol->name)) continue;
-        in_.every_kernel ? add({&d, &binary, k, nullptr, std::string(d.arch.name)}) : void(++whole_.left_out);
+        if (launched[d.arch.name].contains(k.symbol->name) || is_runtime_kernel(demangle(k.symbol->name)))
+          continue;
+        if (in_.every_kernel) {
+          add({&d, &binary, k, nullptr, std::string(d.arch.name)});
+        } else {
+          ++whole_.left_out;
+        }
       }
     }
     if (tasks_.empty()) refuse(in_.launches_file.string(), ": no launch is for these devices");
+    for (const task& t : tasks_) compilers.insert(t.kernel.unit->compiler);
+    compilers.erase("");
     whole_.compiler = fmt::to_string(fmt::join(compilers, " and "));
   }
 
@@ -171,6 +183,10 @@ class target_reader {
       whole_.warnings.push_back(fmt::format(
           "{} of the kernels, such as {}, {} no code for {} and cannot be checked on it", absent.size(),
           excerpt(source_name(absent[0])), absent.size() == 1 ? "has" : "have", d.arch.name));
+    for (const std::string& object :
+         binaries_.size() == 1 ? binary.objects_without_code() : std::vector<std::string>())
+      whole_.warnings.push_back(object +
+                                " has no machine code until it is linked, so its kernels are not checked");
     return binary;
   }
 
@@ -218,7 +234,7 @@ class target_reader {
       json held{{"kernel", stored_name(symbol)}};
       held.update(r.entry.held);
       held["launch"] = digest().add(dump(t.launch->kernel)).text();
-      held["model"] = model_of(*t.device);
+      held["model"] = models_.at(t.device);
       r.entry.held = std::move(held);
     }
     return r;
@@ -253,6 +269,7 @@ class target_reader {
   const std::string settings_ =
       fmt::format("{} {}", stamp_of("/proc/self/exe"), in_.block ? dump(to_json(*in_.block)) : "");
   std::map<std::string_view, cuda_binary> binaries_;  ///< by architecture
+  std::map<const gpu*, std::string> models_;
   std::vector<task> tasks_;
   target_reading whole_;
 };

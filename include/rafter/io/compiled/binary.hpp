@@ -156,9 +156,9 @@ class cuda_binary {
     sort_units();
   }
 
-  /// The symbols of those that have only machine code that the device cannot run.
+  /// The symbols of those that have only code that the device cannot run.
   std::vector<std::string> kernels_of_other_targets() {
-    std::set<std::string> symbols;
+    std::set<std::string> symbols = other_kernels_;
     for (const auto& [fat, names] : other_cubins_) {
       for (const std::filesystem::path& file : extracted(fat, "-xelf", names)) {
         for (const kernel_symbol& k : summarise_cubin(read_bytes(file)).kernels) symbols.insert(k.name);
@@ -166,6 +166,22 @@ class cuda_binary {
     }
     for (const placed_kernel& k : best_kernels()) symbols.erase(k.symbol->name);
     return {symbols.begin(), symbols.end()};
+  }
+
+  /// The objects, alone or in an archive, that have only NVVM's code for link-time optimisation.
+  [[nodiscard]] std::vector<std::string> objects_without_code() const {
+    std::vector<std::string> names;
+    for (const std::filesystem::path& fat : fat_files_) {
+      const std::string headers = run_cuda_tool("cuobjdump", {fat.string()});
+      for (std::string_view rest = headers; !rest.empty();) {
+        const std::string_view one = rest.substr(0, rest.find("\nmember ", 1));
+        const std::string_view member = sass::between(one, "member ", ":\n");
+        if (contains(one, "Fatbin nvvm") && !contains(one, "Fatbin elf") && !contains(one, "Fatbin ptx"))
+          names.push_back(member.empty() ? fat.string() : std::string(member));
+        rest.remove_prefix(one.size());
+      }
+    }
+    return names;
   }
 
   /// Of at least these kernels, and what they call. Several threads may ask at once.
@@ -218,12 +234,15 @@ class cuda_binary {
 
   void add_cubin(const std::filesystem::path& file) {
     cubin_summary s = summarise_cubin(read_bytes(file));
-    if (runs(s.target))
-      units.push_back({.target = s.target,
-                       .linked = s.linked,
-                       .kernels = std::move(s.kernels),
-                       .file = file,
-                       .compiler = s.compiler});
+    if (!runs(s.target)) {
+      for (const kernel_symbol& k : s.kernels) other_kernels_.insert(k.name);
+      return;
+    }
+    units.push_back({.target = s.target,
+                     .linked = s.linked,
+                     .kernels = std::move(s.kernels),
+                     .file = file,
+                     .compiler = s.compiler});
   }
 
   /// Empty if the text is no PTX, in which .version comes first.
@@ -239,7 +258,6 @@ class cuda_binary {
   }
 
   void add_ptx(std::string text, const std::filesystem::path& file) {
-    if (!runs(target_of(text), true)) return;
     code_unit unit{std::string(target_of(text)), true, {}, file, true, std::move(text)};
     unit.compiler = compiler_in(unit.ptx);
     const std::string whole = digest().add(unit.ptx).text();
@@ -249,7 +267,8 @@ class cuda_binary {
       if (!name.empty() && line.starts_with('.'))
         unit.kernels.push_back({.name = std::string(name), .digest = whole});
     }
-    units.push_back(std::move(unit));
+    if (runs(unit.target, true)) return units.push_back(std::move(unit));
+    for (const kernel_symbol& k : unit.kernels) other_kernels_.insert(k.name);
   }
 
   void add_text(std::string text) {
@@ -356,6 +375,7 @@ class cuda_binary {
   int folders_ = 0;
   std::vector<std::filesystem::path> fat_files_;  ///< which may hold several targets, and PTX
   std::vector<std::pair<std::filesystem::path, std::string>> other_cubins_;  ///< the ends of their names
+  std::set<std::string> other_kernels_;  ///< that have been seen in code for other devices
   bool has_ptx_ = false;
 };
 
