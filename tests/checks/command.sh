@@ -27,7 +27,8 @@ run 0 with '.launches[0].counts.global_store_sectors /= 1.01'
 run 0 with '.launches[0] |= (.counts.instructions /= 2 | .time_s *= 1.04)'
 says 'instructions rose .* the predicted time goes from' 'can be tightened'
 run 1 with '.launches[0] |= (.counts.instructions /= 2 | .time_s *= 1.02)'
-run 1 with '.launches[0] |= (.counts.instructions /= 2 | .time_s *= 2 | .model = "another")'
+run 1 with '.launches[0] |= (.counts.instructions /= 2 | .time_s *= 2 | .model = "another" | .code = "edited")'
+run 0 with '.launches[0] |= (.counts.instructions /= 2 | .model = "another")'
 run 0 with '.launches[0] |= (.dram_bytes /= 2 | .time_s /= 2)'
 run 0 with '.launches[0] |= (.dram_bytes /= 2 | .time_s /= 2 | .code = "edited" | .model = "another")'
 run 1 with '.launches[0] |= (.dram_bytes /= 2 | .code = "edited")'
@@ -55,6 +56,19 @@ grep -q 'cannot launch' bad.sarif || fail "the SARIF does not have the refusal"
 run fails bash -c 'ulimit -f 1 && "$@"' - "$rafter" check launches.json --binary k.sass -d h100-sxm -d gh200 --baseline good.json --update
 run 2 check --baseline launches.json --update
 says 'is no baseline'
+run 2 check launches.json --baseline good.json --cache good.json
+says 'two purposes'
+for other in '{"name": "mine", "kernels": ["a.cu"]}' '{"format": 2, "kernels": []}' 'notes'; do
+  echo "$other" >other.json
+  run 2 check --baseline other.json --update
+  [[ $(<other.json) == "$other" ]] || fail "$other was replaced"
+done
+sed '2i <<<<<<< HEAD' both.json >merged.json && cp merged.json conflict.json
+run 2 check launches.json --baseline merged.json
+says 'merge conflict'
+run 0 check launches.json --baseline merged.json --update
+says 'kept as merged.json.old'
+cmp merged.json.old conflict.json
 cmp good.json kept.json && cmp launches.json launches.kept
 
 # The cache.
@@ -64,8 +78,11 @@ run 0 check launches.json --baseline good.json --cache cache.json
 says ' 0 read afresh'
 sed 's/\[32, 128\]/[32, 64]/' launches.json >half.json
 run 0 check half.json --baseline good.json --cache cache.json
-says ' 1 read afresh' 'can be tightened'
-head -c 100 cache.json >cut.json
+says ' 1 read afresh' 'warning: .*covers less data'
+jq '.launches[0].faults = {}' good.json >b.json
+run 1 check half.json --baseline b.json
+says 'transpose.cu:5: error: .*uncoalesced'
+sed 's/"counts"/"cnts"/' cache.json >cut.json
 run 0 check launches.json --baseline good.json --cache cut.json
 
 # No limit is dropped.
@@ -84,6 +101,10 @@ echo '{"items": 1e9, "budget": {"max_time_s": null, "max_uops": 4}, "ops": [{"op
 run 2 "$rafter" check null.json -d t4
 says 'max_time_s is null'
 run 0 "$rafter" predict null.json -d t4
+run 2 check launches.json --baseline good.json --tolerance nan
+jq '. + [.[0] | .name = "elsewhere" | .devices = ["t4"]]' launches.json >two.json
+run 0 check two.json --baseline good.json
+says 'warning: elsewhere is only for other devices'
 for flag in --max-cycles --max-uops --budget --min-vector-bits; do
   run 2 "$rafter" check "$root/tests/examples/transpose.json" -d t4 $flag ""
   says 'the value is empty'
@@ -97,6 +118,9 @@ run 0 "$rafter" resources old.log --baseline r.json --update --compiler "NVIDIA 
 run 1 "$rafter" resources new.log --baseline r.json --compiler "NVIDIA 13.0" --brief
 head -n 1 errors | grep -q 'compiler has changed from NVIDIA 12.4 to NVIDIA 13.0' || fail "$(cat errors)"
 says 'old1 on sm_80 is in the baseline.*nearest is new1' 'examined 2 kernels in 1 report; held to the baseline: 4 errors'
+run 2 check --baseline r.json
+says 'is a baseline of `rafter resources`'
+run 2 "$rafter" resources old.log --baseline good.json --update
 { head -c 17000000 /dev/zero | tr '\0' ' ' && cat r.json; } >large.json
 run 0 "$rafter" resources old.log --baseline large.json
 echo "ptxas info : (C7510) Potential Performance Loss: wgmma is serialized in the function '_Z1kv'" >>old.log

@@ -46,11 +46,42 @@ run 1 check "${both[@]}"
 head -n 1 errors | grep -q 'compiler has changed from CUDA 11.8.89 to CUDA [0-9]' || fail "$(cat errors)"
 says 'other.cu:1: error: fill on sm_90'
 
+sed 's/each<.*>"/fill"/; s/{"fields": .\(.*\)].]}]/\1]}]/' launches.json >fill.json
+run 2 check fill.json "${both[@]}"
+says '2 different kernels named fill'
+
+# Calling another function changes only a relocation. A kernel that is added leaves the others as they were.
+cat >calls.cu <<'END'
+__device__ void dense(float* x), sparse(float* x);
+__global__ void first(float* x) { CALLED(x); }
+__global__ void second(float* x) { OTHER(x); }
+END
+echo '__device__ void dense(float* x) { x[threadIdx.x] = 1; } __device__ void sparse(float* x) { x[threadIdx.x * 64] = 1; }' >called.cu
+compile called -rdc=true && compile calls -rdc=true -DCALLED=dense -DOTHER=sparse
+run 0 check --binary calls.o --binary called.o --baseline calls.json --update
+compile calls -rdc=true -DCALLED=sparse -DOTHER=sparse
+run 1 check --binary calls.o --binary called.o --baseline calls.json
+says 'called.cu:1: error: first on sm_90'
+echo '__global__ void one(float* x) { x[threadIdx.x] = 1; }' >grows.cu && compile grows
+run 0 check --binary grows.o
+echo '__global__ void two(float* x) { x[threadIdx.x] = 2; }' >>grows.cu && compile grows
+run 0 check --binary grows.o
+says 'examined 2 kernels .* 1 read afresh'
+
+nvcc -gencode arch=compute_90,code=lto_90 -DSTEP=32 -dc other.cu -o lto.o
+nvcc -gencode arch=compute_100,code=compute_100 -DSTEP=32 -c other.cu -o later.o
+run 0 check --binary grows.o --binary lto.o --binary later.o
+says 'warning: .*lto.o has no machine code' 'warning: .*fill, has no code for sm_90'
+nvcc -arch=sm_90 -G -c grows.cu
+run 0 check --binary grows.o --baseline b.json
+says 'warning: .*-G.*nothing is checked'
+run 2 check --binary grows.o --baseline b.json --update
+
 # One member of an archive has only PTX, and then only code for another card.
 sed -i 's/fill/spread/' other.cu
 nvcc -lineinfo -gencode arch=compute_80,code=compute_80 -DSTEP=32 -c other.cu && ar rc lib.a each.o other.o
 run 1 check --binary lib.a --baseline b.json
-says 'other.cu:1: error: spread on sm_90 \(once fill'
+says 'other.cu:1: error: spread on sm_90 \(in the place of fill'
 nvcc -gencode arch=compute_80,code=sm_80 -DSTEP=32 -c other.cu && ar rc lib.a other.o
 run 1 check --binary lib.a --baseline b.json
 says 'warning: .*spread, has no code for sm_90' 'fill.* is in the baseline, but was not compiled'

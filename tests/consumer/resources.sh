@@ -36,6 +36,8 @@ if [[ $1 == nvcc ]]; then
     run fails cmake --build build --target ${target}_check_resources
     says 'decode.*rose to 16384 from the allowed 1024' 'examined 2 kernels in 1 report'
   done
+  run 0 cmake --build build --target kernels_check_resources
+  says 'in 1 report;'
   find build -name '*.o.resources' -delete
   run fails cmake --build build --target kernels_check_resources
   says 'kernels.cu.o has GPU code|report is missing'

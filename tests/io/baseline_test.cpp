@@ -86,6 +86,14 @@ TEST_CASE("a renamed kernel is followed where only one can be meant") {
   CHECK(paired({"void t<16>(int)|1", "b(int)|2"}, {"ns::b(long)|3", "void t<32>(int)|4"}, true) == "10");
   CHECK(paired({"a(int)|1", "b(char)|2"}, {"c(char)|3", "d(int)|4"}, true) == "10");
   CHECK(paired({"a(int)|1", "b(int)|2"}, {"c(int)|3", "d(int)|4"}, true) == "++");
+
+  std::vector<baseline_entry> before = entries_named({"a(int)|1", "b(int)|2"});
+  std::vector<baseline_entry> now = entries_named({"c(int)|3", "d(int)|4"});
+  before[0].held["registers"] = now[1].held["registers"] = 10;
+  before[1].held["registers"] = now[0].held["registers"] = 20;
+  io::detail::pairing by_figures(before, now);
+  by_figures.follow_renames();
+  CHECK(by_figures.earlier(now[0]) == &before[1]);
 }
 
 TEST_CASE("a baseline is sorted, and is read as it was written") {

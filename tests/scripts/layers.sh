@@ -13,7 +13,7 @@ for row in "${rows[@]}"; do
     for header in $(find "$folder" -type f); do
       if forwards "$header"; then
         if grep -vE '^(//|#pragma once$|#include <|$)' "$header"; then fail "$header does more than forward"; fi
-      elif grep -E '^#include <rafter/' "$header" | grep -vE "<rafter/(${above}${folder})/"; then
+      elif grep -E '^#include <rafter/' "$header" | grep -vE "<rafter/((${above}${folder})/|version.hpp)"; then
         fail "$header includes from a later row"
       fi
     done

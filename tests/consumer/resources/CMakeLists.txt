@@ -21,6 +21,7 @@ if(CMAKE_CUDA_COMPILER)
     rafter_check_resources(linked ALLOW "*: shared=1024")
     rafter_check_resources(listed ALLOW "*: shared=1024")
     target_link_libraries(linked PRIVATE part kernels_resources)
+    target_link_libraries(kernels PRIVATE $<$<BOOL:OFF>:part>)
   endif()
 endif()
 
