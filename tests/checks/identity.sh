@@ -54,14 +54,17 @@ says '2 different kernels named fill'
 cat >calls.cu <<'END'
 __device__ void dense(float* x), sparse(float* x);
 __global__ void first(float* x) { CALLED(x); }
-__global__ void second(float* x) { OTHER(x); }
+static __device__ float seen;
+__global__ void second(float* x) { OTHER(x), ++seen; }
 END
 echo '__device__ void dense(float* x) { x[threadIdx.x] = 1; } __device__ void sparse(float* x) { x[threadIdx.x * 64] = 1; }' >called.cu
 compile called -rdc=true && compile calls -rdc=true -DCALLED=dense -DOTHER=sparse
 run 0 check --binary calls.o --binary called.o --baseline calls.json --update
-compile calls -rdc=true -DCALLED=sparse -DOTHER=sparse
-run 1 check --binary calls.o --binary called.o --baseline calls.json
-says 'called.cu:1: error: first on sm_90'
+for fresh in 2 0; do
+  compile calls -rdc=true -DCALLED=sparse -DOTHER=dense
+  run 1 check --binary calls.o --binary called.o --baseline calls.json
+  says 'called.cu:1: error: first on sm_90' " $fresh read afresh"
+done
 echo '__global__ void one(float* x) { x[threadIdx.x] = 1; }' >grows.cu && compile grows
 run 0 check --binary grows.o
 echo '__global__ void two(float* x) { x[threadIdx.x] = 2; }' >>grows.cu && compile grows

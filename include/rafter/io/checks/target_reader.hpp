@@ -157,7 +157,12 @@ class target_reader {
   }
 
   void add(task t) {
-    t.key = digest().add(settings_).add(t.key).add(t.kernel.symbol->name).add(t.kernel.symbol->digest).text();
+    t.key = digest()
+                .add(settings_)
+                .add(t.key)
+                .add(demangle(t.kernel.symbol->name))
+                .add(t.kernel.symbol->digest)
+                .text();
     tasks_.push_back(std::move(t));
   }
 

@@ -11,8 +11,7 @@
 #include <map>
 
 #include <rafter/base/error.hpp>
-#include <rafter/text/digest.hpp>
-#include <rafter/text/words.hpp>
+#include <rafter/text/demangle.hpp>
 
 namespace rafter::io::detail {
 
@@ -98,7 +97,8 @@ void for_each_attribute(std::string_view records, Use use) {
 }
 
 /// A kernel's own sections end in its name, and its own attributes begin with its symbol's index. Variables
-/// and separate functions are `common` to all. Indices change when a kernel is added, so they do not count.
+/// and separate functions are `common` to all. Indices change when a kernel is added, and with -rdc static
+/// symbols change in every build, so only demangled names count.
 inline void digest_kernels(std::vector<kernel_symbol>& kernels, const std::vector<elf_section>& sections,
                            const std::vector<std::string_view>& symbols, digest common) {
   std::map<std::string_view, digest> own;
@@ -112,7 +112,8 @@ inline void digest_kernels(std::vector<kernel_symbol>& kernels, const std::vecto
     if (!is_info && !contains(s.name, ".text.") && !contains(s.name, ".nv.constant") &&
         !contains(s.name, ".nv.global") && !contains(s.name, ".nv.shared"))
       continue;
-    digest& d = digest_for(s.name.substr(s.name.rfind('.') + 1));
+    const std::string_view last_word = s.name.substr(s.name.rfind('.') + 1);
+    digest& d = digest_for(last_word);
     if (is_info) {
       for_each_attribute(s.contents, [&](std::string_view name, std::string_view value) {
         constexpr std::string_view parameter_bank = "\x0a";
@@ -126,11 +127,11 @@ inline void digest_kernels(std::vector<kernel_symbol>& kernels, const std::vecto
       for (std::size_t at = 0; at + bytes <= s.contents.size(); at += bytes) {
         constexpr std::size_t before_symbol = 12;  // the offset and the type
         d.add(s.contents.substr(at, before_symbol))
-            .add(symbol_at(ELF64_R_SYM(record_at<Elf64_Rel>(s.contents, at).r_info)));
+            .add(demangle(symbol_at(ELF64_R_SYM(record_at<Elf64_Rel>(s.contents, at).r_info))));
         d.add(s.contents.substr(at + sizeof(Elf64_Rel), bytes - sizeof(Elf64_Rel)));
       }
     } else {
-      d.add(s.name).add(s.contents).add(std::to_string(s.header.sh_size));
+      d.add(demangle(last_word)).add(s.contents).add(std::to_string(s.header.sh_size));
     }
   }
   for (kernel_symbol& k : kernels) k.digest = own[k.name].add(common.text()).text();
@@ -166,7 +167,7 @@ inline cubin_summary summarise_cubin(std::string_view bytes) {
       if (symbol.st_shndx == SHN_UNDEF) continue;
       if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) {
         const bool is_variable = !name.starts_with('.') && !name.starts_with('$') && symbol.st_size > 0;
-        if (is_variable) common.add(name).add(std::to_string(symbol.st_value));
+        if (is_variable) common.add(demangle(name)).add(std::to_string(symbol.st_value));
       } else if ((symbol.st_other & is_entry) != 0) {
         const bool is_own = ELF64_ST_BIND(symbol.st_info) != STB_WEAK && symbol.st_shndx < sections.size();
         summary.kernels.push_back(
