@@ -1,4 +1,6 @@
 // rafter check --binary
+#include <future>
+
 #include <rafter/io/kernel_cpp.hpp>
 #include <rafter/report/kernel_check.hpp>
 
@@ -59,11 +61,12 @@ void update_baseline(const std::string& path, io::detail::baseline old, const io
 
 io::detail::check_report check_target(const check_options& o) {
   const io::detail::check_inputs in = inputs_of(o);
-  std::optional<io::detail::baseline> before = load_baseline(o.baseline);
-  if (before && before->is_of_reports())
-    refuse(o.baseline.file, ": is a baseline of `rafter resources`; give this check a file of its own");
+  auto loading = std::async(std::launch::async, load_baseline, o.baseline);
   compiled_target target(in);
   const io::detail::target_reading read = target.read(o.target.cache);
+  std::optional<io::detail::baseline> before = loading.get();
+  if (before && before->is_of_reports())
+    refuse(o.baseline.file, ": is a baseline of `rafter resources`; give this check a file of its own");
   const auto diagnose = [&target](const std::set<std::string>& keys) { return target.diagnose(keys); };
   if (!o.target.header.empty()) write_header(o.target.header, read);
 

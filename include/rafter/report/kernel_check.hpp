@@ -209,6 +209,7 @@ class kernel_check {
   }
 
   void hold_entry(const baseline_entry& old, const kernel_reading& r, const std::string& title) {
+    if (old.held == r.entry.held) return;
     const io::detail::entry_change change =
         io::within(file_.file, [&] { return io::detail::entry_comparison(old, r, tolerance).compare(); });
     if (!change.new_guesses.empty())

@@ -26,7 +26,9 @@ struct numbered_name {
   }
 };
 
-inline bool has_lambda(std::string_view name) { return !numbered_name(name).numbers.empty(); }
+inline bool has_lambda(std::string_view name) {
+  return contains(name, "#") && !numbered_name(name).numbers.empty();
+}
 
 /// What is left of a name without its libraries' versions and its lambdas' numbers.
 inline std::string family_of(std::string_view name) {

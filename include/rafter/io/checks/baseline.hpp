@@ -88,6 +88,7 @@ inline baseline as_baseline(const json& j) {
     in.each(list.key, [&](const json& entry) {
       static_cast<void>(object_reader(entry));
       baseline_entry& e = (b.*list.entries).emplace_back();
+      e.held.get_ref<json::object_t&>().reserve(entry.size());
       for (const auto& item : entry.items()) {
         const json& value = item.value();
         if (item.key() == list.name_key) {

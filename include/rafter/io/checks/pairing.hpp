@@ -21,8 +21,9 @@ struct pairing_rule {
 
 namespace identity {
 
-inline std::string with_code(const std::string& name, const baseline_entry& e) {
-  return e.text("code").empty() ? "" : name + std::string(e.text("code"));
+inline std::string with_code(std::string name, const baseline_entry& e) {
+  const std::string_view code = e.text("code");
+  return code.empty() ? "" : std::move(name.append(code));
 }
 inline std::string name_and_code(const baseline_entry& e) { return with_code(e.name, e); }
 inline std::string family_and_code(const baseline_entry& e) { return with_code(family_of(e.name), e); }
@@ -82,8 +83,8 @@ class pairing {
 
   pairing(const std::vector<baseline_entry>& before, const std::vector<baseline_entry>& now)
       : vanished(sorted(before)), added(sorted(now)) {
-    for (const pairing_rule& rule : identity::same_name) apply(rule);
-    for (namesakes& group : groups(identity::family)) confused.push_back(std::move(group));
+    for (const pairing_rule& rule : identity::same_name)
+      confused = apply(rule);  // the last rule's doubts stand
     for (const namesakes& group : confused) {
       taken_.insert(group.before.begin(), group.before.end());
       taken_.insert(group.now.begin(), group.now.end());
@@ -125,11 +126,11 @@ class pairing {
   /// Those that are left, by key and target, where both sides have some.
   [[nodiscard]] std::vector<namesakes> groups(std::string (*key)(const baseline_entry&)) const {
     std::vector<namesakes> all;
-    std::unordered_map<std::string, std::size_t> place;
+    std::unordered_map<std::string, std::size_t> place(vanished.size());
     for (std::size_t i = 0; i < vanished.size() && !added.empty(); ++i) {
-      const std::string own = key(*vanished[i]);
+      std::string own = key(*vanished[i]);
       if (own.empty()) continue;
-      const auto [at, is_new] = place.try_emplace(own + '\n' + vanished[i]->target, all.size());
+      const auto [at, is_new] = place.try_emplace(std::move(own) + '\n' + vanished[i]->target, all.size());
       (is_new ? all.emplace_back() : all[at->second]).before.push_back(vanished[i]);
     }
     for (std::size_t i = 0; i < added.size() && !all.empty(); ++i) {
@@ -140,22 +141,29 @@ class pairing {
     return all;
   }
 
-  void apply(const pairing_rule& rule) {
+  /// Returns the groups that it could not decide.
+  std::vector<namesakes> apply(const pairing_rule& rule) {
+    std::vector<namesakes> undecided;
     for (const auto& [before, now] : groups(rule.key)) {
       // Two kernels of one name have no order. A report without code lists them in its own.
       const bool ordered = now.size() == 1 || now[0]->name != now[1]->name || now[0]->text("code").empty();
       const bool decided =
           before.size() == now.size() && (rule.pairs == pairing_rule::in_order ? ordered : now.size() == 1);
-      if (rule.pairs != pairing_rule::alike && !decided) continue;
+      if (rule.pairs != pairing_rule::alike && !decided) {
+        undecided.push_back({before, now});
+        continue;
+      }
       for (std::size_t i = 0; i < std::min(before.size(), now.size()); ++i) {
         earlier_[now[i]] = before[i];
         taken_.insert({before[i], now[i]});
       }
     }
     drop_taken();
+    return undecided;
   }
 
   void drop_taken() {
+    if (taken_.empty()) return;
     for (entries* side : {&vanished, &added})
       std::erase_if(*side, [this](const baseline_entry* e) { return taken_.contains(e); });
     taken_.clear();

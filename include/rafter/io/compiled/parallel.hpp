@@ -23,9 +23,9 @@ inline void in_parallel(std::size_t count, const std::function<void(std::size_t)
       throw;
     }
   };
-  std::vector<std::future<void>> others;
+  std::vector<std::future<void>> others;  // one more than the cores, so that none idles through the last job
   while (others.size() + 1 <
-         std::min<std::size_t>({count, std::thread::hardware_concurrency(), most_workers}))
+         std::min<std::size_t>({count, std::thread::hardware_concurrency() + 1, most_workers}))
     others.push_back(std::async(std::launch::async, take_turns));
   take_turns();
   for (std::future<void>& other : others) other.get();
