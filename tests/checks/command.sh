@@ -102,6 +102,9 @@ run 2 "$rafter" check null.json -d t4
 says 'max_time_s is null'
 run 0 "$rafter" predict null.json -d t4
 run 2 check launches.json --baseline good.json --tolerance nan
+jq '. + [.[0] | .name = "naive-one"]' launches.json >alike.json
+run 2 check alike.json --header k.hpp
+says 'name in C\+\+, naive_one'
 jq '. + [.[0] | .name = "elsewhere" | .devices = ["t4"]]' launches.json >two.json
 run 0 check two.json --baseline good.json
 says 'warning: elsewhere is only for other devices'

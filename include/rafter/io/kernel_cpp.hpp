@@ -3,6 +3,7 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <map>
+#include <set>
 
 #include <fmt/ranges.h>
 
@@ -150,7 +151,11 @@ inline std::string launches_header(std::string_view scope,
   std::string parts;
   std::string named;
   int count = 0;
+  std::set<std::string> identifiers;
   for (const auto& [name, kernels] : launches) {
+    if (!identifiers.insert(cpp_identifier(name, "launch")).second)
+      refuse("the launch '", excerpt(name), "' would have another's name in C++, ",
+             cpp_identifier(name, "launch"));
     std::vector<std::string> views;
     for (const dynamic_kernel& k : kernels) {
       parts += fmt::format("inline constexpr auto kernel_{} = {};\n", ++count, cpp_kernel(view(k)));

@@ -3,7 +3,6 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/io/compiled/entries.hpp>
-#include <rafter/io/cpp_text.hpp>
 #include <rafter/io/device_json.hpp>
 #include <rafter/io/kernel_json.hpp>
 
@@ -59,14 +58,11 @@ struct check_inputs {
       if (list.is_object()) list = json::array({list});
       if (!list.is_array() || list.empty())
         refuse("must be a list of one or more launches; `rafter kernels --template` prints one to fill in");
-      std::map<std::string, std::string> by_identifier;
+      std::set<std::string> names;
       for (const json& j : list) {
         within(fmt::format("launch {}", launches.size() + 1), [&] {
           const std::string& name = launches.emplace_back(as_launch(j)).name;
-          const auto [other, is_new] = by_identifier.emplace(cpp_identifier(name, "launch"), name);
-          if (!is_new)
-            refuse("its name '", excerpt(name), "' must differ from '", excerpt(other->second),
-                   "' in a letter or a digit");
+          if (!names.insert(name).second) refuse("another launch has the name '", excerpt(name), "'");
         });
       }
     });
