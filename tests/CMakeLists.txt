@@ -99,6 +99,7 @@ if(RAFTER_TOOLCHAIN_TESTS)
   rafter_add_script(manual scripts/manual.sh)
   rafter_add_script(browser scripts/browser.sh)
   rafter_add_script(neon scripts/neon.sh ${RAFTER_KERNEL_FLAGS})
+  set_tests_properties(kernel_checks_fetched check_edits compiled_binaries PROPERTIES COST 100)  # the longest start first
 endif()
 
 if(RAFTER_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

@@ -63,16 +63,22 @@ project(figure CUDA)
 find_package(rafter REQUIRED)
 file(GLOB sources *.cu)
 add_library(all_seven STATIC ${sources})
-if(HOW)
-  rafter_check_kernels(all_seven DEVICE h100-sxm BASELINE ${HOW}.baseline.json ${LAUNCHES})
+if(HOW STREQUAL "launched")
+  rafter_check_kernels(all_seven DEVICE h100-sxm BASELINE launched.json LAUNCHES launches.json)
+elseif(HOW STREQUAL "unlaunched")
+  rafter_check_kernels(all_seven DEVICE h100-sxm BASELINE unlaunched.json)
 endif()
 END
-  clean_build() { rm -f build/rafter/*/readings* && ninja -C build -t clean && ninja -C build; }
-  for how in "" unlaunched launched; do
-    cmake -S project -B build -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_ARCHITECTURES=90-real \
-      -DHOW=$how -DLAUNCHES="$([[ $how != launched ]] || echo 'LAUNCHES;launches.json')" >/dev/null
-    [[ -z $how ]] || ninja -C build all_seven_update_kernel_baseline >/dev/null
-    echo "${how:-unchecked}: a clean build $(least_ms 5 clean_build) ms, and one with no change $(least_ms 9 ninja -C build) ms"
+  clean_build() { rm -f "$1"/rafter/*/readings* && ninja -C "$1" -t clean && ninja -C "$1"; }
+  for how in unchecked unlaunched launched; do
+    cmake -S project -B $how -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_ARCHITECTURES=90-real -DHOW=$how >/dev/null
+    [[ $how == unchecked ]] || ninja -C $how all_seven_update_kernel_baseline >/dev/null
+  done
+  for round in 1 2 3 4 5 6 7; do
+    for how in unchecked unlaunched launched; do echo "$(least_ms 1 clean_build $how)" >>$how.ms; done
+  done
+  for how in unchecked unlaunched launched; do
+    echo "$how: a clean build $(sort -n $how.ms | sed -n 4p) ms, and one with no change $(least_ms 9 ninja -C $how) ms"
   done
 
   for type in f d; do
@@ -80,7 +86,13 @@ END
   done
   "$rafter" resources f.log --baseline big.json --update --quiet
   against() { "$rafter" resources "$1" --baseline big.json --quiet 2>&1 || true; }
-  echo "50,000 kernels against a baseline: $(least_ms 3 against f.log) ms, and all renamed $(least_ms 3 against d.log) ms"
+  echo "50,000 kernels of a report against a baseline: $(least_ms 3 against f.log) ms, and all renamed $(least_ms 3 against d.log) ms"
+
+  for type in f d; do
+    awk -v type=$type 'BEGIN { print "code for sm_90"; for (i = 0; i < 50000; ++i) printf "Function : _Z4gemmILi%dE%sEvv\n/*0000*/ MOV R1, %d ;\n/*0010*/ EXIT ;\n..........\n", i, type, i }' >$type.sass
+  done
+  listed() { "$rafter" check --binary "$1.sass" -d h100-sxm --baseline listed.json --cache "$1.cache" "${@:2}" 2>/dev/null; }
+  echo "50,000 tiny kernels of a listing: read in $(least_ms 1 listed f --update) ms; from the cache $(least_ms 3 listed f) ms, and all renamed $(least_ms 4 listed d) ms"
 }
 
 figure_coverage() {
