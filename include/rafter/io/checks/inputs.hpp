@@ -2,6 +2,8 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <fmt/format.h>
+
 #include <rafter/io/compiled/entries.hpp>
 #include <rafter/io/device_json.hpp>
 #include <rafter/io/kernel_json.hpp>
