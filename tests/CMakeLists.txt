@@ -57,6 +57,8 @@ add_executable(rafter_run_kernels cpu/run_kernels.cpp)
 target_link_libraries(rafter_run_kernels PRIVATE rafter_testing rafter_cpu)
 add_test(NAME cpu_kernels COMMAND rafter_run_kernels)
 
+set_tests_properties(compiled traffic PROPERTIES COST 50)  # the longest start first
+
 # A script that exits 77 is shown as skipped.
 function(rafter_add_script name script)
   add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
@@ -99,7 +101,8 @@ if(RAFTER_TOOLCHAIN_TESTS)
   rafter_add_script(manual scripts/manual.sh)
   rafter_add_script(browser scripts/browser.sh)
   rafter_add_script(neon scripts/neon.sh ${RAFTER_KERNEL_FLAGS})
-  set_tests_properties(kernel_checks_fetched check_edits compiled_binaries PROPERTIES COST 100)  # the longest start first
+  set_tests_properties(kernel_checks_fetched check_edits compiled_binaries PROPERTIES COST 100)
+  set_tests_properties(manual released neighbours PROPERTIES COST 40)
 endif()
 
 if(RAFTER_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

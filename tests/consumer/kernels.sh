@@ -58,7 +58,8 @@ fetched() {
   ! command -v rafter >/dev/null || { echo "skipped: rafter is on the PATH"; exit 77; }
   mkdir origin && cp -r "$root"/{CMakeLists.txt,cmake,include,benchmarks} origin
   git -C origin init -q -b main && git -C origin add . && git -C origin -c user.name=test -c user.email=test@localhost commit -qm snapshot
-  configure -G Ninja -DRAFTER_URL="file://$PWD/origin" -DCMAKE_CXX_FLAGS=-fno-exceptions
+  printf '#!/bin/sh\nexec %s "$@" -O0\n' "$CXX" >quick && chmod +x quick  # which halves the time to build it
+  configure -G Ninja -DRAFTER_URL="file://$PWD/origin" -DCMAKE_CXX_FLAGS=-fno-exceptions -DCMAKE_CXX_COMPILER="$PWD/quick"
   run 0 cmake --build build --target images_update_kernel_baseline
   edit blur.cu 's/0.3f/0.3/'
   run fails cmake --build build
