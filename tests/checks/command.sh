@@ -3,8 +3,8 @@ source "$(dirname "$0")/../scripts/common.sh"
 needs jq
 cp "$root/tests/examples/transpose.sass" k.sass
 cat >launches.json <<'END'
-[{"name": "naive one", "launch": {"grid": [32, 128], "block": [32, 8]},
-  "arguments": [{"buffer": "in", "bytes": 4194304}, {"buffer": "out", "bytes": 4194304}, 1024], "cache": "cold"}]
+[{"name": "naive one", "launch": {"grid": [16, 64], "block": [32, 8]},
+  "arguments": [{"buffer": "in", "bytes": 1048576}, {"buffer": "out", "bytes": 1048576}, 512], "cache": "cold"}]
 END
 check() { "$rafter" check --binary k.sass -d h100-sxm "$@"; }
 with() { jq "$1" good.json >b.json && check launches.json --baseline b.json "${@:2}"; }
@@ -76,7 +76,7 @@ run 0 check launches.json --baseline good.json --cache cache.json
 says ' 1 read afresh'
 run 0 check launches.json --baseline good.json --cache cache.json
 says ' 0 read afresh'
-sed 's/\[32, 128\]/[32, 64]/' launches.json >half.json
+sed 's/\[16, 64\]/[16, 32]/' launches.json >half.json
 run 0 check half.json --baseline good.json --cache cache.json
 says ' 1 read afresh' 'warning: .*covers less data'
 jq '.launches[0].faults = {}' good.json >b.json
