@@ -7,7 +7,8 @@ option(RAFTER_TOOLCHAIN_TESTS "Add the tests that drive compilers, consumers and
 add_library(rafter_testing INTERFACE)
 target_link_libraries(rafter_testing INTERFACE rafter_own)
 target_include_directories(rafter_testing INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_options(rafter_testing INTERFACE -O0)  # they compile for far longer than they run
+# Most compile for far longer than they run.
+target_compile_options(rafter_testing INTERFACE $<IF:$<BOOL:$<TARGET_PROPERTY:RUNS_LONG>>,-O1,-O0>)
 
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   add_library(rafter_test_main ALIAS Catch2::Catch2WithMain)
@@ -30,6 +31,7 @@ rafter_add_suite(core base/units_test.cpp kernel/describe_test.cpp model/traffic
                  model/words_test.cpp model/sequence_test.cpp analysis/what_if_test.cpp analysis/promises_test.cpp
                  report/report_test.cpp)
 rafter_add_suite(traffic model/properties_test.cpp model/lru_test.cpp)
+set_target_properties(rafter_traffic_tests PROPERTIES RUNS_LONG ON)
 rafter_add_suite(trace trace/trace_test.cpp)
 find_file(RAFTER_CUDA_OCCUPANCY cuda_occupancy.h HINTS ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
 if(RAFTER_CUDA_OCCUPANCY)
@@ -44,7 +46,8 @@ target_compile_definitions(rafter_io_tests PRIVATE RAFTER_REFERENCE_DATA="${RAFT
 
 rafter_add_suite(compiled compiled/counts_test.cpp compiled/findings_test.cpp)
 target_link_libraries(rafter_compiled_tests PRIVATE rafter::io Threads::Threads)
-target_compile_definitions(rafter_compiled_tests PRIVATE RAFTER_TEST_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/compiled")
+target_compile_definitions(rafter_compiled_tests PRIVATE RAFTER_TEST_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/compiled"
+                           RAFTER_SANITIZED=$<BOOL:${RAFTER_SANITIZE}>)
 
 add_library(rafter_emulator STATIC gpu/emulator.cpp)
 target_link_libraries(rafter_emulator PRIVATE rafter_own)
@@ -57,7 +60,7 @@ add_executable(rafter_run_kernels cpu/run_kernels.cpp)
 target_link_libraries(rafter_run_kernels PRIVATE rafter_testing rafter_cpu)
 add_test(NAME cpu_kernels COMMAND rafter_run_kernels)
 
-set_tests_properties(compiled traffic PROPERTIES COST 50)  # the longest start first
+set_tests_properties(compiled trace PROPERTIES COST 50)  # the longest start first
 
 # A script that exits 77 is shown as skipped.
 function(rafter_add_script name script)

@@ -28,7 +28,8 @@ TEST_CASE("shared passes follow the banks") {
 
 TEST_CASE("sampling agrees with following every block and every trip") {
   dice d(11);
-  for (int round = 0; round < 4; ++round) {
+  constexpr int rounds = RAFTER_SANITIZED ? 1 : 4;  // under ASan each takes half a minute
+  for (int round = 0; round < rounds; ++round) {
     const int n = d.between(130, 230);
     const int width = d.between(50, 700);
     const int height = d.between(100, 300);
