@@ -1,4 +1,4 @@
-# kernels.sh kinds|launched|fetched|make: rafter_check_kernels in a consumer's build. No GPU is needed.
+# kernels.sh kinds|launched|lines|fetched|make: rafter_check_kernels in a consumer's build. No GPU is needed.
 source "$(dirname "$0")/../scripts/common.sh"
 needs nvcc nvdisasm jq git make ninja
 cp -r "$root/tests/consumer/kernels" "a project"
@@ -53,13 +53,33 @@ launched() {
   done
 }
 
+# -lineinfo is added, but not beside -G, of which nvcc would warn, and not against the project's wish.
+lines() {
+  with_lines() {
+    configure -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}"
+    [[ $(grep -c -e -lineinfo build/compile_commands.json) == "$1" ]] || fail "with ${*:2}: $(cat build/compile_commands.json)"
+  }
+  with_lines 0 -DCMAKE_CUDA_FLAGS=-G
+  with_lines 0 -DCMAKE_CUDA_FLAGS= -DCMAKE_CUDA_FLAGS_DEBUG=-G -DCMAKE_BUILD_TYPE=Debug
+  with_lines 2 -DCMAKE_BUILD_TYPE=Release
+  edit CMakeLists.txt 's/h100-sxm BASELINE/h100-sxm NO_LINEINFO BASELINE/'
+  with_lines 0
+}
+
 # The command is built from the fetched source, whatever the project's own flags are.
 fetched() {
   ! command -v rafter >/dev/null || { echo "skipped: rafter is on the PATH"; exit 77; }
   mkdir origin && cp -r "$root"/{CMakeLists.txt,cmake,include,benchmarks} origin
   git -C origin init -q -b main && git -C origin add . && git -C origin -c user.name=test -c user.email=test@localhost commit -qm snapshot
-  printf '#!/bin/sh\nexec %s "$@" -O0\n' "$CXX" >quick && chmod +x quick  # which halves the time to build it
-  configure -G Ninja -DRAFTER_URL="file://$PWD/origin" -DCMAKE_CXX_FLAGS=-fno-exceptions -DCMAKE_CXX_COMPILER="$PWD/quick"
+  # Compiling the same sources again takes minutes. So this compiler copies what rafter's own build made of them,
+  # unless the project's flags have reached it.
+  cat >caching <<END && chmod +x caching
+#!/usr/bin/env bash
+made=\$(grep -oP -e '-o \K(benchmarks/\S+|bin/rafter)' <<<"\$*")
+[[ -n \$made && \$* != *-fno-exceptions* ]] || exec "$CXX" "\$@"
+cp "$BUILD/\$made" "\$made"
+END
+  configure -G Ninja -DRAFTER_URL="file://$PWD/origin" -DCMAKE_CXX_FLAGS=-fno-exceptions -DCMAKE_CXX_COMPILER="$PWD/caching"
   run 0 cmake --build build --target images_update_kernel_baseline
   edit blur.cu 's/0.3f/0.3/'
   run fails cmake --build build
