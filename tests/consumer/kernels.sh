@@ -69,8 +69,7 @@ lines() {
 # The command is built from the fetched source, whatever the project's own flags are.
 fetched() {
   ! command -v rafter >/dev/null || { echo "skipped: rafter is on the PATH"; exit 77; }
-  mkdir origin && cp -r "$root"/{CMakeLists.txt,cmake,include,benchmarks} origin
-  git -C origin init -q -b main && git -C origin add . && git -C origin -c user.name=test -c user.email=test@localhost commit -qm snapshot
+  make_origin "$root"/{CMakeLists.txt,cmake,include,benchmarks}
   # Compiling the same sources again takes minutes. So this compiler copies what rafter's own build made of them,
   # unless the project's flags have reached it.
   cat >caching <<END && chmod +x caching

@@ -28,7 +28,6 @@ if [[ $(uname -m) == x86_64 ]]; then
   says 'MAX_CYCLES has no value'
 fi
 
-mkdir origin && cp -r "$root"/{CMakeLists.txt,cmake,include} origin
-git -C origin init -q -b main && git -C origin add . && git -C origin -c user.name=test -c user.email=test@localhost commit -qm snapshot
+make_origin "$root"/{CMakeLists.txt,cmake,include}
 build fetched -DRAFTER_URL="file://$PWD/origin" "${bare[@]}"
 build added -DRAFTER_URL="$root" "${bare[@]}"

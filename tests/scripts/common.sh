@@ -24,6 +24,12 @@ says() { for pattern; do grep -qE -e "$pattern" output errors || { cat output er
 # gives FILTER: the last run printed JSON of which this jq filter is true.
 gives() { jq -e "$@" output >/dev/null || { cat output; fail "not true: $*"; }; }
 
+# make_origin PATH...: commits copies of these to the repository "origin", for FetchContent to clone.
+make_origin() {
+  mkdir origin && cp -r "$@" origin
+  git -C origin init -q -b main && git -C origin add . && git -C origin -c user.name=test -c user.email=test@localhost commit -qm snapshot
+}
+
 # The flags that make each compiler build a C++20 file with rafter.
 flags_for() {
   case $1 in
