@@ -27,7 +27,7 @@ void follow_listing(const std::string& text) {
   if (!io::detail::assumed_launch(listed, entry, "", d, std::nullopt, std::nullopt)
            .surveyed.unknown_instructions.empty())
     return;
-  sass::decoded_kernel decoded = sass::decoder(listed, entry).decode();
+  decoded_kernel decoded = sass::decoder(listed, entry).decode();
   launch_setup launch{{40, 3}, 48, 1, 4096, std::move(decoded.memory)};
   sass::write_driver_constants(decoded.code, launch, 132);
   decoded.code.parameters.reset();

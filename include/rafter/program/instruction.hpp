@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <rafter/text/name_table.hpp>
 #include <rafter/text/names.hpp>
 #include <rafter/text/numbers.hpp>
 
@@ -57,7 +58,6 @@ struct extra_uops {
   int count = 0;
 };
 
-/// One row of an instruction table. In `names`, spaces separate mnemonics and `{a,b}` gives alternatives.
 struct table_row {
   std::string_view names;
   op kind;
@@ -66,35 +66,7 @@ struct table_row {
   extra_uops extra{};
 };
 
-class instruction_table {
- public:
-  template <std::size_t Rows>
-  explicit instruction_table(const table_row (&rows)[Rows]) {
-    for (const table_row& row : rows) {
-      for (const std::string_view pattern : split(row.names, " ")) expand("", pattern, row);
-    }
-  }
-
-  [[nodiscard]] const table_row* find(const std::string& mnemonic) const {
-    const auto found = rows_.find(mnemonic);
-    return found == rows_.end() ? nullptr : found->second;
-  }
-
- private:
-  void expand(std::string done, std::string_view pattern, const table_row& row) {
-    const bool last = !contains(pattern, "{");
-    done += take_until(pattern, "{");
-    if (last) {
-      rows_.emplace(std::move(done), &row);
-      return;
-    }
-    std::string_view choices = take_until(pattern, "}");
-    if (choices.ends_with(',')) expand(done, pattern, row);
-    while (!choices.empty()) expand(done + std::string(take_until(choices, ",")), pattern, row);
-  }
-
-  std::unordered_map<std::string, const table_row*> rows_;
-};
+using instruction_table = name_table<table_row>;
 
 /// Classes that the user gives to mnemonics, which come before the tables.
 using assignments = std::unordered_map<std::string, table_row>;

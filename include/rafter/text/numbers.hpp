@@ -23,6 +23,15 @@ std::optional<Number> parse(std::string_view text, Base... base) {
   return value;
 }
 
+/// Decimal or hexadecimal; a negative one in two's complement.
+inline std::optional<std::uint64_t> number_in(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  const auto value =
+      text.starts_with("0x") ? parse<std::uint64_t>(text.substr(2), 16) : parse<std::uint64_t>(text);
+  return value && negative ? 0 - *value : value;
+}
+
 enum class decimal_mark { point, comma };
 
 }  // namespace rafter::io

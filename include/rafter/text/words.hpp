@@ -36,6 +36,14 @@ inline std::string_view take_until(std::string_view& text, std::string_view sepa
   return taken;
 }
 
+/// What stands between the first `open` and the next `close`; empty if nothing does.
+inline std::string_view between(std::string_view text, std::string_view open, std::string_view close) {
+  const std::size_t start = text.find(open);
+  if (start == std::string_view::npos) return {};
+  text.remove_prefix(start + open.size());
+  return text.substr(0, text.find(close));
+}
+
 /// Removes and returns the first line, which ends in LF, CRLF or CR.
 inline std::string_view take_line(std::string_view& text) {
   std::size_t end = 0;

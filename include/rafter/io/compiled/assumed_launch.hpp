@@ -211,7 +211,7 @@ class assumed_launch {
                      [](const auto& a, const auto& b) { return a.waste > b.waste; });
   }
 
-  sass::decoded_kernel decoded_;
+  following::decoded_kernel decoded_;
   std::vector<parameter_type> types_;
   int units_;
   bool block_is_known_ = false;

@@ -175,7 +175,7 @@ class cuda_binary {
       const std::string headers = run_cuda_tool("cuobjdump", {fat.string()});
       for (std::string_view rest = headers; !rest.empty();) {
         const std::string_view one = rest.substr(0, rest.find("\nmember ", 1));
-        const std::string_view member = sass::between(one, "member ", ":\n");
+        const std::string_view member = between(one, "member ", ":\n");
         if (contains(one, "Fatbin nvvm") && !contains(one, "Fatbin elf") && !contains(one, "Fatbin ptx"))
           names.push_back(member.empty() ? fat.string() : std::string(member));
         rest.remove_prefix(one.size());
@@ -263,7 +263,7 @@ class cuda_binary {
     const std::string whole = digest().add(unit.ptx).text();
     for (std::string_view rest = unit.ptx; !rest.empty();) {
       const std::string_view line = trim(take_line(rest));
-      const std::string_view name = trim(sass::between(line, ".entry ", "("));
+      const std::string_view name = trim(between(line, ".entry ", "("));
       if (!name.empty() && line.starts_with('.'))
         unit.kernels.push_back({.name = std::string(name), .digest = whole});
     }

@@ -204,7 +204,7 @@ class compiled_launch {
   }
 
   void decode(const sass::listing& listed, const std::string& symbol, bool from_ptx) {
-    sass::decoded_kernel decoded = sass::decoder(listed, symbol).decode();
+    following::decoded_kernel decoded = sass::decoder(listed, symbol).decode();
     for (const auto& [opcode, at] : decoded.code.unknown)
       refuse(following::place_of(decoded.code.instructions[at]), ": rafter does not know the instruction ",
              excerpt(opcode));

@@ -53,14 +53,6 @@ inline slot address_of(builder& b, const operand& o, std::optional<memory_space>
                    terms[0], terms[2], b.literal(window), offset);
 }
 
-inline access_site& add_site(builder& b, access_kind kind, std::optional<memory_space> space, slot address,
-                             int bytes) {
-  std::vector<access_site>& sites = b.context.code.sites;
-  sites.push_back({b.context.code.instructions.size(), kind, space, access_shape::lanes, bytes, address});
-  b.out.end_site = sites.size();
-  return sites.back();
-}
-
 inline access_site& take_site(builder& b, access_kind kind) {
   const operand& o = b.take();
   const std::optional<memory_space> space = space_of(b.opcode);
@@ -78,8 +70,6 @@ inline slot loaded(builder& b, slot address, std::size_t nth_word) {
   return b.compute([](word a, word, word, word sign) { return ((a ^ sign) - sign) & low_word; }, bits, zero,
                    zero, b.has("S8") ? 0x80 : 0x8000);
 }
-
-inline std::size_t words_in(int bytes) { return static_cast<std::size_t>(bytes + 3) / 4; }
 
 /// 32 bytes fill two sets of four registers, of which the higher is written first.
 inline void load(builder& b) {

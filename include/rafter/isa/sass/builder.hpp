@@ -3,28 +3,18 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/isa/sass/operands.hpp>
-#include <rafter/program/waves/memory.hpp>
+#include <rafter/isa/steps.hpp>
 
 namespace rafter::model::following::sass {
 
-constexpr std::int64_t as_signed(word x) { return static_cast<std::int32_t>(x); }
-
 /// What the instructions of one kernel share.
-class decoding_context {
+class decoding_context : public code_in_making {
  public:
-  kernel_code code;
-
-  explicit decoding_context(kernel_code started) : code(std::move(started)) { slots_.fill(none); }
+  explicit decoding_context(kernel_code started) : code_in_making(std::move(started)) { slots_.fill(none); }
   virtual ~decoding_context() = default;
 
   /// The value of a symbol, a number or a sum of them; nothing if it is not defined.
   virtual std::optional<word> value_of(std::string_view expression) = 0;
-
-  slot constant_slot(const constant& c) {
-    const auto [found, is_new] = constants_.try_emplace(c, first_constant + code.constants.size());
-    if (is_new) code.constants.push_back(c);
-    return found->second;
-  }
 
   /// Registers get slots as they turn up, so that a small kernel has few.
   slot register_slot(operand_kind kind, std::size_t index) {
@@ -38,19 +28,17 @@ class decoding_context {
   int highest_register = 0;
 
  private:
-  std::map<constant, slot> constants_{{{0}, zero}, {{1}, one}};
   std::array<slot, 4 * (zero_register + 1)> slots_{};
 };
 
 /// Builds one instruction. Operands are taken in the order in which they are written.
-class builder : public parsed_statement {
+class builder : public parsed_statement, public step_builder {
  public:
-  instruction& out;
   decoding_context& context;
   const statement& source;
 
   builder(parsed_statement parsed, const statement& written, instruction& i, decoding_context& c)
-      : parsed_statement(std::move(parsed)), out(i), context(c), source(written) {}
+      : parsed_statement(std::move(parsed)), step_builder(i, c), context(c), source(written) {}
 
   [[nodiscard]] bool at_end() const { return next_ == operands.size(); }
   [[nodiscard]] std::size_t left() const { return operands.size() - next_; }
@@ -67,28 +55,6 @@ class builder : public parsed_statement {
   /// PT, which reads as true and takes no result, where the next operand is no predicate.
   operand take_predicate() {
     return at_predicate() ? take() : operand{operand_kind::predicate, "PT", "", true_predicate};
-  }
-
-  slot literal(word value) { return context.constant_slot({value}); }
-
-  template <class Function>
-  slot compute(Function /*of_lane*/, slot a = zero, slot b = zero, slot c = zero, word k = 0,
-               step_kind kind = step_kind::lanewise) {
-    return add({kind, &each_lane<Function>, none, a, b, c, k});
-  }
-
-  slot add(step s) {
-    if (s.kind != step_kind::store) s.to = temporary_++;
-    if (temporary_ > first_register) refuse("it has too many operands");
-    out.steps.push_back(s);
-    return s.to;
-  }
-
-  /// A value that nothing here can work out. It is the same for the same inputs.
-  slot unknown(slot a = zero, slot b = zero, slot c = zero, word k = 0) {
-    return compute(
-        [](word x, word y, word z, word salt) { return stand_in(x + 0x10001 * (y + 0x10001 * (z + salt))); },
-        a, b, c, k, step_kind::unknown);
   }
 
   /// The bits of an operand, or of the register or word `after` it, without its signs.
@@ -118,9 +84,6 @@ class builder : public parsed_statement {
   }
   slot take_value() { return value(take()); }
 
-  slot join(slot low, slot high) {
-    return high == zero ? low : compute([](word a, word b, word, word) { return a | b << 32; }, low, high);
-  }
   /// 64 bits, without its signs.
   slot pair_bits(const operand& o) { return join(bits(o), bits(o, 1)); }
   slot pair(const operand& o) {
@@ -142,43 +105,13 @@ class builder : public parsed_statement {
   void set(const operand& o, slot result, std::size_t after = 0) {
     if (!o.is_register() && !o.is_predicate()) refuse("its result must go to a register");
     if (o.is_fixed() || o.index + after >= zero_register) return;
-    writes_.push_back({context.register_slot(o.kind, o.index + after), result,
-                       o.kind == operand_kind::uniform || o.kind == operand_kind::uniform_predicate});
-  }
-  slot low_half(slot x) {
-    return compute([](word a, word, word, word) { return a & low_word; }, x);
-  }
-  slot high_half(slot x) {
-    return compute([](word a, word, word, word) { return a >> 32; }, x);
+    set_slot(context.register_slot(o.kind, o.index + after), result,
+             o.kind == operand_kind::uniform || o.kind == operand_kind::uniform_predicate);
   }
   void set_pair(const operand& o, slot result) {
     set(o, low_half(result));
     set(o, high_half(result), 1);
   }
-  void set_slot(slot to, slot result) { writes_.push_back({to, result, true}); }
-
-  /// Results are written only after every operand has been read.
-  void finish() {
-    for (auto& w : writes_) {
-      const bool overwritten =
-          std::any_of(writes_.data(), &w, [&](const write& earlier) { return earlier.to == w.from; });
-      if (overwritten) w.from = copy(w.from);
-    }
-    for (const write& w : writes_) {
-      const auto made =
-          std::find_if(out.steps.begin(), out.steps.end(), [&](const step& s) { return s.to == w.from; });
-      if (is_temporary(w.from) && made != out.steps.end() && can_write_early(w, made)) {
-        made->to = w.to;
-        made->whole_wave = w.whole_wave;
-      } else {
-        out.steps.push_back(
-            {step_kind::lanewise, &each_lane<first_of>, w.to, w.from, zero, zero, 0, w.whole_wave});
-      }
-    }
-  }
-
-  slot copy(slot x) { return compute(first_of{}, x); }
-
   /// The address of a constant that no register indexes.
   word fixed_constant_address(const operand& o) {
     const auto [address, index] = constant_address(o);
@@ -208,32 +141,11 @@ class builder : public parsed_statement {
   }
 
  private:
-  struct first_of {
-    word operator()(word a, word /*b*/, word /*c*/, word /*k*/) const { return a; }
-  };
-  struct write {
-    slot to = 0;
-    slot from = 0;
-    bool whole_wave = false;
-  };
-
   word constant_symbol(std::string_view expression, word otherwise) {
     return context.value_of(expression).value_or(otherwise) - otherwise;
   }
 
-  /// Nothing after the step may read its temporary, or the register's old value.
-  [[nodiscard]] bool can_write_early(const write& w, std::vector<step>::const_iterator made) const {
-    const auto reads = [&w](slot s) { return s == w.from || s == w.to; };
-    const bool in_steps = std::any_of(made + 1, out.steps.cend(),
-                                      [&](const step& s) { return reads(s.a) || reads(s.b) || reads(s.c); });
-    const bool in_writes = std::any_of(writes_.begin(), writes_.end(),
-                                       [&](const write& other) { return &other != &w && reads(other.from); });
-    return !in_steps && !in_writes;
-  }
-
   std::size_t next_ = 0;
-  slot temporary_ = first_temporary;
-  std::vector<write> writes_;
 };
 
 }  // namespace rafter::model::following::sass

@@ -11,11 +11,6 @@
 
 namespace rafter::model::following::sass {
 
-struct decoded_kernel {
-  kernel_code code;
-  address_space memory;  ///< its constants and variables
-};
-
 class decoder final : decoding_context {
  public:
   decoder(const listing& l, std::string_view entry)

@@ -44,10 +44,6 @@ inline void move_through_counter(builder& b) {
   first.is_register() ? b.set(first, kept) : b.set_slot(kept, b.bits(b.take()));
 }
 
-inline slot sum(builder& b, slot x, slot y, slot z, word mask = ~word{0}) {
-  return b.compute([](word p, word q, word r, word k) { return (p + q + r) & k; }, x, y, z, mask);
-}
-
 /// Adds the carries that the last operands bring in.
 inline slot with_carries(builder& b, slot x) {
   const slot first = b.take_truth(zero);
@@ -186,23 +182,6 @@ inline void funnel_shift(builder& b) {
   b.set(to, b.compute(shift, low, amount, b.take_value(), how));
 }
 
-struct look_up {
-  word operator()(word a, word b, word c, word table) const {
-    const auto row = [table](int n) { return 0 - (table >> n & 1); };
-    const word with_a = (b & ((c & row(7)) | (~c & row(6)))) | (~b & ((c & row(5)) | (~c & row(4))));
-    const word without = (b & ((c & row(3)) | (~c & row(2)))) | (~b & ((c & row(1)) | (~c & row(0))));
-    return ((a & with_a) | (~a & without)) & table >> 8;
-  }
-};
-
-/// Any function of three inputs, bit by bit, within `mask`. Inputs that the table ignores are not read.
-inline slot by_table(builder& b, slot x, slot y, slot z, word table, word mask) {
-  table &= 0xff;
-  return b.add({step_kind::choice, &each_lane<look_up>, none, (table >> 4) != (table & 0x0f) ? x : zero,
-                (table >> 2 & 0x33) != (table & 0x33) ? y : zero,
-                (table >> 1 & 0x55) != (table & 0x55) ? z : zero, table | mask << 8});
-}
-
 /// `x` AND, OR or XOR `y`, as the instruction's modifier says.
 inline slot combined(builder& b, slot x, slot y, bool negate_x = false) {
   constexpr word tables[] = {0xc0, 0xfc, 0x3c, 0xc0};
@@ -267,11 +246,6 @@ inline void compare(builder& b) {
   const slot if_equal = b.has("EX") ? b.take_truth() : ((outcomes & 2) != 0 ? one : zero);
   set_tests(b, first, second, b.compute(test, x, y, if_equal, outcomes | sign_bias(b), step_kind::comparison),
             other);
-}
-
-inline slot chosen(builder& b, slot condition, slot x, slot y) {
-  return b.compute([](word p, word q, word r, word) { return (p & 1) != 0 ? q : r; }, condition, x, y, 0,
-                   step_kind::choice);
 }
 
 inline void select(builder& b) {

@@ -13,6 +13,9 @@ namespace rafter::model::following::sass {
 
 inline constexpr std::uint64_t instruction_bytes = 16;
 
+using io::between;
+using io::number_in;
+
 /// These view the text that they were read from.
 struct statement {
   std::string_view text;
@@ -63,23 +66,6 @@ struct listing {
     return found != sections.end() ? &found->second : nullptr;
   }
 };
-
-/// Decimal or hexadecimal; a negative one in two's complement.
-inline std::optional<std::uint64_t> number_in(std::string_view text) {
-  const bool negative = text.starts_with('-');
-  if (negative) text.remove_prefix(1);
-  const auto value =
-      text.starts_with("0x") ? io::parse<std::uint64_t>(text.substr(2), 16) : io::parse<std::uint64_t>(text);
-  return value && negative ? 0 - *value : value;
-}
-
-/// What stands between the first `open` and the next `close`; empty if nothing does.
-inline std::string_view between(std::string_view text, std::string_view open, std::string_view close) {
-  const std::size_t start = text.find(open);
-  if (start == std::string_view::npos) return {};
-  text.remove_prefix(start + open.size());
-  return text.substr(0, text.find(close));
-}
 
 class listing_reader {
  public:

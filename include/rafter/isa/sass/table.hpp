@@ -6,11 +6,10 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
-#include <unordered_map>
-
 #include <rafter/isa/sass/accesses.hpp>
 #include <rafter/isa/sass/control.hpp>
 #include <rafter/isa/sass/floats.hpp>
+#include <rafter/text/name_table.hpp>
 
 namespace rafter::model::following::sass {
 
@@ -140,16 +139,9 @@ inline constexpr opcode_row rows[] = {
 
 /// Null if the table lacks it.
 inline const opcode_row* find_row(std::string_view opcode) {
-  static const auto by_name = [] {
-    std::unordered_map<std::string_view, const opcode_row*> all;
-    for (const opcode_row& row : meaning::rows) {
-      for (const std::string_view name : io::split(row.names, " ")) all[name] = &row;
-    }
-    return all;
-  }();
-  auto found = by_name.find(opcode);
-  if (found == by_name.end() && opcode.starts_with('U')) found = by_name.find(opcode.substr(1));
-  return found != by_name.end() ? found->second : nullptr;
+  static const io::name_table table(meaning::rows);
+  const opcode_row* const row = table.find(std::string(opcode));
+  return row == nullptr && opcode.starts_with('U') ? table.find(std::string(opcode.substr(1))) : row;
 }
 
 }  // namespace rafter::model::following::sass

@@ -1,0 +1,60 @@
+// Floats and doubles as the bits that a GPU's registers hold, with their signs and their rounding.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <cmath>
+#include <concepts>
+#include <limits>
+
+#include <rafter/program/waves/memory.hpp>
+
+namespace rafter::model::following {
+
+/// The bits of a step's `k`. Each operand has two for its signs, from bit 0 on.
+enum real_flag : word {
+  saturates = 1 << 6,
+  is_double = 1 << 7,
+  first_rounding_bit = 8,
+  first_spare_bit = 10
+};
+enum rounding : word { to_nearest, downwards, upwards, to_zero };
+
+/// A stand-in is a small whole number. As a float it counts as a fraction, so that it takes the usual paths.
+inline double as_real(word bits, word k, int operand = 0) {
+  double x = (k & is_double) != 0 ? std::bit_cast<double>(bits)
+                                  : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  if (bits < stand_in_limit) x = static_cast<double>(bits) / stand_in_limit;
+  if ((k >> 2 * operand & 2) != 0) x = std::abs(x);
+  return (k >> 2 * operand & 1) != 0 ? -x : x;
+}
+
+template <class Real, class Exact>
+Real rounded(Exact exact, word k) {
+  const word how = k >> first_rounding_bit & 3;
+  const Real infinity = std::numeric_limits<Real>::infinity();
+  const bool overflows = std::abs(exact) > std::numeric_limits<Real>::max();
+  const Real nearest = overflows ? (exact < 0 ? -infinity : infinity) : static_cast<Real>(exact);
+  if (how == to_nearest) return nearest;
+  if (nearest > exact && (how == downwards || (how == to_zero && exact > 0)))
+    return std::nextafter(nearest, -infinity);
+  if (nearest < exact && (how == upwards || (how == to_zero && exact < 0)))
+    return std::nextafter(nearest, infinity);
+  return nearest;
+}
+
+template <std::floating_point Exact>
+word as_bits(Exact exact, word k) {
+  if ((k & saturates) != 0) exact = exact > 0 ? std::min<Exact>(exact, 1) : 0;
+  return (k & is_double) != 0 ? std::bit_cast<word>(rounded<double>(exact, k))
+                              : std::bit_cast<std::uint32_t>(rounded<float>(exact, k));
+}
+
+inline double whole_part(double x, word k) {
+  const word how = k >> first_rounding_bit & 3;
+  return how == to_nearest
+             ? std::nearbyint(x)
+             : (how == downwards ? std::floor(x) : (how == upwards ? std::ceil(x) : std::trunc(x)));
+}
+
+}  // namespace rafter::model::following
+#include <rafter/base/restore_macros.inc>
