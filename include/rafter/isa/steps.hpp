@@ -153,6 +153,7 @@ inline access_site& add_site(step_builder& b, access_kind kind, std::optional<me
                              slot address, int bytes) {
   std::vector<access_site>& sites = b.code().sites;
   sites.push_back({b.code().instructions.size(), kind, space, access_shape::lanes, bytes, address});
+  sites.back().passes = b.code().passes;
   b.out.end_site = sites.size();
   return sites.back();
 }

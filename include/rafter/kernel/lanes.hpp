@@ -11,9 +11,10 @@ inline constexpr double bank_row_bytes = banks * bank_bytes;
 
 /// The most words that the lanes ask of one bank. Lanes that want the same word share it, unless they are
 /// `serial`, as atomics are.
+template <int Banks = banks>
 constexpr int passes_through_banks(const std::int64_t* addresses, int lanes, std::int64_t width,
                                    bool serial = false) {
-  int words_in[banks]{};
+  int words_in[Banks]{};
   int most = 0;
   std::int64_t highest = INT64_MIN;
   for (int lane = 0; lane < lanes; ++lane) {
@@ -21,11 +22,11 @@ constexpr int passes_through_banks(const std::int64_t* addresses, int lanes, std
       bool seen = false;
       if (word > highest) {
         highest = word;
-      } else if (!serial && words_in[word & (banks - 1)] > 0) {
+      } else if (!serial && words_in[word & (Banks - 1)] > 0) {
         for (int e = lane - 1; e >= 0 && !seen; --e)
           seen = addresses[e] >> 2 <= word && word <= (addresses[e] + width - 1) >> 2;
       }
-      if (!seen && ++words_in[word & (banks - 1)] > most) ++most;
+      if (!seen && ++words_in[word & (Banks - 1)] > most) ++most;
     }
   }
   return most;

@@ -252,13 +252,13 @@ inline void multiply_matrices(builder& b) {
   if (shape.size() != 3) refuse("its shape is missing");
   const word results = shape[0] * shape[1] / (b.opcode.ends_with("GMMA") ? 4 : 1);
   b.out.products = b.literal(results * shape[2] / (b.has("SP") ? 2 : 1));
-  set_unknown(b, b.take(), results * static_cast<word>(bytes_in(b.out.accumulate)) / (4 * wave_lanes));
+  set_unknown(b, b.take(), results * static_cast<word>(bytes_in(b.out.accumulate)) / (4 * warp_lanes));
   b.out.synchronous = !b.opcode.ends_with("GMMA");
   if (b.out.synchronous) return;
   // B, and A unless it is in registers, come from shared memory. Nsight Compute counts their bytes as passes.
   const word rows = shape[1] + (b.peek().is_register() ? 0 : shape[0]);
   const auto bytes =
-      static_cast<int>(rows * shape[2] * static_cast<word>(bytes_in(b.out.type)) / (4 * wave_lanes));
+      static_cast<int>(rows * shape[2] * static_cast<word>(bytes_in(b.out.type)) / (4 * warp_lanes));
   add_site(b, access_kind::read, memory_space::shared, b.literal(base_of(shared_window)), std::max(bytes, 1))
       .shape = access_shape::operands;
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <rafter/isa/sass/driver.hpp>
+#include <rafter/isa/sass/memory_banks.hpp>
 #include <rafter/isa/sass/register_banks.hpp>
 #include <rafter/isa/sass/table.hpp>
 #include <rafter/text/demangle.hpp>
@@ -14,7 +15,7 @@ namespace rafter::model::following::sass {
 class decoder final : decoding_context {
  public:
   decoder(const listing& l, std::string_view entry)
-      : decoding_context({std::string(entry), l.arch}), listing_(l), entry_(entry) {}
+      : decoding_context({std::string(entry), l.arch, warp_lanes, passes_of}), listing_(l), entry_(entry) {}
 
   decoded_kernel decode() {
     if (!value_of(entry_) || functions_.empty())

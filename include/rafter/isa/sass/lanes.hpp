@@ -45,7 +45,7 @@ inline slot across(builder& b, step_kind kind, step_function f, slot x, slot y =
 inline slot ballot(builder& b, slot x) {
   const auto gather = [](word* out, const step_inputs& in) {
     *out = 0;
-    for (std::size_t lane = 0; lane < wave_lanes; ++lane)
+    for (std::size_t lane = 0; lane < warp_lanes; ++lane)
       *out |= static_cast<word>(has_lane(in.active, lane) && in.a[lane] != 0) << lane;
   };
   return across(b, step_kind::agreed, gather, x);
@@ -84,7 +84,7 @@ inline void shuffle(builder& b) {
   const slot source =
       b.compute(source_of, lane_index, distance, b.take_value(), b.which({"UP", "DOWN", "BFLY"}));
   const auto fetch = [](word* out, const step_inputs& in) {
-    for (std::size_t lane = 0; lane < wave_lanes; ++lane) out[lane] = in.a[in.b[lane] & 31];
+    for (std::size_t lane = 0; lane < warp_lanes; ++lane) out[lane] = in.a[in.b[lane] & 31];
   };
   b.set(to, across(b, step_kind::across, fetch, value, source));
   b.set(in_range, b.compute([](word a, word, word, word) { return a >> 5; }, source));
@@ -94,7 +94,7 @@ inline void match(builder& b) {
   const operand all_match = b.take_predicate();
   const operand& to = b.take();
   const auto equals = [](word* out, const step_inputs& in) {
-    for (std::size_t lane = 0; lane < wave_lanes; ++lane) {
+    for (std::size_t lane = 0; lane < warp_lanes; ++lane) {
       out[lane] = 0;
       for (lane_mask left = in.active; left != 0; left &= left - 1)
         out[lane] |= static_cast<word>(in.a[first_lane(left)] == in.a[lane]) << first_lane(left);

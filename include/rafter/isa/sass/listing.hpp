@@ -13,6 +13,8 @@ namespace rafter::model::following::sass {
 
 inline constexpr std::uint64_t instruction_bytes = 16;
 
+inline constexpr std::size_t warp_lanes = 32;
+
 using io::between;
 using io::number_in;
 

@@ -17,12 +17,15 @@
 
 namespace rafter::model::following {
 
-inline constexpr std::size_t wave_lanes = 32;
+inline constexpr std::size_t most_lanes = 64;
+inline constexpr std::size_t least_lanes = 32;
 inline constexpr std::size_t none = SIZE_MAX;
 
-using lane_mask = std::uint32_t;
+using lane_mask = std::uint64_t;
 inline constexpr lane_mask all_lanes = ~lane_mask{0};
 
+/// Of 1 to 64.
+constexpr lane_mask first_lanes(std::size_t count) { return all_lanes >> (most_lanes - count); }
 constexpr bool has_lane(lane_mask lanes, std::size_t lane) { return (lanes >> lane & 1U) != 0; }
 constexpr std::size_t first_lane(lane_mask lanes) {
   return static_cast<std::size_t>(std::countr_zero(lanes));
@@ -30,7 +33,7 @@ constexpr std::size_t first_lane(lane_mask lanes) {
 
 /// Registers hold 32 bits and predicates 0 or 1. Only the steps of one instruction pass on all 64.
 using word = std::uint64_t;
-using lane_words = std::array<word, wave_lanes>;
+using lane_words = std::array<word, most_lanes>;
 inline constexpr word low_word = 0xffffffff;
 
 /// Where a value is kept: one of a wave's registers, or from `first_constant` on, one of the code's
@@ -74,7 +77,7 @@ struct step_inputs {
   const word* c;
   word k;
   lane_mask active;
-  bool first_only;  ///< every lane has the same inputs, so only the first need be computed
+  std::size_t lanes;  ///< to compute: the wave's, or 1 where all have the same inputs
 };
 using step_function = void (*)(word* out, const step_inputs& in);
 
@@ -85,11 +88,14 @@ void each_lane(word* __restrict out, const step_inputs& in) {
   const word* const b = in.b;
   const word* const c = in.c;
   const word k = in.k;
-  if (in.first_only) {
+  if (in.lanes == 1) {
     out[0] = Function{}(a[0], b[0], c[0], k);
     return;
   }
-  for (std::size_t lane = 0; lane < wave_lanes; ++lane) out[lane] = Function{}(a[lane], b[lane], c[lane], k);
+  for (std::size_t first = 0; first < in.lanes; first += least_lanes) {  // a fixed count is vectorised
+    for (std::size_t i = 0; i < least_lanes; ++i)
+      out[first + i] = Function{}(a[first + i], b[first + i], c[first + i], k);
+  }
 }
 
 /// Bits that say where a value came from. Those below them stand for the kernel's parameters.
@@ -126,6 +132,23 @@ struct step {
   slot gap = none;          ///< where a comparison in a loop keeps a - b
 };
 
+/// The offsets that one wave's lanes ask of a buffer.
+struct lane_request {
+  std::array<std::int64_t, most_lanes> offsets{};
+  lane_mask lanes = 0;
+
+  friend bool operator==(const lane_request&, const lane_request&) = default;
+};
+
+/// A request's turns at the banks of shared memory or of L1.
+struct pass_count {
+  double taken = 0;
+  double least = 0;  ///< with no conflict
+};
+
+struct access_site;
+using bank_rule = pass_count (*)(const lane_request&, const access_site&, memory_space);
+
 enum class access_shape {
   lanes,        ///< each has its own address
   matrix_rows,  ///< each group of 8 lanes gives the rows of a matrix
@@ -152,6 +175,7 @@ struct access_site {
   bool indexed = false;         ///< its address is no fixed place in the stack frame or the constants
   bool swaps = false;           ///< a compare-and-swap
   element type = element::i32;  ///< of an update
+  bank_rule passes = nullptr;
 
   [[nodiscard]] bool is_copy() const { return shape == access_shape::run || shape == access_shape::box; }
 };
@@ -222,6 +246,9 @@ struct parameter {
 struct kernel_code {
   std::string entry;  ///< mangled
   std::string arch;
+  std::size_t lanes = least_lanes;  ///< of a wave
+  bank_rule passes = nullptr;       ///< of all its accesses
+  int banks = 32;
   std::vector<instruction> instructions{};  ///< the kernel's first, then those of what it calls
   std::vector<access_site> sites{};
   std::vector<constant> constants{{0}, {1}};

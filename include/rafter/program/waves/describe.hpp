@@ -36,7 +36,7 @@ class describer {
             p.working.z * p.launch->block.z},
            launch_of(p)},
         tiles_(tiling_of(k_)),
-        waves_(tiles_, wave_lanes) {}
+        waves_(tiles_, p.lanes()) {}
 
   dynamic_kernel describe() {
     k_.origin = {describing::source::compiled, intern(p_.kernel->code.arch), p_.kernel->code.assumed};

@@ -49,7 +49,7 @@ class block_follower {
         flow_(kernel.flow),
         effort_(allowed),
         guesser_(kernel),
-        waves_(launch.waves()),
+        waves_(launch.waves(kernel.code.lanes)),
         habits_(flow_.loops.size()) {}
 
   /// Whether a wave can be followed without the others of its block.
@@ -268,8 +268,7 @@ class block_follower {
         product_types[at] = static_cast<element>(machine.at(w, i.product_type).of[0]);
     }
     if (i.effect == control::expect) w.expected[i.meeting] = lanes;
-    if (i.effect == control::drop_out)
-      w.expected[i.meeting] &= ~(lanes & machine.at(w, i.condition).where_true());
+    if (i.effect == control::drop_out) w.expected[i.meeting] &= ~machine.at(w, i.condition).where_true(lanes);
     if (std::exchange(machine.took_ticket, false)) note(at, describing::assumption::claimed_work);
     if (!std::exchange(machine.stored_known, false)) return;
     shares_values_ = true;
@@ -320,7 +319,7 @@ class block_follower {
     for (lane_mask left = g.lanes; left != 0;) {
       const word address = addresses.of[first_lane(left)];
       group part{none, 0, g.call, g.by_guess || by_guess};
-      for (std::size_t lane = 0; lane < wave_lanes; ++lane)
+      for (std::size_t lane = 0; lane < kernel_.code.lanes; ++lane)
         part.lanes |= static_cast<lane_mask>(has_lane(left, lane) && addresses.of[lane] == address) << lane;
       left &= ~part.lanes;
       std::size_t target = i.target;
@@ -360,7 +359,7 @@ class block_follower {
     const instruction& i = code_[at];
     const lane_values& guard_values = machine.at(*wave_, i.guard);
     const lane_values& condition = machine.at(*wave_, i.condition);
-    const lane_mask holds = condition.where_true();
+    const lane_mask holds = condition.where_true(g.lanes);
     lane_mask going = guard.holds & holds;
     const lane_mask doubtful =
         (guard.guessed & (holds | condition.guessed)) | (guard.holds & condition.guessed);

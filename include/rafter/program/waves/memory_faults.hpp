@@ -72,7 +72,7 @@ std::vector<use_group> groups_of(const launch_profile& p, memory_space space, Wa
 /// Uses in one basic block whose lanes each go over the same aligned bytes, piece by piece.
 inline std::vector<std::vector<std::size_t>> find_split_vectors(const launch_profile& p) {
   using start =
-      std::tuple<std::size_t, std::size_t, access_kind, int, lane_mask, std::array<std::int64_t, wave_lanes>>;
+      std::tuple<std::size_t, std::size_t, access_kind, int, lane_mask, std::array<std::int64_t, most_lanes>>;
   std::vector<std::vector<std::size_t>> vectors;
   std::vector<bool> taken(p.uses.size());
   for (const int width : {16, 8}) {

@@ -125,7 +125,7 @@ inline std::map<rafter::detail::trait, std::size_t> traits_of(const launch_profi
   for (const use_profile& u : p.uses) {
     const access_site& site = p.site_of(u);
     if (site.kind != access_kind::atomic || site.is_copy() || p.buffer_of(u).space != memory_space::global ||
-        u.total.lanes <= wave_lanes / 2.0 * u.total.times)
+        u.total.lanes <= least_lanes / 2.0 * u.total.times)
       continue;
     found.emplace(many_atomics, site.instruction);
     if (u.total.guessed == 0 && u.reach.high - u.reach.low <= site.bytes)

@@ -34,6 +34,7 @@ struct launch_profile {
   double longest_block = 1;      ///< its work, over the mean block's
   bool estimated = false;
 
+  [[nodiscard]] double lanes() const { return static_cast<double>(kernel->code.lanes); }
   [[nodiscard]] const access_site& site_of(const buffer_use& u) const { return kernel->code.sites[u.site]; }
   [[nodiscard]] const memory_buffer& buffer_of(const buffer_use& u) const {
     return launch->memory.buffers[u.buffer];
@@ -81,7 +82,7 @@ inline void add_retries(launch_profile& p) {
       most = std::max(most, ++lanes_at[u.first.offsets[first_lane(left)]]);
     const auto reach =
         static_cast<double>(u.total.guessed > 0 ? farthest_offset : u.reach.high - u.reach.low);
-    const double waves = std::min(u.total.times / p.working.total(), p.launch->block.total() / wave_lanes);
+    const double waves = std::min(u.total.times / p.working.total(), p.launch->block.total() / p.lanes());
     const double sharing = std::min(1.0, static_cast<double>(lanes_at.size()) * site.bytes / reach);
     tries[loop] = swap_tries(most, std::max(1.0, waves * sharing));
   }

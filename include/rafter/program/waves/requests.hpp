@@ -21,14 +21,6 @@ inline std::string place_of(const instruction& i) {
   return fmt::format("{}:{}", i.where.file.substr(i.where.file.find_last_of("/\\") + 1), i.where.line);
 }
 
-/// The offsets that one wave's lanes ask of a buffer.
-struct lane_request {
-  std::array<std::int64_t, wave_lanes> offsets{};
-  lane_mask lanes = 0;
-
-  friend bool operator==(const lane_request&, const lane_request&) = default;
-};
-
 /// Distinct requests, and how often each was made.
 using request_sample = std::vector<std::pair<lane_request, double>>;
 
@@ -42,46 +34,38 @@ inline void keep_request(request_sample& kept, const lane_request& r) {
   }
 }
 
-/// The banks serve 32, 16 or 8 lanes a pass, for 4, 8 or 16 bytes. The wide accesses serve twice as many
-/// where the lanes share their addresses in pairs.
-inline std::size_t lanes_a_pass(const lane_request& r, const access_site& site) {
-  if (site.shape == access_shape::matrix_rows) return 8;
-  if (site.bytes <= bank_bytes) return wave_lanes;
-  const auto paired = [&r](std::size_t apart) {
-    for (std::size_t lane = 0; lane < wave_lanes; ++lane) {
-      if (has_lane(r.lanes, lane) && has_lane(r.lanes, lane ^ apart) &&
-          r.offsets[lane] != r.offsets[lane ^ apart])
-        return false;
-    }
-    return true;
-  };
-  const auto lanes = static_cast<std::size_t>(line_bytes / site.bytes);
-  return site.kind == access_kind::read && (paired(1) || paired(2)) ? 2 * lanes : lanes;
+/// Of the lanes of `group`, which are served together.
+template <int Banks = banks>
+void add_passes(pass_count& passes, const lane_request& r, lane_mask group, const access_site& site) {
+  std::int64_t packed[most_lanes];
+  int count = 0;
+  for (lane_mask left = r.lanes & group; left != 0; left &= left - 1)
+    packed[count++] = r.offsets[first_lane(left)];
+  passes.taken += passes_through_banks<Banks>(packed, count, site.bytes,
+                                              site.kind == access_kind::atomic && !site.merges);
+  passes.least += count > 0 ? 1 : 0;
 }
 
 /// Of one request, which counts once.
 inline tally cost_of(const lane_request& r, const access_site& site, memory_space space) {
-  std::int64_t packed[wave_lanes];
+  std::int64_t packed[2 * most_lanes];
   int count = 0;
-  tally t{.times = 1};
-  const std::size_t group = lanes_a_pass(r, site);
-  for (std::size_t first = 0; first < wave_lanes; first += group) {
-    const int before = count;
-    for (std::size_t lane = first; lane < first + group; ++lane) {
-      if (has_lane(r.lanes, lane)) packed[count++] = r.offsets[lane];
-    }
-    if (count == before) continue;
-    t.passes += passes_through_banks(packed + before, count - before, site.bytes,
-                                     site.kind == access_kind::atomic && !site.merges);
-    ++t.least_passes;
-  }
-  t.lanes = count;
-  t.amount = count * site.bytes;
+  for (lane_mask left = r.lanes; left != 0; left &= left - 1) packed[count++] = r.offsets[first_lane(left)];
+  const pass_count passes = site.passes(r, site, space);
+  tally t{.times = 1,
+          .lanes = 1.0 * count,
+          .amount = 1.0 * count * site.bytes,
+          .passes = passes.taken,
+          .least_passes = passes.least};
   const int distinct = distinct_sectors(packed, count, 1);
   if (space == memory_space::constant || space == memory_space::local) {  // each address takes a turn
     t.passes = distinct;
     t.least_passes = 1;
   } else if (space == memory_space::global) {
+    for (int lane = count; lane-- > 0;) {  // one that is not aligned may end in the next sector
+      if ((packed[lane] & (sector_bytes - 1)) + site.bytes > sector_bytes)
+        packed[count++] = packed[lane] + site.bytes - 1;
+    }
     t.sectors = distinct_sectors(packed, count, sector_bytes);
     t.lines = distinct_sectors(packed, count, line_bytes);
     if (t.sectors < distinct)
@@ -155,7 +139,7 @@ class request_counter {
                                     counter& out) {
     const access_site& site = kernel_.code.sites[site_index];
     const lane_values& enabled = machine_.at(w, site.enabled);
-    lanes &= enabled.where_true() | enabled.guessed;
+    lanes &= enabled.where_true(lanes) | enabled.guessed;
     if (lanes == 0) return std::nullopt;
     w.work += 10;
     if (site.is_copy()) {
@@ -163,9 +147,10 @@ class request_counter {
       return memory_space::global;
     }
     if (site.shape == access_shape::operands) {
-      const double passes = double{wave_lanes} * site.bytes / bank_row_bytes;
+      const auto width = static_cast<double>(w.width);
+      const double passes = width * site.bytes / bank_row_bytes;
       out[key_of_use(use_of(site_index, shared_window))].add({.times = 1,
-                                                              .lanes = wave_lanes,
+                                                              .lanes = width,
                                                               .amount = passes * bank_row_bytes,
                                                               .passes = passes,
                                                               .least_passes = passes},
@@ -213,7 +198,7 @@ class request_counter {
     const std::int64_t size = memory_.buffers[index].bytes / site.bytes * site.bytes;
     byte_range reach = no_bytes;
     request_.lanes = lanes;
-    for (std::size_t lane = 0; lane < wave_lanes; ++lane) {
+    for (std::size_t lane = 0; lane < kernel_.code.lanes; ++lane) {
       std::int64_t& offset = request_.offsets[lane] = 0;
       if (!has_lane(lanes, lane)) continue;
       offset = std::clamp(static_cast<std::int64_t>((addresses.of[lane] - base_of(index)) & kept),
@@ -239,8 +224,9 @@ class request_counter {
   /// Most requests repeat a pattern, whole lines further on.
   const tally& remembered_cost(const access_site& site, memory_space space, wave_registers& w) {
     const std::int64_t line = request_.offsets[first_lane(request_.lanes)] & -line_bytes;
-    word hash = word{request_.lanes} << 24 | static_cast<word>(site.bytes) << 12 | index_of(space) << 8 |
-                word{site.merges} << 7 | static_cast<word>(site.shape) << 4 | index_of(site.kind);
+    word hash = static_cast<word>(site.bytes) << 12 | index_of(space) << 8 | word{site.merges} << 7 |
+                static_cast<word>(site.shape) << 4 | index_of(site.kind);
+    hash += request_.lanes * 0xbf58476d1ce4e5b9;
     for (lane_mask left = request_.lanes; left != 0; left &= left - 1)
       hash = (std::rotl(hash, 23) ^ static_cast<word>(request_.offsets[first_lane(left)] - line)) *
              0x9e3779b97f4a7c15;
@@ -309,7 +295,7 @@ class request_counter {
     byte_range reach = box.run;
     for (const describing::mode& m : box.rows) reach.high += (m.extent - 1) * m.stride;
     note_reach(uses[use], t, reach);
-    request_.offsets.fill(box.corner);
+    std::fill_n(request_.offsets.begin(), kernel_.code.lanes, box.corner);
     request_.lanes = lanes;
     if (listener) listener(use, request_, &box);
   }

@@ -17,6 +17,7 @@ struct steady_value {
   lane_values start{};
   lane_words gain{};
   bool is_gap = false;
+  bool stays_uniform = false;
 
   [[nodiscard]] word after(std::int64_t periods, std::size_t lane) const {
     return (start.of[lane] + static_cast<word>(periods) * gain[lane]) & low_word;
@@ -52,14 +53,17 @@ struct steady_state {
     w.work += 2 * values.size();
     for (const steady_value& v : values) {
       lane_values& to = w.slots[v.where];
-      const bool uniform =
-          v.start.uniform && std::count(v.gain.begin(), v.gain.end(), v.gain[0]) == wave_lanes;
       to = v.start;
-      to.uniform = uniform;
-      for (lane_mask left = (uniform ? all_lanes : lanes) & ~v.start.guessed; left != 0; left &= left - 1)
+      to.uniform = v.stays_uniform;
+      if (v.stays_uniform && v.start.guessed == 0) {
+        to.of.fill(v.after(after, 0));
+        continue;
+      }
+      for (lane_mask left = (v.stays_uniform ? first_lanes(w.width) : lanes) & ~v.start.guessed; left != 0;
+           left &= left - 1)
         to.of[first_lane(left)] = v.after(after, first_lane(left));
     }
-    for (const slot s : erratic) w.slots[s].doubt(w.slots[s].uniform ? all_lanes : lanes);
+    for (const slot s : erratic) w.slots[s].doubt(w.slots[s].uniform ? first_lanes(w.width) : lanes);
   }
 };
 
@@ -81,6 +85,7 @@ class loop_history {
     if (lanes != lanes_ || slots != slots_) clear();
     slots_ = std::move(slots);
     lanes_ = lanes;
+    width_ = w.width;
     gaps_ = loop.gaps.size();
     if (is_full()) trips_.pop_back();
     trips_.emplace_front().reserve(slots_.size());
@@ -114,8 +119,11 @@ class loop_history {
     }
     for (const std::size_t i : steady) {
       steady_value& v = state.values.emplace_back(steady_value{slots_[i], trips_[0][i], {}, i < gaps_});
-      for (std::size_t lane = 0; lane < wave_lanes; ++lane)
+      v.stays_uniform = v.start.uniform;
+      for (std::size_t lane = 0; lane < width_; ++lane) {
         v.gain[lane] = (v.start.of[lane] - trips_[p][i].of[lane]) & low_word;
+        v.stays_uniform = v.stays_uniform && v.gain[lane] == v.gain[0];
+      }
       for (std::size_t back = 0; back < (v.is_gap ? p : 1); ++back)
         limit(state, trips_[back][i], trips_[back + p][i], v.is_gap);
     }
@@ -156,6 +164,7 @@ class loop_history {
   std::vector<slot> slots_;  ///< the gaps first
   std::size_t gaps_ = 0;
   lane_mask lanes_ = 0;
+  std::size_t width_ = 0;
   std::deque<std::vector<lane_values>> trips_;  ///< the latest first
 };
 

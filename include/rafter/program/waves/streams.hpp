@@ -56,7 +56,7 @@ class stream_maker {
       }
       join_ranges(g.pattern->tile);
       const double share = g.total.amount / (g.pattern->block_bytes * blocks_);
-      const bool scattered = g.first->follows_data && g.pattern->tile.size() > 2 * wave_lanes;
+      const bool scattered = g.first->follows_data && g.pattern->tile.size() > 2 * p_.kernel->code.lanes;
       if (g.first->packed || scattered || !covers_its_reach(g)) pack(g, share);
       std::size_t& used = of_buffer[g.first->buffer];
       const std::vector<byte_box> boxes =

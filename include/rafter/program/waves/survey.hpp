@@ -140,7 +140,7 @@ class surveyor {
     const bool decides =
         last.effect == control::branch || last.effect == control::exit || last.effect == control::trap;
     const lane_values& condition = machine_.at(w, last.condition);
-    lane_mask leaving = decides ? guard.holds & condition.where_true() : 0;
+    lane_mask leaving = decides ? condition.where_true(guard.holds) : 0;
     if (decides && ((guard.guessed | condition.guessed) & present) != 0) {
       const branch_guess guess = guesser_.at(from.end - 1);
       if (guess != branch_guess::as_computed) leaving = guess == branch_guess::rare_next ? present : 0;

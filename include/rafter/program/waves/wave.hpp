@@ -25,12 +25,12 @@ struct lane_values {
     doubtful_bits = ~word{0};
   }
 
-  [[nodiscard]] lane_mask where_true() const {
-    if (uniform) return of[0] != 0 ? all_lanes : 0;
+  [[nodiscard]] lane_mask where_true(lane_mask among) const {
+    if (uniform) return of[0] != 0 ? among : 0;
     lane_mask lanes = 0;
-    for (std::size_t lane = 0; lane < wave_lanes; ++lane)
+    for (std::size_t lane = 0, end = std::bit_width(among); lane < end; ++lane)
       lanes |= static_cast<lane_mask>(of[lane] != 0) << lane;
-    return lanes;
+    return lanes & among;
   }
 };
 
@@ -43,7 +43,7 @@ struct launch_setup {
   address_space memory{};
 
   [[nodiscard]] std::size_t threads() const { return static_cast<std::size_t>(block.total()); }
-  [[nodiscard]] std::size_t waves() const { return (threads() + wave_lanes - 1) / wave_lanes; }
+  [[nodiscard]] std::size_t waves(std::size_t lanes) const { return (threads() + lanes - 1) / lanes; }
 };
 
 /// The place of a block in the grid. An axis starts at 0, where one of `extents` starts at 1.
@@ -52,6 +52,7 @@ using block_place = std::array<std::int64_t, 3>;
 struct wave_registers {
   std::vector<lane_values> slots;  ///< the code's, then the words of the stack from its top down
   std::vector<word> stored_at;     ///< `work` at the last store to each of those words
+  std::size_t width = least_lanes;
   lane_mask alive = 0;
   std::size_t index = 0;  ///< in its block
   word work = 0;          ///< steps taken, which serve as its clock
@@ -72,13 +73,14 @@ class step_machine {
   bool took_ticket = false;
   std::uint64_t ticket_waves = 0;  ///< those of a block that take tickets, a bit each
 
-  step_machine(const sliced_kernel& kernel, const launch_setup& launch) : kernel_(kernel), launch_(launch) {
+  step_machine(const sliced_kernel& kernel, const launch_setup& launch)
+      : kernel_(kernel), launch_(launch), width_(kernel.code.lanes), every_lane_(first_lanes(width_)) {
     for (const constant& c : kernel.code.constants) {
       lane_values& v = constants_.emplace_back();
       const std::optional<word> value =
           c.bytes == 0 ? c.value : read(c.value, static_cast<std::size_t>(c.bytes));
       v.of.fill(value.value_or(stand_in(c.value)));
-      v.guessed = value ? 0 : all_lanes;
+      v.guessed = value ? 0 : every_lane_;
       v.origins = c.bytes == 0 ? 0 : parameter_bit(c.value);
     }
   }
@@ -96,16 +98,16 @@ class step_machine {
   void start_wave(wave_registers& w, std::size_t index) const {
     w.slots.resize(kernel_.code.slots);
     w.stored_at.clear();
+    w.width = width_;
     w.index = index;
     w.work = 0;
-    const std::size_t lanes = std::min(wave_lanes, launch_.threads() - index * wave_lanes);
-    w.alive = all_lanes >> (wave_lanes - lanes);
-    const auto give = [&w](slot s, auto of_lane) {
+    w.alive = first_lanes(std::min(width_, launch_.threads() - index * width_));
+    const auto give = [&](slot s, auto of_lane) {
       lane_values& v = w.slots[s] = {};
-      for (std::size_t lane = 0; lane < wave_lanes; ++lane) v.of[lane] = of_lane(static_cast<unsigned>(lane));
-      v.uniform = std::count(v.of.begin(), v.of.end(), v.of[0]) == wave_lanes;
+      for (std::size_t lane = 0; lane < width_; ++lane) v.of[lane] = of_lane(static_cast<unsigned>(lane));
+      v.uniform = std::all_of(v.of.data(), v.of.data() + width_, [&v](word x) { return x == v.of[0]; });
     };
-    const auto first = static_cast<unsigned>(index * wave_lanes);
+    const auto first = static_cast<unsigned>(index * width_);
     const auto row = static_cast<unsigned>(launch_.block.x);
     const auto rows = static_cast<unsigned>(launch_.block.y);
     give(thread_x, [&](unsigned lane) { return (first + lane) % row; });
@@ -125,7 +127,7 @@ class step_machine {
   [[nodiscard]] lane_test guard_of(const instruction& i, const wave_registers& w, lane_mask lanes) const {
     if (i.guard == one) return {i.guard_negated ? 0 : lanes};
     const lane_values& guard = at(w, i.guard);
-    return {lanes & (i.guard_negated ? ~guard.where_true() : guard.where_true()), lanes & guard.guessed};
+    return {guard.where_true(lanes) ^ (i.guard_negated ? lanes : 0), lanes & guard.guessed};
   }
 
   /// The lanes in `doubtful` may or may not take part, so what they write or keep is guessed, unless they
@@ -136,7 +138,7 @@ class step_machine {
     for (const step& s : i.steps) {
       const lane_mask lanes = s.replaces ? guarded | doubtful : guarded;
       if (lanes == 0) {
-        if (s.to != none) w.slots[s.to].doubt(s.whole_wave ? all_lanes : doubtful);
+        if (s.to != none) w.slots[s.to].doubt(s.whole_wave ? every_lane_ : doubtful);
         continue;
       }
       if (s.kind == step_kind::store) {
@@ -157,10 +159,11 @@ class step_machine {
       } else if (s.kind == step_kind::ticket) {
         take_ticket(a, b, c, w, lanes);
       } else {
-        compute(s, {a.of.data(), b.of.data(), c.of.data(), s.k, lanes, result_.uniform}, a, b, c);
+        compute(s, {a.of.data(), b.of.data(), c.of.data(), s.k, lanes, result_.uniform ? 1 : width_}, a, b,
+                c);
       }
-      assign(w.slots[s.to], s.whole_wave || is_temporary(s.to) || lanes == w.alive ? all_lanes : lanes);
-      if (doubtful != 0 && !s.replaces) w.slots[s.to].doubt(s.whole_wave ? all_lanes : doubtful);
+      assign(w.slots[s.to], s.whole_wave || is_temporary(s.to) || lanes == w.alive ? every_lane_ : lanes);
+      if (doubtful != 0 && !s.replaces) w.slots[s.to].doubt(s.whole_wave ? every_lane_ : doubtful);
     }
   }
 
@@ -204,8 +207,8 @@ class step_machine {
     return 0;
   }
 
-  static void keep_gap(lane_values& gap, const lane_values& a, const lane_values& b) {
-    for (std::size_t lane = 0; lane < wave_lanes; ++lane) gap.of[lane] = (a.of[lane] - b.of[lane]) & low_word;
+  void keep_gap(lane_values& gap, const lane_values& a, const lane_values& b) const {
+    for (std::size_t lane = 0; lane < width_; ++lane) gap.of[lane] = (a.of[lane] - b.of[lane]) & low_word;
     gap.guessed = a.guessed | b.guessed;
     gap.uniform = a.uniform && b.uniform;
   }
@@ -213,26 +216,27 @@ class step_machine {
   void compute(const step& s, step_inputs in, const lane_values& a, const lane_values& b,
                const lane_values& c) {
     if (s.kind == step_kind::across || s.kind == step_kind::agreed) {
-      in.first_only = result_.uniform = s.kind == step_kind::agreed;
-      result_.guessed = (result_.guessed & in.active) != 0 ? all_lanes : 0;
+      result_.uniform = s.kind == step_kind::agreed;
+      in.lanes = result_.uniform ? 1 : width_;
+      result_.guessed = (result_.guessed & in.active) != 0 ? every_lane_ : 0;
     }
     lane_words ordinary;
     if (s.kind == step_kind::range_check) {
-      for (std::size_t lane = 0; lane < wave_lanes; ++lane)
+      for (std::size_t lane = 0; lane < width_; ++lane)
         ordinary[lane] = made_up || has_lane(a.guessed, lane) ? stand_in(0) : a.of[lane];
       in.a = ordinary.data();
       result_.guessed = 0;
       result_.origins |= from_range_check;
     }
     s.compute(result_.of.data(), in);
-    if (s.kind == step_kind::unknown) result_.guessed = all_lanes;
+    if (s.kind == step_kind::unknown) result_.guessed = every_lane_;
     if (s.kind == step_kind::unknown && s.k == from_polling) result_.origins |= from_polling;
     if (s.kind == step_kind::choice && result_.guessed != 0) narrow_doubt(s, in, {&a, &b, &c});
   }
 
   /// Only those lanes and bits stay in doubt that change when the doubtful bits of the inputs do.
   void narrow_doubt(const step& s, step_inputs in, const std::array<const lane_values*, 3>& inputs) {
-    const std::size_t lanes = in.first_only ? 1 : wave_lanes;
+    const std::size_t lanes = in.lanes;
     std::array<lane_words, 3> flipped;
     unsigned guessed_inputs = 0;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -241,7 +245,7 @@ class step_machine {
       for (std::size_t lane = 0; lane < lanes; ++lane)
         flipped[i][lane] =
             inputs[i]->of[lane] ^
-            (in.first_only || has_lane(inputs[i]->guessed, lane) ? inputs[i]->doubtful_bits & low_word : 0);
+            (lanes == 1 || has_lane(inputs[i]->guessed, lane) ? inputs[i]->doubtful_bits & low_word : 0);
     }
     lane_mask changed = 0;
     result_.doubtful_bits = 0;
@@ -250,21 +254,23 @@ class step_machine {
         return ((tried >> i & 1U) != 0 ? flipped[i] : inputs[i]->of).data();
       };
       lane_words other;
-      s.compute(other.data(), {input(0), input(1), input(2), in.k, in.active, in.first_only});
+      s.compute(other.data(), {input(0), input(1), input(2), in.k, in.active, lanes});
       for (std::size_t lane = 0; lane < lanes; ++lane) {
         result_.doubtful_bits |= other[lane] ^ result_.of[lane];
         changed |= static_cast<lane_mask>(other[lane] != result_.of[lane]) << lane;
       }
     }
-    result_.guessed &= in.first_only && changed != 0 ? all_lanes : changed;
+    result_.guessed &= lanes == 1 && changed != 0 ? every_lane_ : changed;
   }
 
   void assign(lane_values& to, lane_mask lanes) {
-    if (lanes == all_lanes) {
-      if (result_.uniform) {
-        to.of.fill(result_.of[0]);
-      } else {
-        to.of = result_.of;
+    if (lanes == every_lane_) {
+      for (std::size_t first = 0; first < width_; first += least_lanes) {
+        if (result_.uniform) {
+          std::fill_n(&to.of[first], least_lanes, result_.of[0]);
+        } else {
+          std::copy_n(&result_.of[first], least_lanes, &to.of[first]);
+        }
       }
       to.guessed = result_.guessed;
       to.doubtful_bits = result_.doubtful_bits;
@@ -306,7 +312,7 @@ class step_machine {
                 : load_elsewhere(address, bytes, kernel_.code.steals_work && site.bytes == 16, value);
       result_.of[lane] = value & mask;
       const bool changes = site.polls && buffer_at(address) != shared_window;
-      if (!known || changes) result_.guessed |= result_.uniform ? all_lanes : lane_mask{1} << lane;
+      if (!known || changes) result_.guessed |= result_.uniform ? every_lane_ : lane_mask{1} << lane;
     }
     w.work += result_.uniform ? 0 : 16;
   }
@@ -405,12 +411,14 @@ class step_machine {
       result_.of[lane] = (read(counter, 4).value_or(0) + turn++ * added.of[lane]) & low_word;
     }
     result_.uniform = false;
-    if (!one_counter) result_.guessed = all_lanes;
+    if (!one_counter) result_.guessed = every_lane_;
     took_ticket = took_ticket || one_counter;
   }
 
   const sliced_kernel& kernel_;
   const launch_setup& launch_;
+  std::size_t width_;
+  lane_mask every_lane_;
   std::vector<lane_values> constants_;
   lane_values result_;
   block_place place_{};

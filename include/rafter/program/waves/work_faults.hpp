@@ -84,7 +84,8 @@ inline void find_double_precision(const launch_profile& p, std::vector<fault>& f
 
 /// One finding, at the line that idles most lanes. Mending it fills the waves of every line that does.
 inline void find_divergence(const launch_profile& p, std::vector<fault>& found) {
-  const double lanes = static_cast<double>(p.launch->threads()) / static_cast<double>(p.launch->waves());
+  const double lanes =
+      static_cast<double>(p.launch->threads()) / static_cast<double>(p.launch->waves(p.kernel->code.lanes));
   const auto use_of = [&p, lanes](std::size_t at) {
     return p.instructions[at].total.lanes / (lanes * p.instructions[at].total.times);
   };
