@@ -90,13 +90,13 @@ class step_builder {
         made->to = w.to;
         made->whole_wave = w.whole_wave;
       } else {
-        out.steps.push_back(
-            {step_kind::lanewise, &each_lane<first_of>, w.to, w.from, zero, zero, 0, w.whole_wave});
+        out.steps.push_back({w.whole_wave ? step_kind::choice : step_kind::lanewise, &each_lane<first_of>,
+                             w.to, w.from, zero, zero, 0, w.whole_wave});
       }
     }
   }
 
-  slot copy(slot x) { return compute(first_of{}, x); }
+  slot copy(slot x) { return compute(first_of{}, x, zero, zero, 0, step_kind::choice); }
 
  private:
   struct first_of {
@@ -130,6 +130,16 @@ inline slot sum(step_builder& b, slot x, slot y, slot z, word mask = ~word{0}) {
 inline slot chosen(step_builder& b, slot condition, slot x, slot y) {
   return b.compute([](word p, word q, word r, word) { return (p & 1) != 0 ? q : r; }, condition, x, y, 0,
                    step_kind::choice);
+}
+
+/// Of the 32 lanes from `first` on, the active ones in which `x` is not 0.
+inline slot ballot(step_builder& b, slot x, word first = 0) {
+  return b.add({step_kind::ballot, nullptr, none, x, zero, zero, first});
+}
+
+/// Each lane gets the `x` of the lane that its `source` names.
+inline slot gathered(step_builder& b, slot x, slot source) {
+  return b.add({step_kind::gather, nullptr, none, x, source});
 }
 
 struct look_up {

@@ -41,16 +41,6 @@ inline slot across(builder& b, step_kind kind, step_function f, slot x, slot y =
   return b.add({kind, f, none, x, y, zero, k});
 }
 
-/// The active lanes in which `x` is not 0.
-inline slot ballot(builder& b, slot x) {
-  const auto gather = [](word* out, const step_inputs& in) {
-    *out = 0;
-    for (std::size_t lane = 0; lane < warp_lanes; ++lane)
-      *out |= static_cast<word>(has_lane(in.active, lane) && in.a[lane] != 0) << lane;
-  };
-  return across(b, step_kind::agreed, gather, x);
-}
-
 /// Whether any of the active lanes, all of them, or else all or none, are in `votes`.
 inline slot outcome_of_vote(builder& b, slot votes, std::size_t kind) {
   const auto decide = [](word yes, word active, word, word k) {
@@ -83,10 +73,7 @@ inline void shuffle(builder& b) {
   };
   const slot source =
       b.compute(source_of, lane_index, distance, b.take_value(), b.which({"UP", "DOWN", "BFLY"}));
-  const auto fetch = [](word* out, const step_inputs& in) {
-    for (std::size_t lane = 0; lane < warp_lanes; ++lane) out[lane] = in.a[in.b[lane] & 31];
-  };
-  b.set(to, across(b, step_kind::across, fetch, value, source));
+  b.set(to, gathered(b, value, source));
   b.set(in_range, b.compute([](word a, word, word, word) { return a >> 5; }, source));
 }
 

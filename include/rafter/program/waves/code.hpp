@@ -55,8 +55,10 @@ enum given_slot : slot {
   lane_index,
   cluster_rank,
   tickets_taken,
+  enabled_low,  ///< a bit for each lane that takes part in masked instructions: AMD's EXEC
+  enabled_high,
   first_temporary,
-  first_register = first_temporary + 48,  ///< the temporaries before it last for one instruction
+  first_register = first_temporary + 64,  ///< the temporaries before it last for one instruction
 };
 
 constexpr bool is_temporary(slot s) { return s >= first_temporary && s < first_register; }
@@ -113,6 +115,8 @@ enum class step_kind {
   range_check,  ///< lanewise, and asks whether a is huge, which unknown data is taken not to be
   across,       ///< reads other lanes
   agreed,       ///< reads other lanes, and gives them all the same
+  ballot,       ///< a bit for each of the 32 lanes from `k` on that is active and whose a is not 0
+  gather,       ///< the a of the lane that b names
   unknown,      ///< its function only gives a stand-in
   load,         ///< up to 4 bytes, `k` bytes into the access at address a
   store,        ///< likewise, of b
@@ -173,6 +177,7 @@ struct access_site {
   bool merges = false;          ///< an update whose lanes at one address count as one
   bool refills = false;         ///< a load that the compiler has marked as the end of a spill
   bool indexed = false;         ///< its address is no fixed place in the stack frame or the constants
+  bool scalar = false;          ///< one request for the wave, through a cache of its own
   bool swaps = false;           ///< a compare-and-swap
   element type = element::i32;  ///< of an update
   bank_rule passes = nullptr;
@@ -193,18 +198,31 @@ enum class control {
   meet,      ///< waits for the lanes of `meeting`, or for those in the mask `condition`
   barrier,   ///< waits for the block
   await,     ///< waits for a signal from copies or other waves
+  mask,      ///< enables other lanes. Those that it switches off wait until the wave has come to `target`
 };
+
+/// How an instruction changes the enabled lanes, as the branches of the source nest.
+enum class mask_change {
+  opens,     ///< switches some off, for a later one to bring back
+  tightens,  ///< switches more off, which come back with those that are off already
+  flips,     ///< may do either, as an `else` does
+  closes,    ///< brings some back
+};
+
+/// A branch that only skips code for which no lane is enabled, or goes round while any is.
+enum class mask_test { untested, taken_if_empty, taken_unless_empty };
 
 inline constexpr std::size_t meetings = 16;
 inline constexpr std::size_t scoreboards = 6;
 
 struct instruction_schedule {
-  int stall = 1;              ///< cycles until the wave's next instruction
-  int latency = 0;            ///< cycles until it releases its scoreboard, unless memory does
-  std::size_t sets = none;    ///< scoreboard
-  unsigned waits_for = 0;     ///< scoreboards, a bit each
-  int leaves_in_flight = -1;  ///< groups of copies, where it waits for the others
-  int issue = 1;              ///< cycles for which it holds the scheduler while it reads its registers
+  int stall = 1;            ///< cycles until the wave's next instruction
+  int latency = 0;          ///< cycles until it releases its scoreboard, unless memory does
+  std::size_t sets = none;  ///< scoreboard
+  unsigned waits_for = 0;   ///< scoreboards, a bit each
+  std::array<std::uint8_t, scoreboards> spares{};  ///< of each, so many of the latest are not waited for
+  int leaves_in_flight = -1;                       ///< groups of copies, where it waits for the others
+  int issue = 1;  ///< cycles for which it holds the scheduler while it reads its registers
 };
 
 enum class precision_change { kept, float_to_double, integer_to_double, from_double };
@@ -224,6 +242,10 @@ struct instruction {
   std::vector<std::size_t> targets{};  ///< that a jump or a call through a register may have
   std::size_t meeting = none;
   bool unanimous = false;  ///< all lanes branch if any does
+  bool masked = false;     ///< only the enabled lanes take part
+  mask_change change = mask_change::flips;
+  mask_test test = mask_test::untested;
+  std::vector<std::size_t> resumes{};  ///< where the lanes that a mask switches off may go on
 
   op kind = op::other;
   element type = element::i32;
@@ -249,6 +271,8 @@ struct kernel_code {
   std::size_t lanes = least_lanes;  ///< of a wave
   bank_rule passes = nullptr;       ///< of all its accesses
   int banks = 32;
+  bool has_masks = false;                   ///< its lanes never part: it switches them off instead
+  instruction prologue{};                   ///< sets the registers that a wave starts with
   std::vector<instruction> instructions{};  ///< the kernel's first, then those of what it calls
   std::vector<access_site> sites{};
   std::vector<constant> constants{{0}, {1}};

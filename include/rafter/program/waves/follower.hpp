@@ -1,7 +1,8 @@
 // Follows the waves of one block through the code, and counts what they do.
 //
 // Lanes that part at a branch form groups. The group at the lowest address runs first, groups at one address
-// join, and one at a meeting waits for the lanes that it expects. A steady loop is sampled instead of run.
+// join, and one at a meeting waits for the lanes that it expects. In code with masks the wave stays one
+// group, and only switches lanes off. A steady loop is sampled instead of run.
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
@@ -123,6 +124,7 @@ class block_follower {
   struct wave : wave_registers {
     std::vector<group> groups;
     std::array<lane_mask, meetings> expected{};
+    lane_mask masked_by_guess = 0;  ///< those that a guess has parted, until all are enabled again
     std::vector<loop_visit> loops;
     std::pair<std::int64_t, std::int64_t> passed;  ///< barriers, and other waits
     wave_clock clock;
@@ -141,6 +143,7 @@ class block_follower {
     machine.start_wave(w, index);
     w.groups = {{0, w.alive}};
     w.expected = {};
+    w.masked_by_guess = 0;
     w.loops.resize(flow_.loops.size());
     w.passed = {};
     w.clock = {};
@@ -165,7 +168,10 @@ class block_follower {
       const group g = current_ = take_group(w);
       const instruction& last = kernel_.last_of(g.block);
       if (static_cast<double>(spent_ + w.work - start) > effort_.most) refuse_endless(g.block);
-      transfer(g, run_block(g), t);
+      const lane_mask enabled = w.enabled();
+      const lane_test guard = run_block(g);
+      if (last.effect == control::mask) settle_mask(g.block, enabled, t);
+      transfer(g, guard, t);
       w.passed.first += last.effect == control::barrier ? 1 : 0;
       w.passed.second += last.effect == control::await ? 1 : 0;
       const bool waits = last.effect == control::barrier || last.effect == control::await;
@@ -210,8 +216,8 @@ class block_follower {
     wave& w = *wave_;
     tally& t = (*out_)[g.block];
     ++t.times;
-    t.lanes += std::popcount(g.lanes);
-    t.guessed += g.by_guess ? 1 : 0;
+    t.lanes += std::popcount(g.lanes & w.enabled());
+    t.guessed += g.by_guess || w.masked_by_guess != 0 ? 1 : 0;
     w.work += 2;
     lane_test last{g.lanes};
     std::size_t clocked = flow_.blocks[g.block].first;
@@ -238,7 +244,7 @@ class block_follower {
       lanes |= guard.guessed;
       note(at, describing::assumption::unknown_branches);
     }
-    if ((lanes | guard.guessed) != 0) machine.execute(i, w, lanes, guard.guessed);
+    if ((lanes | guard.guessed) != 0 || i.masked) machine.execute(i, w, lanes, guard.guessed);
     bool loads_far = false;
     bool starts_copy = false;
     if (lanes != 0) {
@@ -355,39 +361,65 @@ class block_follower {
   }
 
   lane_mask lanes_that_branch(const group& g, const lane_test& guard, bool& by_guess, trial* t) {
-    const std::size_t at = flow_.blocks[g.block].end - 1;
-    const instruction& i = code_[at];
-    const lane_values& guard_values = machine.at(*wave_, i.guard);
+    const instruction& i = kernel_.last_of(g.block);
     const lane_values& condition = machine.at(*wave_, i.condition);
     const lane_mask holds = condition.where_true(g.lanes);
-    lane_mask going = guard.holds & holds;
-    const lane_mask doubtful =
-        (guard.guessed & (holds | condition.guessed)) | (guard.holds & condition.guessed);
-    const std::size_t loop = flow_.blocks[g.block].loop;
+    if (i.test != mask_test::untested) return holds;
+    const lane_test going{guard.holds & holds,
+                          (guard.guessed & (holds | condition.guessed)) | (guard.holds & condition.guessed)};
+    const decision d = decide(g.block, going, machine.at(*wave_, i.guard), condition, t);
+    by_guess = by_guess || (d.sent != 0 && d.sent != g.lanes);
+    return i.unanimous && d.going != 0 ? g.lanes : d.going;
+  }
+
+  /// To be switched off is a lane's way of branching. Where lanes come back, any that may do.
+  void settle_mask(std::size_t block, lane_mask before, trial* t) {
+    wave& w = *wave_;
+    const instruction& i = kernel_.last_of(block);
+    lane_mask enabled = w.enabled() | w.perhaps_enabled();
+    if (i.change == mask_change::opens || i.change == mask_change::tightens) {
+      const lane_test going{before & ~w.enabled(), before & w.perhaps_enabled()};
+      const decision d = decide(block, going, w.slots[enabled_low], w.slots[enabled_high], t);
+      enabled = (w.enabled() | going.guessed) & ~d.going;
+      if (d.sent != 0 && d.sent != before) w.masked_by_guess |= before;
+    }
+    if ((w.masked_by_guess & ~enabled) == 0) w.masked_by_guess = 0;
+    w.enable(enabled);
+  }
+
+  struct decision {
+    lane_mask going = 0;
+    lane_mask sent = 0;  ///< by a guess, at a branch that ends no loop
+  };
+
+  /// Settles the guessed lanes of `going`, which depend on the values `x` and `y`.
+  decision decide(std::size_t block, const lane_test& going, const lane_values& x, const lane_values& y,
+                  trial* t) {
+    const std::size_t at = flow_.blocks[block].end - 1;
+    const instruction& i = code_[at];
+    const std::size_t loop = flow_.blocks[block].loop;
     const bool target_leaves =
         loop != none && (i.target == none || !flow_.contains(loop, flow_.block_of[i.target]));
     const bool next_leaves =
-        loop != none && (g.block + 1 == flow_.blocks.size() || !flow_.contains(loop, g.block + 1));
+        loop != none && (block + 1 == flow_.blocks.size() || !flow_.contains(loop, block + 1));
     const bool ends_loop = target_leaves != next_leaves && i.effect != control::trap;
-
-    if (doubtful == 0) {
+    const lane_mask known = going.holds & ~going.guessed;
+    if (going.guessed == 0) {
       if (ends_loop && !guesser_.is_rare(target_leaves ? i.target : at + 1))
         wave_->loops[loop].has_known_end = true;
-      if (ends_loop && std::max(guard_values.loaded_at, condition.loaded_at) > wave_->loops[loop].entered_at)
+      if (ends_loop && std::max(x.loaded_at, y.loaded_at) > wave_->loops[loop].entered_at)
         habits_[loop].ends_on_data = true;
-    } else if (ends_loop) {
-      if (t != nullptr && t->loop == loop) t->met_guessed_end = true;
-      const bool polls = ((guard_values.origins | condition.origins) & from_polling) != 0;
-      const bool leaves =
-          !guesser_.is_rare(target_leaves ? i.target : at + 1) && guess_end(at, loop, polls, t);
-      going = leaves == target_leaves ? going | doubtful : going & ~doubtful;
-    } else {
-      const lane_mask sent =
-          guess_branch(at, going & doubtful, doubtful, guard_values.uniform && condition.uniform);
-      by_guess = by_guess || (sent != 0 && sent != g.lanes);
-      going = (going & ~doubtful) | sent;
+      return {known};
     }
-    return i.unanimous && going != 0 ? g.lanes : going;
+    if (!ends_loop) {
+      const bool uniform = i.effect != control::mask && x.uniform && y.uniform;
+      const lane_mask sent = guess_branch(at, going.holds & going.guessed, going.guessed, uniform);
+      return {known | sent, sent};
+    }
+    if (t != nullptr && t->loop == loop) t->met_guessed_end = true;
+    const bool polls = ((x.origins | y.origins) & from_polling) != 0;
+    const bool leaves = !guesser_.is_rare(target_leaves ? i.target : at + 1) && guess_end(at, loop, polls, t);
+    return {leaves == target_leaves ? known | going.guessed : known};
   }
 
   bool guess_end(std::size_t at, std::size_t loop, bool polls, const trial* t) {

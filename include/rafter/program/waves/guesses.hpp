@@ -63,9 +63,47 @@ class branch_guesser {
     return s;
   }
 
+  /// Whether the code that a mask leaves enabled accesses memory. Its blocks may lie anywhere.
+  [[nodiscard]] bool accesses_under(std::size_t mask) const {
+    constexpr std::size_t most_blocks = 256;
+    const control_flow& flow = kernel_.flow;
+    std::set<std::size_t> seen;
+    if (code_[mask].target != none) seen.insert(flow.block_of[code_[mask].target]);
+    for (std::vector<std::size_t> open = flow.blocks[flow.block_of[mask]].next;
+         !open.empty() && seen.size() < most_blocks;) {
+      const basic_block& b = flow.blocks[open.back()];
+      const bool is_new = seen.insert(open.back()).second;
+      open.pop_back();
+      if (!is_new) continue;
+      if (between(b.first, b.end).accesses || code_[b.end - 1].effect == control::call) return true;
+      open.insert(open.end(), b.next.begin(), b.next.end());
+    }
+    return false;
+  }
+
+  /// An `else` flips the mask, in one step or two. A flip that a loop goes round on is none.
+  [[nodiscard]] branch_guess judge_mask(std::size_t mask) const {
+    if (leads_to_trap(code_, mask)) return branch_guess::rare_next;
+    bool has_else = false;
+    bool accesses = accesses_under(mask);
+    std::size_t end = code_[mask].target;
+    for (int step = 0; step < 2 && end != none && end > 0 && flips(end - 1); ++step) {
+      has_else = code_[end].test != mask_test::taken_unless_empty || code_[end].target > end;
+      accesses = accesses || accesses_under(end - 1);
+      end = code_[end - 1].target;
+    }
+    if (!accesses) return branch_guess::as_computed;
+    return has_else ? branch_guess::split : branch_guess::enter;
+  }
+
+  [[nodiscard]] bool flips(std::size_t at) const {
+    return code_[at].effect == control::mask && code_[at].change == mask_change::flips;
+  }
+
   [[nodiscard]] branch_guess judge(std::size_t branch) const {
     constexpr std::size_t longest_slow_path = 160;  // a sine's reduction of a huge angle
     const std::size_t target = code_[branch].target;
+    if (code_[branch].effect == control::mask) return judge_mask(branch);
     if (code_[branch].effect == control::trap) return branch_guess::rare_target;
     const bool skips_call = target != none && target > branch && is_rare(branch + 1) &&
                             kernel_.flow.blocks[kernel_.flow.block_of[branch + 1]].end <= target;

@@ -236,7 +236,7 @@ inline describing::launch_counts counts_of(const launch_profile& p) {
     if (space == memory_space::shared) c.shared_passes += u.total.passes;
     if (space == memory_space::local) c.local_bytes += u.total.amount;
     if (space == memory_space::constant && site.indexed) c.constant_passes += u.total.passes;
-    if (space != memory_space::global) continue;
+    if (space != memory_space::global || site.scalar) continue;
     if (site.is_copy()) {
       (site.kind == access_kind::read ? c.bulk_load_bytes : c.bulk_store_bytes) += u.total.amount;
     } else if (site.kind == access_kind::atomic) {

@@ -140,6 +140,7 @@ class request_counter {
     const access_site& site = kernel_.code.sites[site_index];
     const lane_values& enabled = machine_.at(w, site.enabled);
     lanes &= enabled.where_true(lanes) | enabled.guessed;
+    if (site.scalar) lanes &= 1;
     if (lanes == 0) return std::nullopt;
     w.work += 10;
     if (site.is_copy()) {

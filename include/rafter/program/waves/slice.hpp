@@ -5,6 +5,7 @@
 #include <bitset>
 
 #include <rafter/program/waves/flow.hpp>
+#include <rafter/program/waves/masks.hpp>
 
 namespace rafter::model::following {
 
@@ -70,7 +71,7 @@ class sliced_kernel {
   enum_map<memory_space, bool> reads_back;     ///< whether values that are loaded from there matter
 
   explicit sliced_kernel(kernel_code decoded)
-      : code(std::move(decoded)), flow(code.instructions), live_in_(flow.blocks.size()) {
+      : code(with_resumptions(std::move(decoded))), flow(code.instructions), live_in_(flow.blocks.size()) {
     choose_counted_guards();
     for (const basic_block& b : flow.blocks) {
       if (b.called) written_by_calls_ |= written_in(b);
@@ -129,6 +130,7 @@ class sliced_kernel {
   [[nodiscard]] slot_set live_out(std::size_t b) const {
     slot_set live = last_of(b).effect == control::back ? returned_ : slot_set();
     for (const std::size_t to : flow.blocks[b].next) live |= live_in_[to];
+    for (const std::size_t at : last_of(b).resumes) live |= live_in_[flow.block_of[at]];
     if (last_of(b).effect != control::call) return live;
     for (const std::size_t callee : control_flow::targets_of(last_of(b)))
       live |= live_in_[flow.block_of[callee]];
@@ -153,7 +155,8 @@ class sliced_kernel {
   void pass_back(std::size_t at, needed_slots& live, bool prune) {
     instruction& i = code.instructions[at];
     const needed_slots::guard guard(i.guard, i.guard_negated);
-    for (const slot s : {i.condition, i.products, i.product_type}) live.need(s);
+    for (const slot s : {i.condition, i.products, i.product_type, slot{enabled_low}, slot{enabled_high}})
+      live.need(s);
     for (std::size_t s = i.first_site; s < i.end_site; ++s) {
       for (const slot used : {code.sites[s].address, code.sites[s].enabled, code.sites[s].signals})
         live.need(used, guard);
@@ -171,7 +174,8 @@ class sliced_kernel {
         s.replaces = live.write(s.to, is_temporary(s.to) ? needed_slots::always : guard);
         live.forget_guard(s.to);
       }
-      const bool own_lanes = s.kind != step_kind::across && s.kind != step_kind::agreed;
+      const bool own_lanes =
+          s.kind != step_kind::across && s.kind != step_kind::agreed && s.kind != step_kind::gather;
       for (const slot used : {s.a, s.b, s.c}) live.need(used, own_lanes ? guard : needed_slots::always);
       if (s.kind == step_kind::load) note_load(code.sites[i.first_site]);
     }

@@ -97,8 +97,10 @@ class surveyor {
     while (!open.empty()) {
       const auto [block, present] = open.extract(open.begin()).mapped();
       if (depth == 0 && seen_[block]) continue;
+      const lane_mask enabled = w.enabled();
       const lane_test guard = run_block(w, block, present);
       const instruction& last = kernel_.last_of(block);
+      if (last.effect == control::mask) settle_mask(w, block, enabled, depth == 0);
       constexpr int deepest = 3;
       if (last.effect == control::call && last.target != none && depth < deepest && guard.holds != 0 &&
           ++calls_ < most_calls)
@@ -112,7 +114,8 @@ class surveyor {
     lane_test guard{present};
     tally& t = of_block_[block];
     t.times = 1;
-    t.lanes = std::popcount(present);
+    const lane_mask enabled = present & w.enabled();
+    t.lanes = std::popcount(enabled);
     for (const std::size_t at : kernel_.busy[block]) {
       const instruction& i = kernel_.code.instructions[at];
       guard = machine_.guard_of(i, w, present);
@@ -123,14 +126,32 @@ class surveyor {
       const lane_mask lanes =
           (accesses || harmless) && guard.holds == 0 && could_hold ? present : guard.holds;
       forced_guard_ = lanes != guard.holds && guard.guessed == 0;
-      if ((lanes | guard.guessed) != 0) machine_.execute(i, w, lanes, guard.guessed);
+      if ((lanes | guard.guessed) != 0 || i.masked) machine_.execute(i, w, lanes, guard.guessed);
       for (std::size_t s = i.first_site; s < i.end_site && lanes != 0; ++s) {
         if (!kernel_.code.sites[s].is_copy()) requests_.count(s, w, lanes, of_block_);
       }
     }
-    counted_.add(of_block_.take(), seen_[block] ? 0 : std::pow(trips, std::min(flow_.depth(block), 4)));
-    seen_[block] = true;
+    counted_.add(of_block_.take(),
+                 seen_[block] || enabled == 0 ? 0 : std::pow(trips, std::min(flow_.depth(block), 4)));
+    seen_[block] = seen_[block] || enabled != 0;
     return guard;
+  }
+
+  /// Code for which no lane is left is entered later, with the lanes from `before`.
+  void settle_mask(wave_registers& w, std::size_t block, lane_mask before, bool force) {
+    const std::size_t at = flow_.blocks[block].end - 1;
+    const mask_change change = kernel_.last_of(block).change;
+    const bool narrows = change == mask_change::opens || change == mask_change::tightens;
+    const branch_guess guess = narrows && w.perhaps_enabled() != 0 ? guesser_.at(at) : branch_guess::enter;
+    lane_mask enabled = w.enabled() | (guess == branch_guess::as_computed ? 0 : w.perhaps_enabled());
+    if (guess == branch_guess::rare_next) enabled &= ~w.perhaps_enabled();
+    if (narrows && enabled != 0 && enabled != before) parted_by_ |= w.slots[enabled_low].origins;
+    if (force && enabled == 0 && before != 0 && block + 1 < seen_.size() && skipped_.size() < most_skipped &&
+        guesser_.at(at) != branch_guess::rare_next) {
+      w.enable(before);
+      skipped_.push_back({block + 1, w.alive, w});
+    }
+    w.enable(enabled);
   }
 
   void go_on(const wave_registers& w, std::size_t block, lane_mask present, const lane_test& guard,
@@ -149,6 +170,7 @@ class surveyor {
     if (leaving != 0 && leaving != present)
       parted_by_ |= machine_.at(w, last.guard).origins | condition.origins;
     force = force && (machine_.at(w, last.guard).origins & from_range_check) == 0;
+    force = force && w.enabled() != 0;
     const auto loops_back = [&](std::size_t to) { return flow_.blocks[to].done >= from.done; };
     const bool ends_trip = std::any_of(from.next.begin(), from.next.end(), loops_back);
     for (const std::size_t to : from.next) {

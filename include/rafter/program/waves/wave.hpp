@@ -50,12 +50,32 @@ struct launch_setup {
 using block_place = std::array<std::int64_t, 3>;
 
 struct wave_registers {
-  std::vector<lane_values> slots;  ///< the code's, then the words of the stack from its top down
+  std::vector<lane_values> slots;  ///< the code's, then the words of the stack from its start
   std::vector<word> stored_at;     ///< `work` at the last store to each of those words
   std::size_t width = least_lanes;
-  lane_mask alive = 0;
+  lane_mask threads = 0;  ///< the lanes that the block has threads for
+  lane_mask alive = 0;    ///< with masks, every lane until the wave ends
   std::size_t index = 0;  ///< in its block
   word work = 0;          ///< steps taken, which serve as its clock
+
+  [[nodiscard]] lane_mask enabled() const {
+    return slots[enabled_low].of[0] | slots[enabled_high].of[0] << 32;
+  }
+
+  /// Those that a mask which depends on unknown data may or may not have enabled.
+  [[nodiscard]] lane_mask perhaps_enabled() const {
+    const auto doubt = [this](slot s) {
+      return slots[s].guessed != 0 ? slots[s].doubtful_bits & low_word : 0;
+    };
+    return (doubt(enabled_low) | doubt(enabled_high) << 32) & threads;
+  }
+
+  void enable(lane_mask lanes) {
+    for (const slot s : {enabled_low, enabled_high}) {
+      slots[s] = {};
+      slots[s].of.fill(s == enabled_low ? lanes & low_word : lanes >> 32);
+    }
+  }
 };
 
 /// The lanes for which a condition holds.
@@ -95,13 +115,15 @@ class step_machine {
     if (!overwritten_.empty()) overwritten_.clear();
   }
 
-  void start_wave(wave_registers& w, std::size_t index) const {
+  void start_wave(wave_registers& w, std::size_t index) {
     w.slots.resize(kernel_.code.slots);
     w.stored_at.clear();
     w.width = width_;
     w.index = index;
     w.work = 0;
-    w.alive = first_lanes(std::min(width_, launch_.threads() - index * width_));
+    w.threads = first_lanes(std::min(width_, launch_.threads() - index * width_));
+    w.alive = kernel_.code.has_masks ? every_lane_ : w.threads;
+    w.enable(w.threads);
     const auto give = [&](slot s, auto of_lane) {
       lane_values& v = w.slots[s] = {};
       for (std::size_t lane = 0; lane < width_; ++lane) v.of[lane] = of_lane(static_cast<unsigned>(lane));
@@ -118,6 +140,7 @@ class step_machine {
     give(lane_index, [](unsigned lane) { return lane; });
     give(cluster_rank, [this](unsigned /*lane*/) { return rank_; });
     give(tickets_taken, [](unsigned /*lane*/) { return word{0}; });
+    execute(kernel_.code.prologue, w, w.alive, 0);
   }
 
   [[nodiscard]] const lane_values& at(const wave_registers& w, slot s) const {
@@ -125,6 +148,7 @@ class step_machine {
   }
 
   [[nodiscard]] lane_test guard_of(const instruction& i, const wave_registers& w, lane_mask lanes) const {
+    if (i.masked) lanes &= w.enabled();
     if (i.guard == one) return {i.guard_negated ? 0 : lanes};
     const lane_values& guard = at(w, i.guard);
     return {guard.where_true(lanes) ^ (i.guard_negated ? lanes : 0), lanes & guard.guessed};
@@ -134,10 +158,11 @@ class step_machine {
   /// would have no use for the old value.
   void execute(const instruction& i, wave_registers& w, lane_mask guarded, lane_mask doubtful) {
     constexpr word work_of_floats = 6;
-    w.work += i.steps.size() * (is_floating(i.type) ? work_of_floats : 1);
+    w.work +=
+        i.steps.size() * (is_floating(i.type) ? work_of_floats : 1) * (i.masked ? width_ / least_lanes : 1);
     for (const step& s : i.steps) {
       const lane_mask lanes = s.replaces ? guarded | doubtful : guarded;
-      if (lanes == 0) {
+      if (lanes == 0 && s.kind != step_kind::ballot) {
         if (s.to != none) w.slots[s.to].doubt(s.whole_wave ? every_lane_ : doubtful);
         continue;
       }
@@ -153,11 +178,15 @@ class step_machine {
       result_.uniform = a.uniform && b.uniform && c.uniform;
       result_.origins = a.origins | b.origins | c.origins | (doubtful != 0 ? at(w, i.guard).origins : 0);
       result_.loaded_at = std::max({a.loaded_at, b.loaded_at, c.loaded_at});
-      if (s.gap != none) keep_gap(w.slots[s.gap], a, b);
+      if (s.gap != none) keep_gap(w.slots[s.gap], a, b, i.masked ? lanes : every_lane_);
       if (s.kind == step_kind::load) {
         load(s, kernel_.code.sites[i.first_site], w, lanes);
       } else if (s.kind == step_kind::ticket) {
         take_ticket(a, b, c, w, lanes);
+      } else if (s.kind == step_kind::ballot) {
+        take_ballot(a, lanes, s.k);
+      } else if (s.kind == step_kind::gather) {
+        gather(a, b);
       } else {
         compute(s, {a.of.data(), b.of.data(), c.of.data(), s.k, lanes, result_.uniform ? 1 : width_}, a, b,
                 c);
@@ -207,10 +236,31 @@ class step_machine {
     return 0;
   }
 
-  void keep_gap(lane_values& gap, const lane_values& a, const lane_values& b) const {
-    for (std::size_t lane = 0; lane < width_; ++lane) gap.of[lane] = (a.of[lane] - b.of[lane]) & low_word;
+  void keep_gap(lane_values& gap, const lane_values& a, const lane_values& b, lane_mask lanes) const {
+    for (std::size_t lane = 0; lane < width_; ++lane)
+      gap.of[lane] = has_lane(lanes, lane) ? (a.of[lane] - b.of[lane]) & low_word : 0;
     gap.guessed = a.guessed | b.guessed;
-    gap.uniform = a.uniform && b.uniform;
+    gap.uniform = a.uniform && b.uniform && lanes == every_lane_;
+  }
+
+  void take_ballot(const lane_values& votes, lane_mask lanes, word first) {
+    lanes &= low_word << first;
+    result_.of[0] = votes.where_true(lanes) >> first;
+    result_.doubtful_bits = (votes.guessed & lanes) >> first;
+    result_.guessed = result_.doubtful_bits != 0 ? every_lane_ : 0;
+    result_.uniform = true;
+  }
+
+  void gather(const lane_values& values, const lane_values& sources) {
+    result_.uniform = sources.uniform;
+    result_.guessed = sources.guessed;
+    if (sources.guessed == 0) result_.doubtful_bits = values.doubtful_bits;
+    for (std::size_t lane = 0; lane < (sources.uniform ? 1 : width_); ++lane) {
+      const std::size_t from = sources.of[lane] & (width_ - 1);
+      result_.of[lane] = values.of[from];
+      if (has_lane(values.guessed, from))
+        result_.guessed |= sources.uniform ? every_lane_ : lane_mask{1} << lane;
+    }
   }
 
   void compute(const step& s, step_inputs in, const lane_values& a, const lane_values& b,
@@ -288,9 +338,9 @@ class step_machine {
     to.loaded_at = std::max(to.loaded_at, result_.loaded_at);
   }
 
-  /// Nothing beyond the part of the stack that is remembered.
+  /// A stack grows down from its top, or up from 0. Nothing beyond the part that is remembered.
   [[nodiscard]] std::size_t stack_slot(word address) const {
-    const word depth = stack_top - 1 - (address & low_word);
+    const word depth = std::min(stack_top - 1 - (address & low_word), address & low_word);
     return depth < most_stack_bytes ? kernel_.code.slots + depth / 4 : none;
   }
 
@@ -301,7 +351,9 @@ class step_machine {
     const bool local = buffer_at(addresses.of[first_lane(lanes)]) == local_window;
     result_.uniform = result_.uniform && !local;
     if (site.polls) result_.origins |= from_polling;
-    if (!local && site.space != memory_space::constant) result_.loaded_at = w.work;
+    if (!local && site.space != memory_space::constant &&
+        buffer_at(addresses.of[first_lane(lanes)]) != first_bank)
+      result_.loaded_at = w.work;
     for (lane_mask left = result_.uniform ? 1 : lanes; left != 0; left &= left - 1) {
       const std::size_t lane = first_lane(left);
       const word address = addresses.of[lane] + s.k;

@@ -17,8 +17,9 @@ class wave_clock {
     const instruction_schedule& s = i.schedule;
     double cycles = s.stall;
     for (std::size_t board = 0; board < scoreboards; ++board) {
-      const pending& p = boards_[board];
-      if ((s.waits_for >> board & 1U) == 0 || p.ready <= now_) continue;
+      if ((s.waits_for >> board & 1U) == 0) continue;
+      const pending& p = boards_[board].before(s.spares[board]);
+      if (p.ready <= now_) continue;
       if (p.load == none) {
         cycles += p.ready - now_;
       } else {
@@ -27,7 +28,7 @@ class wave_clock {
       now_ = p.ready;
     }
     const double ready = now_ + (loads_far ? usual_trip_cycles : s.latency);
-    if (s.sets != none && ready > boards_[s.sets].ready) boards_[s.sets] = {ready, loads_far ? key : none};
+    if (s.sets != none) boards_[s.sets].add({ready, loads_far ? key : none});
     now_ += s.stall;
     out[key].cycles += cycles;
 
@@ -46,7 +47,24 @@ class wave_clock {
     std::size_t load = none;
   };
 
-  std::array<pending, scoreboards> boards_{};
+  /// Its entries finish in order.
+  class scoreboard {
+   public:
+    [[nodiscard]] const pending& before(std::size_t newest) const {
+      return latest_[(count_ - newest) % latest_.size()];
+    }
+
+    void add(const pending& p) {
+      const pending last = before(0);
+      latest_[++count_ % latest_.size()] = p.ready > last.ready ? p : last;
+    }
+
+   private:
+    std::array<pending, 64> latest_{};
+    std::size_t count_ = 0;
+  };
+
+  std::array<scoreboard, scoreboards> boards_{};
   double now_ = 0;
   bool worked_ = true;
 };
