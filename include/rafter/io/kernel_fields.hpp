@@ -92,6 +92,9 @@ void for_each_field(const launch& /*of*/, Visit visit) {
   visit(field{"barriers", &launch::barriers, "barriers"});
   visit(field{"threads", &launch::threads, "threads", presence::positive});
   visit(field{"longest_block", &launch::longest_block, "longest_block"});
+  visit(field{"scalar_registers", &launch::scalar_registers, "scalar_registers"});
+  visit(field{"wave64", &launch::wave64, "wave64"});
+  visit(field{"cu_mode", &launch::cu_mode, "cu_mode"});
 }
 
 template <class Visit>

@@ -49,7 +49,7 @@ struct compiled_resources {
 
   int callee_spill_bytes = 0;      ///< of the device functions that it calls without inlining them
   int stack_bytes = not_reported;  ///< a thread's stack frames, local memory or scratch, spills included
-  int scalar_registers = 0;        ///< AMD's; `occupancy` takes them in its `build_options`
+  int scalar_registers = 0;        ///< AMD's
 
   /// Bytes a thread; nothing where the report has no count, as those of nvlink and cuobjdump have not.
   [[nodiscard]] constexpr std::optional<int> own_spills() const {
@@ -66,6 +66,7 @@ struct compiled_resources {
     l.registers = extra == 0 ? registers
                              : (separate_files ? (extra > registers ? extra : registers)
                                                : (registers + 3) / 4 * 4 + extra);
+    l.scalar_registers = scalar_registers;
     l.shared += shared;
     return l;
   }

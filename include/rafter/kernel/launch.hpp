@@ -60,6 +60,9 @@ struct launch {
   double barriers = 0;       ///< that an item passes
   int threads = 1;           ///< CPU threads that share the items
   double longest_block = 1;  ///< the life of the longest block, over the mean one's
+  int scalar_registers = 0;  ///< a wavefront's, on AMD
+  bool wave64 = false;       ///< on RDNA, compiled with -mwavefrontsize64
+  bool cu_mode = false;      ///< on RDNA, compiled with -mcumode
 
   friend constexpr bool operator==(const launch&, const launch&) = default;
 };

@@ -17,6 +17,7 @@ constexpr void validate_launch(const launch& l) {
   if (l.grid.total() > limits::items) refuse("launch.grid overflows: the limit is 2^50 blocks");
   if (l.registers < 0) refuse("launch.registers must be 0 or more, not ", l.registers);
   if (!math::within(l.shared.value, 0, limits::extent)) refuse("launch.shared must be 0 to 2^60 bytes");
+  if (l.scalar_registers < 0) refuse("launch.scalar_registers must be 0 or more, not ", l.scalar_registers);
   if (l.max_resident < 0) refuse("launch.max_resident must be 1 or more, not ", l.max_resident);
   if (!math::within(l.longest_block, 1, limits::count)) refuse("launch.longest_block must be 1 to 1e15");
   if (!math::within(l.barriers, 0, limits::count)) refuse("launch.barriers must be 0 to 1e15");
@@ -86,8 +87,9 @@ constexpr void validate_refinements(const memory_access& a) {
   if (a.conflicts != 0 && !math::within(a.conflicts, a.per_trip > 0 ? 1e-3 : 1, 64))
     refuse(a.buffer, ": conflicts must be 1 to 64 ways");
   if (a.space != memory_space::global) validate_space(a);
-  if (a.sectors != 0 && !math::within(a.sectors, 1, 1024)) refuse(a.buffer, ": sectors must be 1 to 1024");
-  if (a.lines != 0 && !math::within(a.lines, 1, 1024)) refuse(a.buffer, ": lines must be 1 to 1024");
+  if (a.sectors != 0 && !math::within(a.sectors, 0.5, 1024))
+    refuse(a.buffer, ": sectors must be 0.5 to 1024");
+  if (a.lines != 0 && !math::within(a.lines, 0.5, 1024)) refuse(a.buffer, ": lines must be 0.5 to 1024");
   if (a.run.value != 0 && (a.random != randomness::once || !math::within(a.run.value, 1, limits::extent)))
     refuse(a.buffer, ": run must be 1 or more bytes, and belongs to a scatter that visits each word once");
   if (a.in_flight != 0 && !math::within(a.in_flight, 1, limits::count))

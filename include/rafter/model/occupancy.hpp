@@ -38,6 +38,10 @@ namespace model {
 
 inline constexpr std::int64_t unlimited = 1 << 30;
 
+constexpr int lanes_in_wave(const launch& l, const gpu_architecture& arch) {
+  return l.wave64 && arch.vendor == vendor::amd ? 64 : arch.wave;
+}
+
 /// The registers that a thread takes from the SIMD's file.
 constexpr std::int64_t registers_in_use(const launch& l, const gpu_architecture& arch,
                                         const build_options& build) {
@@ -50,14 +54,14 @@ constexpr std::int64_t registers_in_use(const launch& l, const gpu_architecture&
 constexpr std::int64_t waves_by_registers(const launch& l, const gpu_architecture& arch,
                                           const build_options& build) {
   const std::int64_t used = registers_in_use(l, arch, build);
-  const int halved = build.wave64 && arch.wave == 32 ? 2 : 1;
+  const int halved = build.wave64 || lanes_in_wave(l, arch) > 32 ? 64 / arch.wave : 1;
   // NVIDIA's calculator takes one register more than its compiler ever assigns.
   if (used > arch.max_registers + (arch.vendor == vendor::nvidia ? 1 : 0)) return 0;
   std::int64_t waves = unlimited;
   if (used > 0)
     waves = arch.registers_per_lane / halved / math::round_up(used, arch.register_granule / halved);
   if (arch.vendor == vendor::amd && arch.wave == 64) {  // LLVM's steps for CDNA's scalar registers
-    const int scalars = build.scalar_registers;
+    const int scalars = math::max(build.scalar_registers, l.scalar_registers);
     if (scalars > 80) waves = math::min(waves, scalars <= 88 ? 9 : (scalars <= 100 ? 8 : 7));
   }
   return waves;
@@ -89,9 +93,10 @@ constexpr occupancy_report occupancy(const launch& l, const gpu_architecture& ar
   constexpr int max_threads = 1024;
   if (!math::within(l.block.total(), 1, max_threads)) return {};
   const bool amd = arch.vendor == vendor::amd;
-  const int units = build.cu_mode ? 1 : arch.units_per_group;
+  const int units = build.cu_mode || l.cu_mode ? 1 : arch.units_per_group;
   const std::int64_t simds = std::int64_t{arch.simds} * units;
-  const std::int64_t waves = math::ceil_div(l.block.x * l.block.y * l.block.z, build.wave64 ? 64 : arch.wave);
+  const std::int64_t waves =
+      math::ceil_div(l.block.x * l.block.y * l.block.z, build.wave64 ? 64 : model::lanes_in_wave(l, arch));
   const std::int64_t per_simd = model::waves_by_registers(l, arch, build);
 
   enum_map<limiter, std::int64_t> allowed;

@@ -32,13 +32,14 @@ struct atomic_request {
 /// Costs that were observed stand. Otherwise it plays the compiler, which makes one update of a wave's
 /// integers for one global address, and has no instruction on NVIDIA's cards for a shared float or 64-bit
 /// integer.
-constexpr atomic_request atomic_request_of(stream* const& one, const request& r, const tiling& t,
+constexpr atomic_request atomic_request_of(stream* const& one, const request& r, const wave_tiling& tiled,
                                            const gpu_architecture& arch) {
+  const tiling& t = tiled.launch;
   const stream& s = *one;
   const memory_access& a = *s.access;
   if (a.per_trip > 0) return {r.passes};
   const double lanes = r.lanes * a.lane_use;
-  const double in_wave = distinct_addresses(one, {math::min(s.threads, arch.wave), 1 / s.tiles, 0}, t);
+  const double in_wave = distinct_addresses(one, {math::min(s.threads, tiled.wave), 1 / s.tiles, 0}, t);
   const double on_address = math::max(1.0, lanes / in_wave);
   if (a.space != memory_space::shared && in_wave == 1 && !is_floating(a.type) && a.merge) return {1};
   const double passes = a.conflicts > 0 ? r.passes : r.passes * math::max(1.0, on_address / r.ideal_passes);
@@ -46,7 +47,7 @@ constexpr atomic_request atomic_request_of(stream* const& one, const request& r,
       (!is_floating(a.type) && s.bytes < 8))
     return {passes};
   const double in_block = distinct_addresses(one, {s.threads, 1 / s.tiles, 0}, t);
-  const double waves = math::max(1.0, s.threads / arch.wave * in_wave / in_block);
+  const double waves = math::max(1.0, s.threads / tiled.wave * in_wave / in_block);
   return {r.passes, swap_tries(math::ceil(on_address - 1e-9), waves)};
 }
 

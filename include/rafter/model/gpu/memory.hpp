@@ -89,7 +89,7 @@ class gpu_memory_walk {
   /// Returns the stream's instructions in the whole launch.
   constexpr double issue(const stream& s, const request& r) {
     const double issued = waves_.issues(*s.access) * r.per_item;
-    out_.issue_cycles += issued * d_.arch.wave / issue_lanes;
+    out_.issue_cycles += issued * waves_.wave / issue_lanes;
     out_.thread_accesses += r.per_item * passes_of(*s.access, t_);
     if (s.uses == any_use && d_.arch.vendor == vendor::amd)
       out_.assumed.add(describing::assumption::untested_atomics);
@@ -103,15 +103,15 @@ class gpu_memory_walk {
     const request r = request_of(s, waves_, arch);
     const double issued = issue(s, r);
     if (a.space == memory_space::constant) {  // the constant cache serves one address at a time
-      const window wave{math::min(s.threads, arch.wave), 1 / s.tiles, 0};
+      const window wave{math::min(s.threads, waves_.wave), 1 / s.tiles, 0};
       out_.l1_cycles +=
           issued * math::max(0.0, (a.per_trip > 0 ? r.passes : distinct_addresses(one, wave, t_)) - 1);
       return;
     }
     const atomic_request update =
-        s.uses == any_use ? atomic_request_of(one, r, t_, arch) : atomic_request{r.passes};
+        s.uses == any_use ? atomic_request_of(one, r, waves_, arch) : atomic_request{r.passes};
     const double passes = update.passes;
-    const double least = arch.vendor == vendor::nvidia ? 1.0 * arch.wave / arch.lanes.load_store : 1;
+    const double least = arch.vendor == vendor::nvidia ? 1.0 * waves_.wave / arch.lanes.load_store : 1;
     const double accesses = update.tries > 0 ? swap_accesses * update.tries : 1;
     out_.shared_cycles +=
         issued * accesses * math::max(passes * bank_row_bytes / arch.shared_per_cycle, least);
@@ -135,7 +135,7 @@ class gpu_memory_walk {
     const gpu_architecture& arch = d_.arch;
     const request r = request_of(s, waves_, arch);
     const double issued = issue(s, r);
-    const double passes = s.uses == any_use ? atomic_request_of(one, r, t_, arch).passes : r.passes;
+    const double passes = s.uses == any_use ? atomic_request_of(one, r, waves_, arch).passes : r.passes;
     if (s.uses == any_use) asked.slice_intervals += issued * slice_time(s, r, passes, arch);
     out_.l1_cycles += issued * math::max(math::max(passes * bank_row_bytes / arch.l1_per_cycle,
                                                    r.lines / arch.l1_tags_per_cycle),

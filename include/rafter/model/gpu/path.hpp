@@ -3,6 +3,7 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/gpu/memory.hpp>
+#include <rafter/model/occupancy.hpp>
 
 namespace rafter::model {
 
@@ -102,7 +103,7 @@ constexpr block_path path_of_terms(const kernel_view& k, const buffer_set& buffe
   const double per_access = k.origin.from == describing::source::compiled ? 1 : access_cycles;
   path.working =
       (per_access * memory.thread_accesses + arithmetic.chain + memory.swap_cycles) / held_clock(d);
-  path.waiting = wait_walk(k, buffers, t, d.arch.wave, path.working).total();
+  path.waiting = wait_walk(k, buffers, t, lanes_in_wave(k.launch, d.arch), path.working).total();
   path.trip = memory.longest_trip.value;
   return path;
 }
@@ -125,7 +126,8 @@ constexpr block_path path_of_phases(const kernel_view& k, const tiling& t, const
     path.copying +=
         t.passes * p.trips * (waiting - exposed(p.waits * memory.mean_trip.value, hiding, p.in_flight));
   }
-  path.working += k.launch.barriers * t.passes * barrier_cycles(t.threads / d.arch.wave) / held_clock(d);
+  path.working += k.launch.barriers * t.passes * barrier_cycles(t.threads / lanes_in_wave(k.launch, d.arch)) /
+                  held_clock(d);
   return path;
 }
 
@@ -135,7 +137,7 @@ constexpr block_path path_of(const kernel_view& k, const buffer_set& buffers, co
                              const gpu_memory& memory, const gpu_arithmetic& arithmetic, double served) {
   block_path path = k.phases.empty() ? path_of_terms(k, buffers, t, d, memory, arithmetic)
                                      : path_of_phases(k, t, d, memory, served);
-  const double others = math::max(0.0, 1 - d.arch.wave / t.threads);
+  const double others = math::max(0.0, 1 - lanes_in_wave(k.launch, d.arch) / t.threads);
   path.straggling = straggling_share * others *
                     math::min(k.launch.barriers * t.passes * memory.far_trip.value, path.waiting);
   return path;

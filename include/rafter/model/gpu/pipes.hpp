@@ -141,7 +141,7 @@ constexpr double passes_of(const term& t, const tiling& launch) {
 
 constexpr gpu_arithmetic arithmetic_of(const kernel_view& k, const wave_tiling& waves, const gpu& d) {
   const tiling& t = waves.launch;
-  const double wave = d.arch.wave;
+  const double wave = waves.wave;
   gpu_arithmetic a;
   enum_map<resource, double> nominal;
   double useful = 0;

@@ -53,7 +53,7 @@ class gpu_placement {
   [[nodiscard]] constexpr prediction predicted() const {
     prediction p = totals_of(k_, tiles_);
     cache_walk walk(buffers, caches, k_.cache);
-    const wave_tiling waves{tiles_, 1.0 * d_.arch.wave};
+    const wave_tiling waves{tiles_, 1.0 * lanes_in_wave(k_.launch, d_.arch)};
     gpu_launch l{d_,
                  k_.launch,
                  tiles_,

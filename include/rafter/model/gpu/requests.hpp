@@ -155,8 +155,9 @@ constexpr request request_in_tile(const stream& s, const wave_tiling& waves, con
   const double bytes = a.sectors > 0 ? a.sectors * 32 * groups : r.lanes * a.lane_use * s.bytes;
   r.ideal_passes = math::ceil(r.lanes * s.bytes / bank_row_bytes);
   r.passes = (a.conflicts > 0 ? a.conflicts : 1) * r.ideal_passes;
-  r.sectors = math::max(1.0, bytes / arch.sector);
-  r.lines = a.lines > 0 ? a.lines * groups : math::ceil(bytes / arch.line);
+  r.sectors = math::max(math::max(1.0, bytes / arch.sector), a.lines * groups);
+  r.lines =
+      arch.line == arch.sector ? r.sectors : (a.lines > 0 ? a.lines * groups : math::ceil(bytes / arch.line));
   r.sectors_per_32 = a.sectors > 0 ? a.sectors : math::min(s.bytes, widest_load);
   return r;
 }
@@ -165,8 +166,8 @@ constexpr request request_of(const stream& s, const wave_tiling& waves, const gp
   const memory_access& a = *s.access;
   if (a.per_trip > 0) return request_in_tile(s, waves, arch);
   const tiling& t = waves.launch;
-  if (const double bytes = s.bytes * arch.wave;
-      s.dense && waves.lanes == arch.wave && is_plain(s, bytes, arch.line)) {
+  if (const double bytes = s.bytes * waves.wave;
+      s.dense && waves.lanes == waves.wave && is_plain(s, bytes, arch.line)) {
     const double passes = bytes > bank_row_bytes ? bytes / bank_row_bytes : 1;
     return {s.visits, waves.lanes, bytes / arch.sector, bytes / arch.line, passes, passes, s.bytes};
   }
@@ -185,7 +186,7 @@ constexpr request request_of(const stream& s, const wave_tiling& waves, const gp
                          math::ceil(s.width / bank_row_bytes));
     r.sectors_per_32 = granules_drawn(s, math::min(active, 32.0), width, 32);
   } else {
-    const double whole_wave = math::min(s.threads, arch.wave);
+    const double whole_wave = math::min(s.threads, waves.wave);
     const double filled = r.lanes / items_among(whole_wave, t);
     const double most = a.lane_use < 1 ? active : 2 * active;
     r.passes = math::min(bank_passes(s, whole_wave, width), active * words);
