@@ -33,8 +33,9 @@ bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_d
            std::filesystem::path(path).has_extension();
   };
   if (flags.gives_launch()) return true;
-  return std::holds_alternative<gpu>(d) && (is_one_of(".cu .cuh .hip .ptx .cubin .fatbin .sass .o .a .so ") ||
-                                            (!flags.function.empty() && !is_one_of(".s .S .asm ")));
+  return std::holds_alternative<gpu>(d) &&
+         (is_one_of(".cu .cuh .hip .ptx .cubin .fatbin .sass .co .hsaco .hipfb .o .a .so ") ||
+          (!flags.function.empty() && !is_one_of(".s .S .asm ")));
 }
 
 namespace {

@@ -30,7 +30,7 @@ void add_flags(CLI::App& c, cli::chart_flags& o) {
 }
 
 void add_nvcc_flags(CLI::App& c, std::vector<std::string>& flags) {
-  c.add_option("--flag", flags, "One flag for nvcc, where the file is a .cu source: --flag=-DTILE=32")
+  c.add_option("--flag", flags, "One flag for nvcc or hipcc, where the file is a source: --flag=-DTILE=32")
       ->allow_extra_args(false);
 }
 
@@ -147,9 +147,10 @@ void add_flags(CLI::App& c, cli::compare_options& o) {
 }
 
 void add_flags(CLI::App& c, cli::kernels_options& o) {
-  add_files(c, o.files,
-            "Libraries, objects, cubins, PTX, listings or .cu sources, or folders such as Triton's cache", 1,
-            many);
+  add_files(
+      c, o.files,
+      "Libraries, objects, cubins, code objects, PTX, assembly or sources, or folders such as Triton's cache",
+      1, many);
   add_device(c, o.device).required();
   c.add_option("--function", o.function, "Only the kernels of this name; * stands for any text");
   c.add_option("--block", o.block, "The threads of a block, as 256 or 16,16, where a kernel does not say");

@@ -78,6 +78,12 @@ inline json parse_checked(std::string_view text, std::size_t most_values) {
   return json::parse(text, nullptr, true, true);
 }
 
+inline json parse_msgpack(std::string_view packed) {
+  json_guard guard(packed.size());
+  json::sax_parse(packed, &guard, json::input_format_t::msgpack);
+  return json::from_msgpack(packed);
+}
+
 }  // namespace detail
 
 /// Comments are allowed, as editors of JSON allow them.

@@ -6,7 +6,7 @@
 #include <concepts>
 #include <limits>
 
-#include <rafter/program/waves/memory.hpp>
+#include <rafter/isa/steps.hpp>
 
 namespace rafter::model::following {
 
@@ -54,6 +54,17 @@ inline double whole_part(double x, word k) {
   return how == to_nearest
              ? std::nearbyint(x)
              : (how == downwards ? std::floor(x) : (how == upwards ? std::ceil(x) : std::trunc(x)));
+}
+
+/// `outcomes` are those that make it true, a bit each: less, equal, greater, unordered.
+inline slot compare_reals(step_builder& b, slot first, slot second, word flags, word outcomes,
+                          step_kind kind) {
+  const auto test = [](word p, word q, word, word k) {
+    const double x = as_real(p, k);
+    const double y = as_real(q, k, 1);
+    return k >> first_spare_bit >> (x < y ? 0 : (x == y ? 1 : (x > y ? 2 : 3))) & 1;
+  };
+  return b.compute(test, first, second, zero, flags | outcomes << first_spare_bit, kind);
 }
 
 }  // namespace rafter::model::following

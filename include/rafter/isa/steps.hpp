@@ -3,8 +3,9 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <algorithm>
+#include <functional>
 
-#include <rafter/program/waves/memory.hpp>
+#include <rafter/program/waves/wave.hpp>
 
 namespace rafter::model::following {
 
@@ -15,7 +16,12 @@ inline std::size_t words_in(int bytes) { return static_cast<std::size_t>(bytes +
 struct decoded_kernel {
   kernel_code code;
   address_space memory;  ///< its constants and variables
+  /// Writes what the driver tells a kernel about its launch, on a device of so many units.
+  std::function<void(launch_setup&, int units)> drive{};
 };
+
+/// Decodes any of some kernels, by its symbol. Several threads may call it at once.
+using kernel_decoder = std::function<decoded_kernel(const std::string& entry)>;
 
 class code_in_making {
  public:
@@ -166,6 +172,23 @@ inline access_site& add_site(step_builder& b, access_kind kind, std::optional<me
   sites.back().passes = b.code().passes;
   b.out.end_site = sites.size();
   return sites.back();
+}
+
+/// What an update returns. A counter's old value, to which it has `added`, is taken for a ticket. A
+/// compare-and-swap or an exchange is taken to be retried until it succeeds.
+inline slot old_value(step_builder& b, const access_site& site, bool exchanges, slot added = none) {
+  if (added == none || site.space == memory_space::shared)
+    return b.unknown(site.address, lane_index, zero, site.swaps || exchanges ? from_polling : 0);
+  const slot ticket = b.add({step_kind::ticket, nullptr, none, site.address, added, tickets_taken});
+  b.set_slot(tickets_taken, sum(b, tickets_taken, one, zero, low_word));
+  return ticket;
+}
+
+/// Where a texture or a surface lies is not known. Neighbouring lanes are taken to ask for neighbouring
+/// texels.
+inline slot texel_address(step_builder& b) {
+  return b.compute([](word row, word lane, word, word) { return 128 * row + 4 * lane; },
+                   b.unknown(block_x, block_y), lane_index);
 }
 
 }  // namespace rafter::model::following

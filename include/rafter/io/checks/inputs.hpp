@@ -30,7 +30,7 @@ struct named_budget {
 
 struct check_inputs {
   std::vector<std::filesystem::path> binaries{};
-  std::vector<std::string> flags{};  ///< nvcc's, for a source
+  std::vector<std::string> flags{};  ///< the compiler's, for a source
   std::vector<gpu> devices{};
   std::optional<extents> block{};  ///< of kernels that have no launch
   std::filesystem::path launches_file{};

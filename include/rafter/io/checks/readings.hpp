@@ -27,7 +27,7 @@ struct target_reading {
   std::size_t left_out = 0;  ///< kernels that have no launch, and were not asked for
   std::size_t fresh = 0;     ///< readings that the cache lacked
 
-  [[nodiscard]] bool is_debug_build() const { return contains(compiler, "-G"); }
+  [[nodiscard]] bool is_debug_build() const { return contains(compiler, "-G") || contains(compiler, "-O0"); }
 };
 
 inline baseline baseline_of(const target_reading& read) {

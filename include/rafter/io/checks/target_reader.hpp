@@ -35,7 +35,7 @@ class target_reader {
     bool has_source = false;  // whose headers may have changed
     for (const std::filesystem::path& path : in_.binaries) {
       inputs.add(stamp_of(path));
-      has_source = has_source || cuda_binary::is_source(path) || path.extension() == ".json";
+      has_source = has_source || gpu_binary::is_source(path) || path.extension() == ".json";
     }
     if (cached.key == inputs.text() && !has_source) return cached;
 
@@ -53,8 +53,9 @@ class target_reader {
         missing.push_back(&tasks_[i]);
       }
     }
-    run(missing,
-        [&](const task& t, const sass::listing& listed) { all[index_of(t)] = reading_of(t, listed); });
+    run(missing, [&](const task& t, const following::kernel_decoder& decoder) {
+      all[index_of(t)] = reading_of(t, decoder);
+    });
     count_namesakes(all);
     whole_.all = without_copies(std::move(all));
     whole_.fresh = std::min(missing.size(), whole_.all.size());
@@ -70,9 +71,9 @@ class target_reader {
     for (const task& t : tasks_) {
       if (keys.contains(t.key) && found.try_emplace(t.key).second) wanted.push_back(&t);
     }
-    run(wanted, [&](const task& t, const sass::listing& listed) {
-      found.at(t.key) = t.launch != nullptr ? detail::diagnose(launch_of(t, listed), *t.device)
-                                            : detail::diagnose(assumed_of(t, listed), *t.device);
+    run(wanted, [&](const task& t, const following::kernel_decoder& decoder) {
+      found.at(t.key) = t.launch != nullptr ? detail::diagnose(launch_of(t, decoder), *t.device)
+                                            : detail::diagnose(assumed_of(t, decoder), *t.device);
     });
     return found;
   }
@@ -80,7 +81,7 @@ class target_reader {
  private:
   struct task {
     const gpu* device = nullptr;
-    const cuda_binary* binary = nullptr;
+    const gpu_binary* binary = nullptr;
     placed_kernel kernel{};
     const named_launch* launch = nullptr;
     std::string key{};
@@ -125,7 +126,7 @@ class target_reader {
     std::set<std::string> compilers;
     std::map<std::string_view, std::set<std::string_view>> launched;  // symbols, by architecture
     for (const gpu& d : in_.devices) {
-      cuda_binary& binary = open(d);
+      gpu_binary& binary = open(d);
 
       for (const named_launch& l : in_.launches) {
         if (!l.runs_on(d)) continue;
@@ -139,7 +140,7 @@ class target_reader {
     std::set<std::string_view> planned;
     for (const gpu& d : in_.devices) {
       if (!planned.insert(d.arch.name).second) continue;
-      const cuda_binary& binary = open(d);
+      const gpu_binary& binary = open(d);
       for (const placed_kernel& k : binary.best_kernels()) {
         if (launched[d.arch.name].contains(k.symbol->name) || is_runtime_kernel(demangle(k.symbol->name)))
           continue;
@@ -166,9 +167,9 @@ class target_reader {
     tasks_.push_back(std::move(t));
   }
 
-  cuda_binary& open(const gpu& d) {
-    if (const auto found = binaries_.find(d.arch.name); found != binaries_.end()) return found->second;
-    cuda_binary& binary = binaries_.try_emplace(d.arch.name, d.arch).first->second;
+  gpu_binary& open(const gpu& d) {
+    if (const auto found = binaries_.find(d.arch.name); found != binaries_.end()) return *found->second;
+    gpu_binary& binary = *(binaries_[d.arch.name] = binary_for(d.arch));
     for (const std::filesystem::path& path : in_.binaries)
       within(path.string(), [&] { binary.add(path, in_.flags); });
     within(binaries_name(), [&] {
@@ -195,8 +196,8 @@ class target_reader {
     return binary;
   }
 
-  /// Each cubin is disassembled once.
-  template <std::invocable<const task&, const sass::listing&> Work>
+  /// Each unit is disassembled once.
+  template <std::invocable<const task&, const following::kernel_decoder&> Work>
   void run(const std::vector<const task*>& tasks, Work work) const {
     std::map<const code_unit*, std::vector<const task*>> by_unit;
     for (const task* t : tasks) by_unit[t->kernel.unit].push_back(t);
@@ -206,32 +207,32 @@ class target_reader {
       const std::vector<const task*>& own = jobs[i].second;
       std::set<std::string> symbols;
       for (const task* t : own) symbols.insert(t->kernel.symbol->name);
-      const auto listed =
-          within(binaries_name(), [&] { return own[0]->binary->listing_of(*jobs[i].first, symbols); });
+      const following::kernel_decoder decoder =
+          within(binaries_name(), [&] { return own[0]->binary->decoder_of(*jobs[i].first, symbols); });
       in_parallel(own.size(), [&](std::size_t j) {
         const task& t = *own[j];
         within(t.launch != nullptr ? fmt::format("{}: {} on {}", in_.launches_file.string(),
                                                  excerpt(t.launch->name), t.device->id)
                                    : excerpt(source_name(t.kernel.symbol->name)),
-               [&] { work(t, *listed); });
+               [&] { work(t, decoder); });
       });
     });
   }
 
-  [[nodiscard]] compiled_launch launch_of(const task& t, const sass::listing& listed) const {
+  [[nodiscard]] compiled_launch launch_of(const task& t, const following::kernel_decoder& decoder) const {
     json j = t.launch->kernel;
     j["name"] = t.launch->name;
-    return {j, in_.launches_file.parent_path(), *t.device, *t.binary, t.kernel, listed};
+    return {j, in_.launches_file.parent_path(), *t.device, *t.binary, t.kernel, decoder};
   }
 
-  [[nodiscard]] assumed_launch assumed_of(const task& t, const sass::listing& listed) const {
-    return {listed, t.kernel.symbol->name, t.kernel.unit->ptx, *t.device, in_.block, t.binary->triton};
+  [[nodiscard]] assumed_launch assumed_of(const task& t, const following::kernel_decoder& decoder) const {
+    return {decoder, t.kernel.symbol->name, t.kernel.unit->ptx, *t.device, in_.block, t.binary->triton};
   }
 
-  [[nodiscard]] kernel_reading reading_of(const task& t, const sass::listing& listed) const {
+  [[nodiscard]] kernel_reading reading_of(const task& t, const following::kernel_decoder& decoder) const {
     const std::string& symbol = t.kernel.symbol->name;
-    kernel_reading r = t.launch != nullptr ? read_launch(launch_of(t, listed), *t.device)
-                                           : read_unlaunched(assumed_of(t, listed));
+    kernel_reading r = t.launch != nullptr ? read_launch(launch_of(t, decoder), *t.device)
+                                           : read_unlaunched(assumed_of(t, decoder));
     r.key = t.key;
     r.entry.name = t.launch != nullptr ? t.launch->name : stored_name(symbol);
     r.entry.target = t.launch != nullptr ? t.device->id : t.device->arch.name;
@@ -273,7 +274,7 @@ class target_reader {
   const check_inputs& in_;
   const std::string settings_ =
       fmt::format("{} {}", stamp_of("/proc/self/exe"), in_.block ? dump(to_json(*in_.block)) : "");
-  std::map<std::string_view, cuda_binary> binaries_;  ///< by architecture
+  std::map<std::string_view, std::unique_ptr<gpu_binary>> binaries_;  ///< by architecture
   std::map<const gpu*, std::string> models_;
   std::vector<task> tasks_;
   target_reading whole_;

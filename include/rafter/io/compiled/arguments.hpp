@@ -2,14 +2,10 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <rafter/io/compiled/binary.hpp>
 #include <rafter/io/compiled/entries.hpp>
-#include <rafter/io/compiled/tools.hpp>
-#include <rafter/io/json.hpp>
-#include <rafter/program/waves/memory.hpp>
 
 namespace rafter::io::detail {
-
-namespace following = model::following;
 
 /// A raw file's bytes, or those of a NumPy array without its header.
 inline std::vector<std::uint8_t> read_array(const std::filesystem::path& path) {

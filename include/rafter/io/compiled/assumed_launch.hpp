@@ -12,11 +12,11 @@ inline constexpr int assumed_integer = 1024;
 inline constexpr double least_waste = 0.02;  ///< of a fault that is worth a finding
 
 inline bool looks_at(const following::kernel_code& code, following::given_slot index) {
-  return std::any_of(code.instructions.begin(), code.instructions.end(),
-                     [index](const following::instruction& i) {
-                       return std::any_of(i.steps.begin(), i.steps.end(),
-                                          [index](const following::step& s) { return s.a == index; });
-                     });
+  const auto reads = [index](const following::instruction& i) {
+    return std::any_of(i.steps.begin(), i.steps.end(),
+                       [index](const following::step& s) { return s.a == index || s.b == index; });
+  };
+  return reads(code.prologue) || std::any_of(code.instructions.begin(), code.instructions.end(), reads);
 }
 
 /// The stated one, else one of the largest size that the kernel allows, in as many dimensions as it looks at.
@@ -75,9 +75,10 @@ class assumed_launch {
   std::optional<following::launch_profile> profile;  ///< nothing if an instruction is unknown
   std::vector<following::fault> faults;
 
-  assumed_launch(const sass::listing& listed, const std::string& symbol, std::string_view ptx, const gpu& d,
-                 const std::optional<extents>& block, const std::optional<triton_launch>& triton)
-      : decoded_(sass::decoder(listed, symbol).decode()),
+  assumed_launch(const following::kernel_decoder& decoder, const std::string& symbol, std::string_view ptx,
+                 const gpu& d, const std::optional<extents>& block,
+                 const std::optional<triton_launch>& triton)
+      : decoded_(decoder(symbol)),
         types_(parameters_of(decoded_.code, ptx).value_or(std::vector<parameter_type>())),
         units_(static_cast<int>(d.units.value)) {
     list_resources(d, block, triton);
@@ -147,11 +148,9 @@ class assumed_launch {
                       const std::optional<triton_launch>& triton) {
     const following::kernel_code& code = decoded_.code;
     describing::surveyed_kernel& k = surveyed = {source_name(code.entry), code.entry, code.arch};
-    k.launched = {
-        .block = triton ? extents(triton->threads) : block_for(code, block),
-        .grid = code.required_cluster.value_or(1),
-        .registers = code.registers,
-        .shared = data_size(static_cast<double>(code.shared.value_or(0) + (triton ? triton->shared : 0)))};
+    k.launched = following::launch_of(code, triton ? extents(triton->threads) : block_for(code, block),
+                                      code.shared.value_or(0) + (triton ? triton->shared : 0));
+    k.launched.grid = code.required_cluster.value_or(1);
     k.stack = code.stack;
     k.occupancy = occupancy(k.launched, d.arch);
     for (std::size_t i = 0; i + (triton ? triton->hidden_arguments : 0) < types_.size(); ++i)
@@ -162,7 +161,7 @@ class assumed_launch {
 
   assumed_numbers set_up(following::launch_setup& launch, const extents& grid, int integer) const {
     launch = {grid, surveyed.launched.block, code().required_cluster.value_or(1), 0, decoded_.memory};
-    sass::write_driver_constants(code(), launch, units_);
+    decoded_.drive(launch, units_);
     return assume_arguments(code(), types_, launch.memory, integer);
   }
 

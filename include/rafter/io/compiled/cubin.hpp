@@ -7,18 +7,10 @@
 #include <cstdint>
 #include <map>
 
-#include <rafter/io/compiled/elf.hpp>
+#include <rafter/io/compiled/binary.hpp>
 #include <rafter/text/demangle.hpp>
 
 namespace rafter::io::detail {
-
-struct kernel_symbol {
-  std::string name;  ///< mangled
-  std::size_t index = 0;
-  std::string
-      body{};  ///< a digest of its instructions; empty for a template, which is one kernel in all files
-  std::string digest{};  ///< of all in its file that it may depend on, but for its lines
-};
 
 struct cubin_summary {
   std::string target;  ///< such as sm_86 or sm_90a
@@ -112,13 +104,10 @@ inline cubin_summary summarise_cubin(std::string_view bytes) {
   std::vector<std::string_view> symbols;
   for (const elf_section& table : sections) {
     if (table.name == ".nv_debug_info_reg_sass") summary.compiler += " with -G";
-    for (std::size_t i = 0;
-         table.header.sh_type == SHT_SYMTAB && i < table.header.sh_size / sizeof(Elf64_Sym); ++i) {
-      const auto symbol = record_at<Elf64_Sym>(table.contents, i * sizeof(Elf64_Sym));
-      const std::string_view name =
-          symbols.emplace_back(table.header.sh_link < sections.size()
-                                   ? string_at(sections[table.header.sh_link].contents, symbol.st_name)
-                                   : "");
+    if (table.header.sh_type != SHT_SYMTAB) continue;
+    for (const auto& [symbol, name] : symbols_in(table, sections)) {
+      const std::size_t i = symbols.size();
+      symbols.push_back(name);
       if (symbol.st_shndx == SHN_UNDEF) continue;
       if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) {
         const bool is_variable = !name.starts_with('.') && !name.starts_with('$') && symbol.st_size > 0;

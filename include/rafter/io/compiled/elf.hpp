@@ -8,18 +8,21 @@
 #include <cstring>
 
 #include <rafter/base/error.hpp>
+#include <rafter/text/numbers.hpp>
 #include <rafter/text/words.hpp>
 
 namespace rafter::io::detail {
 
 template <class Record>
-Record record_at(std::string_view bytes, std::uint64_t offset) {
+Record record_at(std::string_view bytes, std::uint64_t offset, std::string_view kind = "ELF file") {
   if (offset > bytes.size() || bytes.size() - offset < sizeof(Record))
-    refuse("is cut short, or is no whole ELF file");
+    refuse("is cut short, or is no whole ", kind);
   Record record;
   std::memcpy(&record, bytes.data() + offset, sizeof record);
   return record;
 }
+
+inline constexpr std::string_view archive_magic = "!<arch>\n";
 
 /// Of an ELF file, from its first bytes; 0 for anything else.
 inline int machine_of(std::string_view bytes) {
@@ -52,6 +55,43 @@ inline std::vector<elf_section> sections_of(std::string_view bytes) {
         {h, name, stored ? bytes.substr(std::min<std::uint64_t>(h.sh_offset, bytes.size()), h.sh_size) : ""});
   }
   return all;
+}
+
+struct elf_symbol {
+  Elf64_Sym entry;
+  std::string_view name;
+};
+
+inline std::vector<elf_symbol> symbols_in(const elf_section& table,
+                                          const std::vector<elf_section>& sections) {
+  std::vector<elf_symbol> all;
+  for (std::size_t i = 0; i < table.header.sh_size / sizeof(Elf64_Sym); ++i) {
+    const auto entry = record_at<Elf64_Sym>(table.contents, i * sizeof(Elf64_Sym));
+    all.push_back({entry, table.header.sh_link < sections.size()
+                              ? string_at(sections[table.header.sh_link].contents, entry.st_name)
+                              : ""});
+  }
+  return all;
+}
+
+/// The name and the bytes of each file in an archive. Long names stand in a member of their own.
+inline std::vector<std::pair<std::string_view, std::string_view>> members_of(std::string_view archive) {
+  constexpr std::size_t header = 60;
+  std::vector<std::pair<std::string_view, std::string_view>> members;
+  std::string_view long_names;
+  for (std::size_t at = archive_magic.size(); at < archive.size();) {
+    const std::optional<std::size_t> size =
+        at + header <= archive.size() ? parse<std::size_t>(trim(archive.substr(at + 48, 10))) : std::nullopt;
+    if (!size || *size > archive.size() - at - header) refuse("is cut short, or is no whole archive");
+    std::string_view name = trim(archive.substr(at, 16));
+    if (name == "//") long_names = archive.substr(at + header, *size);
+    if (const auto listed = parse<std::size_t>(name.substr(name.empty() ? 0 : 1));
+        listed && *listed < long_names.size())
+      name = long_names.substr(*listed);
+    members.emplace_back(take_until(name, "/"), archive.substr(at + header, *size));
+    at += header + *size + *size % 2;
+  }
+  return members;
 }
 
 }  // namespace rafter::io::detail

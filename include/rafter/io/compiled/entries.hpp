@@ -84,9 +84,11 @@ inline parameter_type type_named(std::string_view name) {
   if (name.ends_with('*') || name.ends_with("restrict") || contains(name, "(*)")) return {pointer, spelt, 8};
   if (name.starts_with("unsigned ") || name.starts_with("signed ")) name.remove_prefix(name.find(' ') + 1);
   constexpr std::tuple<std::string_view, parameter_kind, std::size_t> plain[] = {
-      {"float", real, 4},   {"double", real, 8},      {"__half", half, 2},   {"__nv_bfloat16", bfloat, 2},
-      {"bool", integer, 1}, {"char", integer, 1},     {"short", integer, 2}, {"int", integer, 4},
-      {"long", integer, 8}, {"long long", integer, 8}};
+      {"float", real, 4},           {"double", real, 8},   {"__half", half, 2},
+      {"__nv_bfloat16", bfloat, 2}, {"_Float16", half, 2}, {"__hip_bfloat16", bfloat, 2},
+      {"hip_bfloat16", bfloat, 2},  {"bool", integer, 1},  {"char", integer, 1},
+      {"short", integer, 2},        {"int", integer, 4},   {"long", integer, 8},
+      {"long long", integer, 8}};
   for (const auto& [known, kind, bytes] : plain) {
     if (name == known) return {kind, spelt, bytes};
   }

@@ -4,38 +4,43 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/io/compiled/arguments.hpp>
-#include <rafter/io/compiled/binary.hpp>
+#include <rafter/io/compiled/cuda_binary.hpp>
+#include <rafter/io/compiled/hip_binary.hpp>
 #include <rafter/io/kernel_json.hpp>
-#include <rafter/isa/sass/decoder.hpp>
 #include <rafter/program/waves/explain.hpp>
 
 namespace rafter::io::detail {
 
+inline std::unique_ptr<gpu_binary> binary_for(const gpu_architecture& arch) {
+  if (arch.vendor == vendor::amd) return std::make_unique<hip_binary>(arch);
+  return std::make_unique<cuda_binary>(arch);
+}
+
 /// Keeps binaries open, since the points or steps of one file mostly share them.
 class binary_cache {
  public:
-  cuda_binary& open(const std::filesystem::path& path, const gpu_architecture& arch,
-                    const std::vector<std::string>& flags, const std::filesystem::path& folder) {
-    std::unique_ptr<cuda_binary>& known = open_[{path, arch.known_as(), flags}];
+  gpu_binary& open(const std::filesystem::path& path, const gpu_architecture& arch,
+                   const std::vector<std::string>& flags, const std::filesystem::path& folder) {
+    std::unique_ptr<gpu_binary>& known = open_[{path, arch.name, flags}];
     if (!known) {
-      auto binary = std::make_unique<cuda_binary>(arch);
+      std::unique_ptr<gpu_binary> binary = binary_for(arch);
       binary->add(path, flags, folder);
       known = std::move(binary);
     }
     return *known;
   }
 
-  const sass::listing& listing_of(const cuda_binary& binary, const placed_kernel& k) {
-    auto& known = listings_[{&binary, k.symbol->name}];
-    if (!known) known = binary.listing_of(*k.unit, {k.symbol->name});
-    return *known;
+  const following::kernel_decoder& decoder_of(const gpu_binary& binary, const placed_kernel& k) {
+    auto& known = decoders_[{&binary, k.symbol->name}];
+    if (!known) known = binary.decoder_of(*k.unit, {k.symbol->name});
+    return known;
   }
 
  private:
   std::map<std::tuple<std::filesystem::path, std::string_view, std::vector<std::string>>,
-           std::unique_ptr<cuda_binary>>
+           std::unique_ptr<gpu_binary>>
       open_;
-  std::map<std::pair<const cuda_binary*, std::string>, std::shared_ptr<const sass::listing>> listings_;
+  std::map<std::pair<const gpu_binary*, std::string>, following::kernel_decoder> decoders_;
 };
 
 inline std::string listed_kernels(const std::map<std::string, placed_kernel>& symbols) {
@@ -53,7 +58,7 @@ inline std::string listed_kernels(const std::map<std::string, placed_kernel>& sy
 }
 
 /// Static kernels of different files may share a symbol.
-inline void require_one_body(const cuda_binary& binary, const std::string& symbol, const code_unit& best) {
+inline void require_one_body(const gpu_binary& binary, const std::string& symbol, const code_unit& best) {
   std::set<std::string_view> bodies;
   for (const code_unit& unit : binary.units) {
     for (const kernel_symbol& k : unit.kernels) {
@@ -62,11 +67,11 @@ inline void require_one_body(const cuda_binary& binary, const std::string& symbo
   }
   if (bodies.size() > 1)
     refuse("has ", bodies.size(), " different kernels named ", excerpt(source_name(symbol), 200),
-           "; give the object that has yours, or its cubin from `cuobjdump -xelf all`");
+           "; give the object that has yours");
 }
 
 /// The kernel that `wanted` names, in the best unit that has it.
-inline placed_kernel find_entry(cuda_binary& binary, std::string_view wanted) {
+inline placed_kernel find_entry(gpu_binary& binary, std::string_view wanted) {
   std::map<std::string, placed_kernel> all;
   std::map<std::string, placed_kernel> closest;
   do {
@@ -123,19 +128,19 @@ class compiled_launch {
     in.required("binary", binary_, as_text);
     read_keys(in);
     within(binary_, [&] {
-      cuda_binary& binary = cache.open(folder_ / binary_, d.arch, flags_, folder_);
+      gpu_binary& binary = cache.open(folder_ / binary_, d.arch, flags_, folder_);
       const placed_kernel k = find_entry(binary, entry_);
-      set_up(binary, k, cache.listing_of(binary, k));
+      set_up(binary, k, cache.decoder_of(binary, k));
     });
   }
 
   /// Of a kernel that has been found already.
-  compiled_launch(const json& j, const std::filesystem::path& folder, const gpu& d, const cuda_binary& binary,
-                  const placed_kernel& k, const sass::listing& listed)
+  compiled_launch(const json& j, const std::filesystem::path& folder, const gpu& d, const gpu_binary& binary,
+                  const placed_kernel& k, const following::kernel_decoder& decoder)
       : d_(d), folder_(folder.empty() ? "." : folder) {
     object_reader in(j);
     read_keys(in);
-    set_up(binary, k, listed);
+    set_up(binary, k, decoder);
   }
 
   compiled_launch(const compiled_launch&) = delete;
@@ -161,8 +166,8 @@ class compiled_launch {
   }
 
  private:
-  void set_up(const cuda_binary& binary, const placed_kernel& k, const sass::listing& listed) {
-    decode(listed, k.symbol->name, k.unit->is_ptx);
+  void set_up(const gpu_binary& binary, const placed_kernel& k, const following::kernel_decoder& decoder) {
+    decode(decoder, k.symbol->name, k.unit->is_ptx);
     shape_launch(binary.triton);
     argument_reader values(launch_.memory, folder_);
     pass_arguments(values, k.unit->ptx, binary.triton ? binary.triton->hidden_arguments : 0);
@@ -203,8 +208,8 @@ class compiled_launch {
     return grid;
   }
 
-  void decode(const sass::listing& listed, const std::string& symbol, bool from_ptx) {
-    following::decoded_kernel decoded = sass::decoder(listed, symbol).decode();
+  void decode(const following::kernel_decoder& decoder, const std::string& symbol, bool from_ptx) {
+    following::decoded_kernel decoded = decoder(symbol);
     for (const auto& [opcode, at] : decoded.code.unknown)
       refuse(following::place_of(decoded.code.instructions[at]), ": rafter does not know the instruction ",
              excerpt(opcode));
@@ -212,6 +217,7 @@ class compiled_launch {
     if (from_ptx) decoded.code.assumed.add(describing::assumption::compiled_from_ptx);
     if (name_.empty()) name_ = intern(excerpt(source_name(symbol), 200));
     launch_.memory = std::move(decoded.memory);
+    drive_ = std::move(decoded.drive);
     kernel_.emplace(std::move(decoded.code));
   }
 
@@ -231,7 +237,7 @@ class compiled_launch {
     if (code.shared)
       launch_.memory.buffers[following::shared_window].bytes =
           std::max<std::int64_t>(1, code.shared_start + *code.shared + launch_.dynamic_shared);
-    sass::write_driver_constants(code, launch_, static_cast<int>(d_.units.value));
+    drive_(launch_, static_cast<int>(d_.units.value));
   }
 
   void require_launchable() const {
@@ -239,11 +245,8 @@ class compiled_launch {
     constexpr double largest_cluster = 16;
     const following::kernel_code& code = kernel_->code;
     const auto text = [](const extents& e) { return fmt::format("{} by {} by {}", e.x, e.y, e.z); };
-    const launch l{
-        .block = *block_,
-        .grid = grid_,
-        .registers = code.registers,
-        .shared = data_size(static_cast<double>(code.shared.value_or(0) + launch_.dynamic_shared))};
+    launch l = following::launch_of(code, *block_, code.shared.value_or(0) + launch_.dynamic_shared);
+    l.grid = grid_;
     within(fmt::format(
                "a block of {} threads, with {} registers each and {} bytes of shared memory, cannot launch",
                block_->total(), l.registers, l.shared.value),
@@ -254,7 +257,7 @@ class compiled_launch {
     if (code.required_block && *block_ != code.required_block)
       refuse("a block of ", text(*block_), " cannot launch: the kernel requires ",
              text(*code.required_block));
-    if (grid_.y > most_rows || grid_.z > most_rows)
+    if (d_.arch.vendor == vendor::nvidia && (grid_.y > most_rows || grid_.z > most_rows))
       refuse("a grid of ", text(grid_), " cannot launch: y and z must be at most 65535");
     if (grid_.total() * block_->total() > limits::items)
       refuse("the launch has more than the limit of 2^50 threads");
@@ -330,8 +333,8 @@ class compiled_launch {
   [[nodiscard]] std::optional<dynamic_kernel> on_grid(const extents& grid) const {
     following::launch_setup other = launch_;
     other.grid = grid;
-    sass::write_driver_constants(kernel_->code, other, static_cast<int>(d_.units.value));
     try {
+      drive_(other, static_cast<int>(d_.units.value));
       return describe(
           following::launch_profiler(*kernel_, other, {.on_blocks = 5e5, .on_layouts = 5e5, .most = 2e6})
               .profile());
@@ -357,6 +360,7 @@ class compiled_launch {
 
   std::optional<following::sliced_kernel> kernel_;
   following::launch_setup launch_;
+  decltype(following::decoded_kernel::drive) drive_;
 };
 
 }  // namespace rafter::io::detail

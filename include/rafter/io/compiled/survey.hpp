@@ -18,11 +18,12 @@ inline std::vector<std::filesystem::path> kernel_files_in(const std::filesystem:
     const auto beside = [&file](const char* extension) {
       return fs::exists(fs::path(file).replace_extension(extension));
     };
-    const bool of_triton =
-        beside(".json") && beside(".cubin") && (beside(".ttir") || beside(".ttgir") || beside(".source"));
-    std::string start(8, '\0');
-    std::ifstream(file, std::ios::binary).read(start.data(), 8);
-    const bool compiled = start.starts_with(ELFMAG) || start.starts_with("!<arch>") ||
+    const bool of_triton = beside(".json") && (beside(".cubin") || beside(".hsaco")) &&
+                           (beside(".ttir") || beside(".ttgir") || beside(".source"));
+    std::string start(bundle_magic.size(), '\0');
+    std::ifstream(file, std::ios::binary).read(start.data(), bundle_magic.size());
+    const bool compiled = start.starts_with(ELFMAG) || start.starts_with(archive_magic) ||
+                          start == bundle_magic || start.starts_with(compressed_magic) ||
                           file.extension() == ".fatbin" || (file.extension() == ".ptx" && !beside(".cubin"));
     if (of_triton ? file.extension() == ".json" : compiled) found.insert(file);
   }
@@ -43,7 +44,7 @@ class binary_survey {
     std::set<std::string> other_targets;
     bool any = false;
     for (const std::filesystem::path& file : kernel_files_in(path)) {
-      const cuda_binary& binary = within(file.string(), [&]() -> const cuda_binary& { return open(file); });
+      const gpu_binary& binary = within(file.string(), [&]() -> const gpu_binary& { return open(file); });
       other_targets.insert(binary.other_targets.begin(), binary.other_targets.end());
       any = any || !binary.units.empty();
     }
@@ -79,16 +80,16 @@ class binary_survey {
  private:
   struct job {
     std::string path;
-    const cuda_binary* binary = nullptr;
+    const gpu_binary* binary = nullptr;
     const code_unit* unit = nullptr;
     std::set<std::string> symbols{};
     std::vector<describing::surveyed_kernel> found{};
   };
 
   /// A kernel that several architectures have is read for the best.
-  const cuda_binary& open(const std::filesystem::path& path) {
-    cuda_binary& binary = binaries_.emplace_back(d_.arch);
-    binary.add(path, cuda_binary::is_source(path) ? flags : std::vector<std::string>());
+  const gpu_binary& open(const std::filesystem::path& path) {
+    gpu_binary& binary = *binaries_.emplace_back(binary_for(d_.arch));
+    binary.add(path, gpu_binary::is_source(path) ? flags : std::vector<std::string>());
     const auto is_wanted = [this](const kernel_symbol& k) {
       return function.empty() || closeness(function, k.name) > 0;
     };
@@ -105,17 +106,17 @@ class binary_survey {
   }
 
   void run(job& j) const {
-    const auto listed = j.binary->listing_of(*j.unit, j.symbols);
+    const following::kernel_decoder decoder = j.binary->decoder_of(*j.unit, j.symbols);
     for (const std::string& symbol : j.symbols) {
       j.found.push_back(within(excerpt(source_name(symbol)), [&] {
-        return assumed_launch(*listed, symbol, j.unit->ptx, d_, block, j.binary->triton).surveyed;
+        return assumed_launch(decoder, symbol, j.unit->ptx, d_, block, j.binary->triton).surveyed;
       }));
       j.found.back().file = j.path;
     }
   }
 
   const gpu& d_;
-  std::deque<cuda_binary> binaries_;
+  std::vector<std::unique_ptr<gpu_binary>> binaries_;
   std::vector<job> jobs_;
 };
 

@@ -1,4 +1,4 @@
-// Finds and runs NVIDIA's tools. Arguments go to them as they are, through no shell.
+// Finds and runs NVIDIA's tools and LLVM's. Arguments go to them as they are, through no shell.
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
@@ -44,23 +44,55 @@ inline std::optional<std::filesystem::path> program_in(const std::vector<std::fi
   return std::nullopt;
 }
 
+inline std::string_view environment(const char* key) {
+  return std::getenv(key) != nullptr ? std::getenv(key) : "";
+}
+
+/// Those of the PATH, and then the `bin` of a toolkit whose root an environment variable has.
+inline std::vector<std::filesystem::path> program_folders(const char* root) {
+  std::vector<std::filesystem::path> folders;
+  for (const std::string_view folder : split(environment("PATH"), ":")) folders.emplace_back(folder);
+  if (!environment(root).empty()) folders.push_back(std::filesystem::path(environment(root)) / "bin");
+  return folders;
+}
+
 /// In RAFTER_CUDA_TOOLS, or beside nvcc so that the tools are of one release, and else on the PATH.
 inline std::filesystem::path find_cuda_tool(std::string_view name) {
-  const auto variable = [](const char* key) {
-    return std::string_view(std::getenv(key) != nullptr ? std::getenv(key) : "");
-  };
-  std::vector<std::filesystem::path> folders;
-  for (const std::string_view folder : split(variable("PATH"), ":")) folders.emplace_back(folder);
-  if (!variable("CUDA_PATH").empty()) folders.push_back(std::filesystem::path(variable("CUDA_PATH")) / "bin");
+  std::vector<std::filesystem::path> folders = program_folders("CUDA_PATH");
   if (const auto nvcc = program_in(folders, "nvcc"))
     folders.insert(folders.begin(), std::filesystem::canonical(*nvcc).parent_path());
-  if (!variable("RAFTER_CUDA_TOOLS").empty()) folders.emplace(folders.begin(), variable("RAFTER_CUDA_TOOLS"));
+  if (!environment("RAFTER_CUDA_TOOLS").empty())
+    folders.emplace(folders.begin(), environment("RAFTER_CUDA_TOOLS"));
   if (const auto found = program_in(folders, name)) return *found;
   refuse("needs NVIDIA's ", name,
          ", which is neither beside nvcc nor on the PATH. The CUDA Toolkit has it, and so has conda-forge: "
          "`conda install -c conda-forge cuda-",
          name == "ptxas" || name == "nvlink" ? "nvcc" : name,
          "`. A listing that `nvdisasm -gi -hex` wrote elsewhere needs no tool");
+}
+
+/// In RAFTER_LLVM_TOOLS, or else ROCm's own, or else the newest on the PATH, where Debian and conda-forge
+/// number them.
+inline std::filesystem::path find_llvm_tool(const std::string& name) {
+  namespace fs = std::filesystem;
+  constexpr int newest = 40;
+  constexpr int oldest = 14;
+  std::vector<fs::path> preferred;
+  const std::vector<fs::path> folders = program_folders("ROCM_PATH");
+  if (!environment("RAFTER_LLVM_TOOLS").empty()) preferred.emplace_back(environment("RAFTER_LLVM_TOOLS"));
+  if (const auto hipcc = program_in(folders, "hipcc"))
+    preferred.push_back(fs::canonical(*hipcc).parent_path().parent_path() / "llvm/bin");
+  preferred.push_back(fs::path(environment("ROCM_PATH").empty() ? "/opt/rocm" : environment("ROCM_PATH")) /
+                      "llvm/bin");
+  std::optional<fs::path> found = program_in(preferred, name);
+  for (int version = newest; version >= oldest && !found; --version)
+    found = program_in(folders, name + "-" + std::to_string(version));
+  if (found || (found = program_in(folders, name))) return *found;
+  const bool of_clang = name.starts_with("clang");
+  refuse("needs LLVM's ", name,
+         ", which is neither in ROCm nor on the PATH. Install Debian's or conda-forge's package ",
+         name == "ld.lld" ? "lld" : (of_clang ? "clang-tools" : "llvm"),
+         ", or set RAFTER_LLVM_TOOLS to its folder");
 }
 
 inline std::string read_bytes(const std::filesystem::path& path) {
@@ -72,12 +104,12 @@ inline std::string read_bytes(const std::filesystem::path& path) {
 }
 
 /// Runs it in `folder`, and returns what it printed. If it fails, its own message is the error.
-inline std::string run_cuda_tool(std::string_view name, std::vector<std::string> arguments,
-                                 const std::filesystem::path& folder = ".") {
+inline std::string run_tool(const std::filesystem::path& program, std::vector<std::string> arguments,
+                            const std::filesystem::path& folder = ".") {
   const scratch_folder printed;
   const std::filesystem::path output = printed.path() / "output";
   const std::filesystem::path errors = printed.path() / "errors";
-  arguments.insert(arguments.begin(), find_cuda_tool(name).string());
+  arguments.insert(arguments.begin(), program.string());
   std::vector<char*> pointers;
   pointers.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) pointers.push_back(argument.data());
@@ -96,11 +128,27 @@ inline std::string run_cuda_tool(std::string_view name, std::vector<std::string>
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) refuse(arguments[0], " cannot be run: ", std::strerror(failure));
   int status = 0;
-  if (waitpid(child, &status, 0) != child || status != 0) {
+  const bool failed = waitpid(child, &status, 0) != child || status != 0;
+  if (contains(read_bytes(errors), "is not a recognized processor"))
+    refuse(program.string(),
+           " is too old for this GPU; set RAFTER_LLVM_TOOLS to the folder of a newer one, such as "
+           "conda-forge's llvm-tools");
+  if (failed) {
     const bool silent = std::filesystem::is_empty(errors);  // ncu complains on its output
-    refuse(name, " failed: ", excerpt(trim(read_bytes(silent ? output : errors)), 2000));
+    refuse(program.filename().string(),
+           " failed: ", excerpt(trim(read_bytes(silent ? output : errors)), 2000));
   }
   return read_bytes(output);
+}
+
+inline std::string run_cuda_tool(std::string_view name, std::vector<std::string> arguments,
+                                 const std::filesystem::path& folder = ".") {
+  return run_tool(find_cuda_tool(name), std::move(arguments), folder);
+}
+
+inline std::string run_llvm_tool(const std::string& name, std::vector<std::string> arguments,
+                                 const std::filesystem::path& folder = ".") {
+  return run_tool(find_llvm_tool(name), std::move(arguments), folder);
 }
 
 }  // namespace rafter::io::detail

@@ -106,26 +106,20 @@ inline void load_constant(builder& b) {
   for (std::size_t n = 0; n < words_in(bytes); ++n) b.set(to, loaded(b, address, n), n);
 }
 
-/// A counter's old value is taken for a ticket. A compare-and-swap is taken to be retried until it succeeds.
 inline void update(builder& b) {
   const operand succeeded = b.take_predicate();
   const operand to = b.peek().is_register() ? b.take() : parse_operand("RZ");
   access_site& site = take_site(b, access_kind::atomic);
   site.polls = false;
   site.merges = b.has("POPC") || b.has("SPIN");  // which lets one lane of an address try
-  const bool counts =
-      (b.has("ADD") || b.has("INC")) && !io::contains(b.modifiers, "F") && site.space != memory_space::shared;
+  const bool counts = (b.has("ADD") || b.has("INC")) && !io::contains(b.modifiers, "F");
   constexpr element types[] = {element::f64, element::f32, element::f32,  element::f32, element::f16,
                                element::f16, element::f16, element::bf16, element::i32};
   site.type = types[b.which({"F64", "F32", "F32x2", "F32x4", "F16x2", "F16x4", "F16x8", "BF16x2"})];
   site.swaps = b.has("CAS") || b.has("CAST");
   const bool retries = site.swaps || b.has("EXCH");
-  slot old = b.unknown(site.address, lane_index, zero, retries ? from_polling : 0);
-  if (counts && !to.is_fixed()) {
-    old = b.add(
-        {step_kind::ticket, nullptr, none, site.address, b.has("INC") ? one : b.take_value(), tickets_taken});
-    b.set_slot(tickets_taken, sum(b, tickets_taken, one, zero, low_word));
-  }
+  const slot old =
+      old_value(b, site, retries, counts && !to.is_fixed() ? (b.has("INC") ? one : b.take_value()) : none);
   b.set(succeeded, retries ? b.compute([](word, word, word, word) { return word{1}; }, zero, zero, zero,
                                        from_polling, step_kind::unknown)
                            : one);
@@ -215,16 +209,12 @@ inline void steal_work(builder& b) {
   b.context.code.assumed.add(describing::assumption::claimed_work);
 }
 
-/// Where a texture or a surface lies is not known. Neighbouring lanes are taken to ask for neighbouring
-/// texels.
 inline void access_image(builder& b) {
   const bool writes = b.opcode == "SUST" || b.opcode == "SURED";
   b.take_predicate();
   for (int n = 0; n < (b.opcode.starts_with("SU") ? 1 : 2) && !writes; ++n)
     set_unknown(b, b.take(), b.opcode.starts_with("SU") ? words_in(width_of(b)) : 1);
-  const slot texel = b.compute([](word row, word lane, word, word) { return 128 * row + 4 * lane; },
-                               b.unknown(block_x, block_y), lane_index);
-  add_site(b, writes ? access_kind::write : access_kind::read, memory_space::global, texel, 4);
+  add_site(b, writes ? access_kind::write : access_kind::read, memory_space::global, texel_address(b), 4);
 }
 
 inline void set_product_types(builder& b) {

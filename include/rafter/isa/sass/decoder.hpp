@@ -29,7 +29,11 @@ class decoder final : decoding_context {
     lend_lines();
     read_resources();
     code.digest = digest_.text();
-    return {std::move(code), std::move(memory_)};
+    const auto drive = [arch = code.arch, parameters = code.parameter_address](launch_setup& launch,
+                                                                               int units) {
+      write_driver_constants(driver_constants_of(arch), parameters, launch, units);
+    };
+    return {std::move(code), std::move(memory_), drive};
   }
 
  private:

@@ -86,8 +86,8 @@ inline float reciprocal_of(std::int64_t size) {
                                                                       : nearest;
 }
 
-inline void write_driver_constants(const kernel_code& code, launch_setup& launch, int units) {
-  const driver_constants& at = driver_constants_of(code.arch);
+inline void write_driver_constants(const driver_constants& at, word parameters, launch_setup& launch,
+                                   int units) {
   memory_buffer& bank = launch.memory.buffers[first_bank];
   const auto put = [&bank](std::size_t offset, auto value, std::size_t nth = 0) {
     if (offset != none) bank.write(offset + 4 * nth, value);
@@ -106,7 +106,7 @@ inline void write_driver_constants(const kernel_code& code, launch_setup& launch
   put(at.dynamic_shared, static_cast<std::uint32_t>(launch.dynamic_shared));
   put(at.units, units);
   put(at.own_address, base_of(first_bank));
-  put(at.parameter_address, code.parameter_address);
+  put(at.parameter_address, parameters);
   put(at.in_clusters, launch.cluster.total() > 1 ? 1 : 0);
   put(at.cluster_size, static_cast<std::uint32_t>(launch.cluster.total()));
 }

@@ -112,12 +112,7 @@ inline slot real_test(builder& b) {
                              : (b.out.type == element::f64 ? step_kind::lanewise : step_kind::comparison);
   const real_operands in(b, 2, b.out.type == element::f64);
   const word outcomes = b.has("MIN") ? 1 : (b.has("MAX") ? 4 : outcomes_of(b));
-  const auto test = [](word p, word q, word, word k) {
-    const double x = as_real(p, k);
-    const double y = as_real(q, k, 1);
-    return k >> first_spare_bit >> (x < y ? 0 : (x == y ? 1 : (x > y ? 2 : 3))) & 1;
-  };
-  return b.compute(test, in.of[0], in.of[1], zero, in.k | outcomes << first_spare_bit, kind);
+  return compare_reals(b, in.of[0], in.of[1], in.k, outcomes, kind);
 }
 
 inline void real_compare(builder& b) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include <rafter/isa/source_lines.hpp>
 #include <rafter/kernel/dynamic.hpp>
 #include <rafter/text/lines.hpp>
 #include <rafter/text/numbers.hpp>
@@ -138,10 +139,7 @@ class listing_reader {
     const std::string_view file = between(rest, "\"", "\"");
     where_ = {file == where_.file ? where_.file : intern(file),
               io::parse<int>(between(rest, "\", line ", " ")).value_or(0)};
-    has_position_ = true;
-    for (const std::string_view system : {"/targets/", "/include/c++/", "/usr/include/", "/include/crt/",
-                                          "/cccl/", "/cuda/include/", "/site-packages/triton/", "\\CUDA\\"})
-      has_position_ = has_position_ && !io::contains(file, system);
+    has_position_ = !is_system_file(file);
   }
 
   bool read_directive(std::string_view name, std::string_view rest) {

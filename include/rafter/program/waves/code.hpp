@@ -53,6 +53,7 @@ enum given_slot : slot {
   block_y,
   block_z,
   lane_index,
+  wave_index,
   cluster_rank,
   tickets_taken,
   enabled_low,  ///< a bit for each lane that takes part in masked instructions: AMD's EXEC
@@ -287,6 +288,9 @@ struct kernel_code {
   word grid_address = 0;     ///< of its three extents
   bool steals_work = false;  ///< it reads the answers from shared memory, where zeros are a refusal
   int registers = 0;
+  int scalar_registers = 0;
+  bool doubles_waves = false;            ///< RDNA's wave64
+  bool on_one_unit = false;              ///< RDNA's CU mode
   std::optional<std::int64_t> shared{};  ///< static bytes, without the reserved ones
   std::int64_t shared_start = 0;         ///< the address of the first
   std::int64_t stack = 0;

@@ -10,6 +10,16 @@ namespace rafter::model::following {
 /// Of a buffer whose size nobody gave.
 inline constexpr double assumed_buffer_bytes = 0x1p26;
 
+inline launch launch_of(const kernel_code& code, const extents& block, std::int64_t shared) {
+  return {.block = block,
+          .grid = 1,
+          .registers = code.registers,
+          .shared = data_size(static_cast<double>(shared)),
+          .scalar_registers = code.scalar_registers,
+          .wave64 = code.doubles_waves,
+          .cu_mode = code.on_one_unit};
+}
+
 inline launch launch_of(const launch_profile& p) {
   const kernel_code& code = p.kernel->code;
   std::int64_t reached = 0;
@@ -17,12 +27,11 @@ inline launch launch_of(const launch_profile& p) {
     if (u.buffer == shared_window) reached = std::max(reached, u.reach.high - code.shared_start);
   }
   const std::int64_t dynamic = p.launch->dynamic_shared;
-  return {.block = p.launch->block,
-          .grid = p.launch->grid,
-          .registers = code.registers,
-          .shared = data_size(
-              static_cast<double>(code.shared ? *code.shared + dynamic : std::max(reached, dynamic))),
-          .longest_block = std::min(p.longest_block, limits::count)};
+  launch l =
+      launch_of(code, p.launch->block, code.shared ? *code.shared + dynamic : std::max(reached, dynamic));
+  l.grid = p.launch->grid;
+  l.longest_block = std::min(p.longest_block, limits::count);
+  return l;
 }
 
 class describer {
@@ -48,6 +57,9 @@ class describer {
   }
 
  private:
+  /// A description counts passes of 128 bytes, however many banks there are.
+  [[nodiscard]] double rows_in(double passes) const { return passes * p_.kernel->code.banks / banks; }
+
   /// Sets what terms share. Returns the count, which is an item's unless the term is once a block.
   double count_of(term& t, const tally& total) const {
     const double count = total.lanes / executions(t, tiles_);
@@ -66,14 +78,15 @@ class describer {
         continue;
       if (u.total.outside > 0) k_.origin.guessed.add(describing::assumption::outside_buffer);
       if (u.total.guessed > 0) k_.origin.guessed.add(describing::assumption::unknown_addresses);
-      const memory_space space = p_.buffer_of(u).space;
-      const bool conflicts = u.total.passes > 1.05 * u.total.least_passes;
+      const memory_space space = served_from(site, p_.buffer_of(u));
+      const bool conflicts = !site.scalar && u.total.passes > 1.05 * u.total.least_passes;
       if (space == memory_space::global) {
         streams.add(u);
       } else if (space == memory_space::local ||
                  (space == memory_space::shared ? k_.launch.shared.value > 0 : conflicts)) {
         // A shared access is as wide as the passes that it would take without conflicts.
-        const auto least = static_cast<unsigned>(std::ceil(u.total.least_passes / u.total.times - 1e-9));
+        const auto least = static_cast<unsigned>(
+            std::ceil(rows_in(u.total.least_passes) / u.total.times * least_lanes / p_.lanes() - 1e-9));
         const int bytes =
             space == memory_space::local ? site.bytes : bank_bytes * static_cast<int>(std::bit_ceil(least));
         const long degree = conflicts && space == memory_space::shared
@@ -117,8 +130,9 @@ class describer {
     const double count = count_of(a, total);
     const double requests = waves_.issues(a) * count / a.lane_use;
     if (!site.is_copy()) {
-      a.sectors = std::max(1.0, total.sectors / requests);
-      a.lines = std::max(1.0, total.lines / requests);
+      const double of_32_lanes = requests * std::ceil(waves_.lanes / least_lanes);
+      a.sectors = std::max(total.sectors, requests) / of_32_lanes;
+      a.lines = std::max(total.lines, requests) / of_32_lanes;
     }
     if (g.pattern) {
       a.per_trip = count / a.trips();
@@ -161,7 +175,7 @@ class describer {
     a.thread_layout.push_back({1, 1});  // only the passes matter
     const double ideal =
         waves_.issues(a) * count / a.lane_use * std::ceil(waves_.lanes * bytes / bank_row_bytes);
-    const double ways = std::clamp(g.total.passes / ideal, 1e-3, 64.0);
+    const double ways = std::clamp(rows_in(g.total.passes) / ideal, 1e-3, 64.0);
     if (std::abs(ways - 1) > 1e-9) a.conflicts = ways;
   }
 

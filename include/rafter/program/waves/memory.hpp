@@ -24,7 +24,18 @@ inline constexpr int offset_bits = 52;
 inline constexpr std::size_t most_buffers = 2048;
 inline constexpr word stack_top = 0xfffc00;  ///< in the local window
 
-constexpr word base_of(std::size_t buffer) { return word{buffer} << offset_bits; }
+/// AMD's buffer descriptors keep 48 bits of an address, so the first 256 named buffers have their number
+/// there too.
+inline constexpr int short_offset_bits = 40;
+
+constexpr word base_of(std::size_t buffer) {
+  return word{buffer} << offset_bits |
+         (buffer >= first_named_buffer && buffer < 256 ? word{buffer} << short_offset_bits : 0);
+}
+constexpr word from_48_bits(word address) {
+  address &= (word{1} << 48) - 1;
+  return address | (address + (word{1} << (short_offset_bits - 1))) >> short_offset_bits << offset_bits;
+}
 /// An address just before a buffer still belongs to it.
 constexpr std::size_t buffer_at(word address) { return (address + base_of(1) / 2) >> offset_bits; }
 constexpr std::int64_t offset_at(word address) {

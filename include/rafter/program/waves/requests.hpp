@@ -34,6 +34,13 @@ inline void keep_request(request_sample& kept, const lane_request& r) {
   }
 }
 
+/// A small buffer that is read by scalar loads stays in their cache, as constants do.
+inline memory_space served_from(const access_site& site, const memory_buffer& buffer) {
+  constexpr std::int64_t scalar_cache_bytes = 16 * 1024;
+  return site.scalar && buffer.bytes > 0 && buffer.bytes <= scalar_cache_bytes ? memory_space::constant
+                                                                               : buffer.space;
+}
+
 /// Of the lanes of `group`, which are served together.
 template <int Banks = banks>
 void add_passes(pass_count& passes, const lane_request& r, lane_mask group, const access_site& site) {
@@ -180,7 +187,7 @@ class request_counter {
     }
     if (site.kind != access_kind::read) forget_contents(site, index);
     if (listener && !guessed) listener(use, request_, nullptr);
-    return buffer.space;
+    return served_from(site, buffer);
   }
 
  private:

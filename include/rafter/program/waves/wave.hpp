@@ -138,6 +138,7 @@ class step_machine {
     for (std::size_t axis = 0; axis < 3; ++axis)
       give(block_x + axis, [&](unsigned /*lane*/) { return static_cast<word>(place_[axis]); });
     give(lane_index, [](unsigned lane) { return lane; });
+    give(wave_index, [index](unsigned /*lane*/) { return index; });
     give(cluster_rank, [this](unsigned /*lane*/) { return rank_; });
     give(tickets_taken, [](unsigned /*lane*/) { return word{0}; });
     execute(kernel_.code.prologue, w, w.alive, 0);
