@@ -284,7 +284,8 @@ inline constexpr gpu_architecture gfx90a{
     .line = 64,
     .lanes = {.fp32 = 64, .fp32_peak = 128, .fp64 = 64, .fp16 = 128, .fp16_peak = 128, .load_store = 16},
     .source = amd_sources,
-    .unverified = "sector, lanes.load_store, lanes.shuffle"sv};
+    .unverified = "sector, lanes.load_store, lanes.shuffle"sv,
+    .l2_favours_reads = true};
 
 /// CDNA3
 inline constexpr gpu_architecture gfx942{

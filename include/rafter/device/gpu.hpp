@@ -68,6 +68,7 @@ struct gpu_architecture {
   bool l2_by_die = false;  ///< each die has an L2 of its own, and blocks go to the dies in turn
 
   std::string_view like{};  ///< where rafter does not know `name`, the architecture that it was derived from
+  bool l2_favours_reads = false;  ///< lines that neighbouring blocks read outlast those that are written
 
   /// Whose machine code is read for it, and whose cards lend it their matrix peaks.
   [[nodiscard]] constexpr std::string_view known_as() const { return like.empty() ? name : like; }

@@ -86,6 +86,7 @@ inline gpu_architecture as_architecture(const json& j) {
   in.with("carveouts_kib", [&arch](const json& list) { read_carveouts(list, arch); });
   in.optional("synchronous_matrix", arch.synchronous_matrix, as_positive);
   in.optional("l2_by_die", arch.l2_by_die, as_flag);
+  in.optional("l2_favours_reads", arch.l2_favours_reads, as_flag);
   in.finish();
   if (arch.synchronous_matrix > 1) refuse("synchronous_matrix is a share, and must be at most 1");
   if (arch.vendor == vendor::nvidia && arch.l1 < arch.shared_per_unit)
@@ -109,6 +110,7 @@ inline json limits_of(const gpu_architecture& arch) {
       std::vector(std::begin(arch.carveouts_kib), std::ranges::max_element(arch.carveouts_kib) + 1);
   j["synchronous_matrix"] = arch.synchronous_matrix;
   j["l2_by_die"] = arch.l2_by_die;
+  j["l2_favours_reads"] = arch.l2_favours_reads;
   return j;
 }
 

@@ -96,6 +96,18 @@ class gpu_memory_walk {
     return issued;
   }
 
+  /// Bytes a cycle. Unless a block stays on one of RDNA's two CUs, each asks either half of their LDS, and
+  /// one time in two they want the same.
+  [[nodiscard]] constexpr double shared_rate() const {
+    return d_.arch.shared_per_cycle * (d_.arch.units_per_group > 1 && !k_.launch.cu_mode ? 0.75 : 1);
+  }
+
+  /// Those that it takes to bring the addresses, and on AMD a store's words, to the banks.
+  [[nodiscard]] constexpr double least_shared_cycles(const stream& s) const {
+    if (d_.arch.vendor == vendor::nvidia) return waves_.wave / d_.arch.lanes.load_store;
+    return waves_.wave / 32 * (s.uses == reading ? 1 : 1 + math::min(s.bytes, widest_load) / bank_bytes);
+  }
+
   constexpr void add_on_chip(stream* const& one) {
     stream& s = *one;
     const memory_access& a = *s.access;
@@ -111,10 +123,10 @@ class gpu_memory_walk {
     const atomic_request update =
         s.uses == any_use ? atomic_request_of(one, r, waves_, arch) : atomic_request{r.passes};
     const double passes = update.passes;
-    const double least = arch.vendor == vendor::nvidia ? 1.0 * waves_.wave / arch.lanes.load_store : 1;
+
     const double accesses = update.tries > 0 ? swap_accesses * update.tries : 1;
     out_.shared_cycles +=
-        issued * accesses * math::max(passes * bank_row_bytes / arch.shared_per_cycle, least);
+        issued * accesses * math::max(passes * bank_row_bytes / shared_rate(), least_shared_cycles(s));
     out_.swap_cycles += r.per_item * passes_of(a, t_) * update.tries * swap_loop_cycles;
     out_.bank_conflicts = math::max(out_.bank_conflicts, math::max(1.0, passes / r.ideal_passes));
     if (a.batch > 0 || !a.after.empty())

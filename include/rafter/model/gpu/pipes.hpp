@@ -139,6 +139,21 @@ constexpr double passes_of(const term& t, const tiling& launch) {
   return t.per == once_per::item ? launch.passes : 1;
 }
 
+/// An AMD SIMD has one pipe for all its vector arithmetic, but for CDNA's matrices and RDNA's special
+/// functions. The kind that takes most of its time gets it all.
+constexpr void share_one_pipe(gpu_arithmetic& a, const gpu_architecture& arch) {
+  resource most = resource::fp32;
+  double all = 0;
+  for (const resource r : gpu_pipes) {
+    const bool apart =
+        r == resource::shuffle || (arch.wave == 64 ? r == resource::matrix : r == resource::special);
+    if (apart) continue;
+    all += a.cycles[r];
+    if (a.cycles[r] > a.cycles[most]) most = r;
+  }
+  a.cycles[most] = all;
+}
+
 constexpr gpu_arithmetic arithmetic_of(const kernel_view& k, const wave_tiling& waves, const gpu& d) {
   const tiling& t = waves.launch;
   const double wave = waves.wave;
@@ -177,6 +192,7 @@ constexpr gpu_arithmetic arithmetic_of(const kernel_view& k, const wave_tiling& 
     issued += work / o.lane_use;
   }
   a.cycles[resource::integer] = math::max(a.cycles[resource::integer], multiplying);
+  if (d.arch.vendor == vendor::amd) share_one_pipe(a, d.arch);
   for (const resource r : gpu_pipes)
     a.busiest_pipe = math::max(a.busiest_pipe, a.cycles.values[static_cast<std::size_t>(r)]);
   if (issued > 0) a.lane_use = useful / issued;

@@ -33,7 +33,8 @@ class gpu_placement {
         d_(d),
         occupancy_(fitting_occupancy(k.launch, d)),
         tiles_(tiling_of(k)),
-        caches{{{d.timing.l2_capacity.value, d.timing.l2_edge.value},
+        caches{{{d.timing.l2_capacity.value, d.timing.l2_edge.value, 1,
+                 d.arch.l2_favours_reads ? d.l2.value : 0},
                 {d.llc.value > 0 ? d.timing.l3_capacity.value : 0, d.timing.l3_edge.value}},
                {&tiles_, math::min(tiles_.working, d.units.value * occupancy_.resident), tiles_.tiles,
                 1.0 * d.arch.sector},
@@ -87,7 +88,7 @@ class gpu_placement {
     p.assumptions.add(l.memory.assumed);
     p.assumptions.add(l.arithmetic.assumed);
     if (merged_) p.assumptions.add(describing::assumption::merged_loads);
-    conclude(p, error_on(d_, busiest(p)));
+    conclude(p, error_on(d_, busiest(p), k_.origin.from == describing::source::compiled));
     return p;
   }
 

@@ -10,6 +10,8 @@ struct cache {
   double capacity = 0;  ///< the reuse distance at which half the accesses miss; 0 for an absent level
   double edge = 8;      ///< how sharply
   double sharers = 1;   ///< CPU threads whose tiles pass through it
+  double favoured =
+      0;  ///< the capacity for lines that blocks share, where those outlast written ones; else 0
 };
 
 /// Share of the reuses at `distance` bytes that miss: 1 / (1 + (capacity / distance)^edge), stretched so that
@@ -111,6 +113,14 @@ class cache_walk {
     return total;
   }
 
+  /// Of that space, what is not only written.
+  [[nodiscard]] constexpr double read_share(double time) const {
+    double read = 0;
+    for (const buffer& b : buffers_)
+      read += b.cached && b.read > 0 ? caches_.held_by(b, b.footprint.at(time)) : 0;
+    return math::min(1.0, read / held(time));
+  }
+
   /// Blocks do not really run in rounds: each starts when another ends. So one finds what an earlier one left
   /// after only the tiles that lie between the two.
   constexpr double staggered_distance(const stream_view& streams, double of_a_round) {
@@ -157,8 +167,12 @@ class cache_walk {
         const double reused =
             bend * (steady && time >= caches_.order.at_once ? end : end - time / at.sharers);
         first_use[level] -= reused;
+        const bool shared_by_blocks =
+            at.favoured > 0 && !steady && b.written == 0 && time >= caches_.order.at_once;
         m.beyond[level] +=
-            reused * miss(at.sharers == 1 || time >= end ? distance : held(time * at.sharers), at);
+            reused * (shared_by_blocks
+                          ? miss(distance * read_share(time), {at.favoured, at.edge})
+                          : miss(at.sharers == 1 || time >= end ? distance : held(time * at.sharers), at));
       }
     }
     for (int level = 0; level < cache_levels; ++level) {
