@@ -43,10 +43,18 @@ Real rounded(Exact exact, word k) {
 }
 
 template <std::floating_point Exact>
-word as_bits(Exact exact, word k) {
+word as_any_bits(Exact exact, word k) {
   if ((k & saturates) != 0) exact = exact > 0 ? std::min<Exact>(exact, 1) : 0;
   return (k & is_double) != 0 ? std::bit_cast<word>(rounded<double>(exact, k))
                               : std::bit_cast<std::uint32_t>(rounded<float>(exact, k));
+}
+
+/// Nearly every result is a float that is rounded to the nearest.
+template <std::floating_point Exact>
+inline word as_bits(Exact exact, word k) {
+  const bool plain = (k & (saturates | is_double | 3 << first_rounding_bit)) == 0 &&
+                     std::abs(exact) <= std::numeric_limits<float>::max();
+  return plain ? std::bit_cast<std::uint32_t>(static_cast<float>(exact)) : as_any_bits(exact, k);
 }
 
 inline double whole_part(double x, word k) {

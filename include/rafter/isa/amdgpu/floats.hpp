@@ -127,7 +127,7 @@ inline void integer_to_real(builder& b) {
 
 inline void real_to_integer(builder& b) {
   const auto convert = [](word a, word signs, word, word k) {
-    const double x = whole_part(as_real(a, k), k);
+    const double x = (k >> first_rounding_bit & 3) == to_zero ? as_real(a, k) : std::floor(as_real(a, k));
     const double held =
         signs != 0 ? std::clamp<double>(x, INT32_MIN, INT32_MAX) : std::clamp<double>(x, 0, UINT32_MAX);
     return std::isnan(x) ? 0 : static_cast<word>(static_cast<std::int64_t>(held)) & low_word;

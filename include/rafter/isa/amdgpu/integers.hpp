@@ -92,6 +92,14 @@ struct wrapped {
   }
 };
 
+/// Most instructions take unsigned words, and that takes far less work.
+template <integer_function F>
+void each_integer(word* out, const step_inputs& in) {
+  const auto of_words = [](word a, word b, word c, word) { return F(a, b, c, 32) & low_word; };
+  in.k == integer_types::key(32, 32, false) ? each_lane<decltype(of_words)>(out, in)
+                                            : each_lane<wrapped<F>>(out, in);
+}
+
 inline word types_of(const builder& b) {
   return integer_types::key(b.source.bits, b.result.bits, b.source.kind == 'i');
 }
@@ -129,7 +137,7 @@ inline void compute_integer(builder& b, step_function f, unsigned traits) {
 
 template <integer_function F, unsigned Traits = 0>
 void integer(builder& b) {
-  compute_integer(b, &each_lane<wrapped<F>>, Traits);
+  compute_integer(b, each_integer<F>, Traits);
 }
 
 /// A wide one also has a carry, which no compiler reads.
@@ -179,7 +187,8 @@ void sum_of(builder& b, slot x, slot y, slot z, const operand& carry) {
   const slot over = carry.is_scalar() ? b.compute(overflows, x, y, z, types_of(b)) : none;
   if (over != none) carry.index == scc ? b.set_flag(over) : b.set_mask(carry, over);
   b.set_result(b.has("clamp") ? b.compute(clamped, x, y, z, types_of(b))
-                              : b.compute(wrapped<F>{}, x, y, z, types_of(b)));
+                              : b.add({step_kind::lanewise, each_integer<F>, none, x, y, z,
+                                       integer_types::key(b.source.bits, b.result.bits, false)}));
 }
 
 template <integer_function F>
@@ -202,7 +211,8 @@ void carrying(builder& b) {
 /// `s_lshl2_add_u32` and its like.
 inline void scale_and_add(builder& b) {
   const slot by = b.literal(static_cast<word>(b.stem[6] - '0'));
-  b.set_result(b.compute(wrapped<left_plus>{}, b.value(0), by, b.value(1), types_of(b)));
+  b.set_result(
+      b.add({step_kind::lanewise, each_integer<left_plus>, none, b.value(0), by, b.value(1), types_of(b)}));
   b.set_flag(b.unknown());
 }
 
@@ -222,7 +232,9 @@ inline void with_short_literal(builder& b) {
   const slot k = short_literal(b);
   const slot old = b.bits(b.at(0));
   if (b.named("addk")) return sum_of<plus>(b, old, k, zero, scalar_register(scc));
-  if (b.named("mulk")) return b.set_result(b.compute(wrapped<times_plus>{}, old, k, zero, types_of(b)));
+  if (b.named("mulk"))
+    return b.set_result(
+        b.add({step_kind::lanewise, each_integer<times_plus>, none, old, k, zero, types_of(b)}));
   b.set_result(b.named("cmovk") ? chosen(b, b.flag(), k, old) : k);
   b.note_origin(b.at(0), {scalar_origin::literal});
 }

@@ -71,10 +71,21 @@ inline pass_count cycles_in_cdna_l1(const lane_request& r, const access_site& si
   return cycles;
 }
 
+/// CDNA's LDS serves such a request a lane at a time.
+inline bool is_misaligned(const lane_request& r, const access_site& site) {
+  const auto alignment = static_cast<std::int64_t>(std::bit_ceil(static_cast<unsigned>(site.bytes)));
+  return std::any_of(r.offsets.begin(), r.offsets.end(),
+                     [alignment](std::int64_t at) { return at % alignment != 0; });
+}
+
 /// A pass through L1 moves 128 bytes, and CDNA's first two generations take two cycles for that.
 template <int L1Bytes, int Banks>
 pass_count passes_on_cdna(const lane_request& r, const access_site& site, memory_space space) {
-  if (space == memory_space::shared) return passes_through_lds<Banks, true>(r, site);
+  if (space == memory_space::shared) {
+    const pass_count passes = passes_through_lds<Banks, true>(r, site);
+    return {is_misaligned(r, site) ? std::max<double>(passes.taken, std::popcount(r.lanes)) : passes.taken,
+            passes.least};
+  }
   const pass_count cycles = cycles_in_cdna_l1(r, site);
   return {cycles.taken * L1Bytes / bank_row_bytes, cycles.least * L1Bytes / bank_row_bytes};
 }

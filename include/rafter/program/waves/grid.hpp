@@ -120,6 +120,7 @@ class grid_counter {
       const auto like = std::find_if(alike_.begin(), alike_.end(), [&](const std::vector<std::size_t>& kind) {
         return same(waves[kind[0]], waves[i]);
       });
+      usual_work_.push_back(waves[i].work);
       (like != alike_.end() ? *like : alike_.emplace_back()).push_back(i);
     }
     return work;
@@ -129,7 +130,8 @@ class grid_counter {
     return same_fingerprint(a.path, b.path) && same_fingerprint(a.cost, b.cost);
   }
 
-  /// The first and last wave of each kind stand for those between them, if they agree.
+  /// The first and last wave of each kind stand for those between them, if they agree. Two that leave early
+  /// may only lie beyond different edges.
   counts of_block(const block_place& place) {
     std::uint64_t ends = alike_.empty() ? ~std::uint64_t{0} : 0;
     for (const auto& kind : alike_)
@@ -138,7 +140,8 @@ class grid_counter {
     std::uint64_t others = 0;
     for (const auto& kind : alike_) {
       for (std::size_t i = 1; i + 1 < kind.size(); ++i) {
-        if (same(waves[kind.front()], waves[kind.back()])) {
+        if (same(waves[kind.front()], waves[kind.back()]) &&
+            waves[kind.front()].work > usual_work_[kind.front()] / 4) {
           in_block_.add(waves[kind.front()], 1);
         } else {
           others |= std::uint64_t{1} << kind[i];
@@ -164,7 +167,15 @@ class grid_counter {
     return block;
   }
 
+  /// Those that take a good part of the effort are kept, since another way of sampling may ask again.
   counts of_cluster(const block_place& cluster) {
+    if (const auto known = dear_clusters_.find(cluster); known != dear_clusters_.end()) return known->second;
+    counts found = follow_cluster(cluster);
+    if (found.work > most_ / 64) dear_clusters_[cluster] = found;
+    return found;
+  }
+
+  counts follow_cluster(const block_place& cluster) {
     const extents& shape = launch_.cluster;
     if (shape.total() == 1) return of_block(cluster);
     double work = 0;
@@ -203,16 +214,26 @@ class grid_counter {
     [[nodiscard]] double size() const { return extents(sizes[0], sizes[1], sizes[2]).total(); }
   };
 
-  /// The last slab of a short axis is often half empty, and weighs too much to be left to chance.
+  /// The last slab of a short axis is often half empty, and weighs too much to be left to chance. So does any
+  /// slab of a tiny one.
   [[nodiscard]] std::vector<stratum> strata() const {
     constexpr std::int64_t short_axis = 32;
+    constexpr std::int64_t tiny_axis = 4;
+    constexpr std::size_t most_strata = 8;
+    std::array<std::size_t, 3> axes{0, 1, 2};
+    std::ranges::stable_sort(axes, {}, [this](std::size_t axis) { return clusters_[axis]; });
     std::vector<stratum> all{{{}, clusters_}};
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      if (clusters_[axis] == 1 || clusters_[axis] > short_axis) continue;
-      stratum last = all.front();
-      last.first[axis] = --all.front().sizes[axis];
-      last.sizes[axis] = 1;
-      all.push_back(last);
+    for (const std::size_t axis : axes) {
+      const std::int64_t slabs =
+          clusters_[axis] <= tiny_axis ? clusters_[axis] - 1 : (clusters_[axis] <= short_axis ? 1 : 0);
+      for (std::size_t i = 0, before = all.size(); i < before; ++i) {
+        for (std::int64_t n = 0; n < slabs && all.size() < most_strata; ++n) {
+          stratum last = all[i];
+          last.first[axis] = --all[i].sizes[axis];
+          last.sizes[axis] = 1;
+          all.push_back(last);
+        }
+      }
     }
     return all;
   }
@@ -262,6 +283,8 @@ class grid_counter {
   bool gave_up_ = false;
   block_place clusters_;
   std::vector<std::vector<std::size_t>> alike_;  ///< waves, by kind; empty if all are followed
+  std::vector<double> usual_work_;               ///< of each wave, in an inner block
+  std::map<block_place, counts> dear_clusters_;
   counter in_block_;
   counter in_cluster_;
   std::array<counter, 3> of_axis_;

@@ -19,6 +19,14 @@ struct effort {
   double most = 1e8;             ///< in one block; beyond it the kernel is refused
   double in_all = 1.2e7;         ///< on blocks, beyond which accuracy gives way; layouts get twice that
   bool every_trip = false;
+
+  /// A step of code with masks takes about twice as long.
+  [[nodiscard]] effort spent_on(const kernel_code& code) const {
+    effort scaled = *this;
+    for (double* limit : {&scaled.on_blocks, &scaled.on_layouts, &scaled.on_a_loop, &scaled.in_all})
+      *limit *= code.has_masks ? 0.5 : 1;
+    return scaled;
+  }
 };
 
 /// What any wave has found out about a loop.

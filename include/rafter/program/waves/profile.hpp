@@ -101,9 +101,9 @@ class launch_profiler {
   launch_profiler(const sliced_kernel& kernel, const launch_setup& launch, const effort& allowed = {})
       : kernel_(kernel),
         launch_(launch),
-        follower_(kernel, launch, allowed),
-        grid_(follower_, launch, allowed),
-        sweeps_(follower_, launch, allowed) {}
+        follower_(kernel, launch, allowed.spent_on(kernel.code)),
+        grid_(follower_, launch, allowed.spent_on(kernel.code)),
+        sweeps_(follower_, launch, allowed.spent_on(kernel.code)) {}
 
   launch_profile profile() {
     counts all = grid_.count();

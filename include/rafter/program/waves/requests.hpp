@@ -64,6 +64,8 @@ inline tally cost_of(const lane_request& r, const access_site& site, memory_spac
           .amount = 1.0 * count * site.bytes,
           .passes = passes.taken,
           .least_passes = passes.least};
+  if (!std::is_sorted(packed, packed + count))
+    std::sort(packed, packed + count);  // which makes the rest quick
   const int distinct = distinct_sectors(packed, count, 1);
   if (space == memory_space::constant || space == memory_space::local) {  // each address takes a turn
     t.passes = distinct;
@@ -149,7 +151,8 @@ class request_counter {
     lanes &= enabled.where_true(lanes) | enabled.guessed;
     if (site.scalar) lanes &= 1;
     if (lanes == 0) return std::nullopt;
-    w.work += 10;
+    const word halves = site.scalar ? 1 : w.width / least_lanes;
+    w.work += 10 * halves;
     if (site.is_copy()) {
       count_copy(site_index, w, lanes, out);
       return memory_space::global;
@@ -171,6 +174,8 @@ class request_counter {
     if (site.space == memory_space::global && memory_.buffers[index].space != memory_space::global && guessed)
       index = unknown_buffer;
     const memory_buffer& buffer = memory_.buffers[index];
+    if (index == local_window && addresses.uniform && !guessed)
+      return count_spill(site_index, addresses, lanes, out);
     const byte_range reach = take_offsets(addresses, lanes, site, index);
 
     const std::size_t use = use_of(site_index, index);
@@ -197,6 +202,19 @@ class request_counter {
     }
     uses.push_back({site, buffer});
     return of_site_[site].emplace_back(uses.size() - 1);
+  }
+
+  /// Kernels that spill do little else, and such a request is always the same.
+  memory_space count_spill(std::size_t site, const lane_values& addresses, lane_mask lanes, counter& out) {
+    const std::size_t use = use_of(site, local_window);
+    const std::int64_t offset = offset_at(addresses.of[0]);
+    const int bytes = kernel_.code.sites[site].bytes;
+    const double active = std::popcount(lanes);
+    out[key_of_use(use)].add(
+        {.times = 1, .lanes = active, .amount = active * bytes, .passes = 1, .least_passes = 1}, 1);
+    uses[use].reach.cover({offset, offset + bytes});
+    uses[use].origins |= addresses.origins;
+    return memory_space::local;
   }
 
   /// Guessed addresses are folded into the buffer. Returns the reach of the lanes that go to it.
@@ -236,13 +254,13 @@ class request_counter {
                 static_cast<word>(site.shape) << 4 | index_of(site.kind);
     hash += request_.lanes * 0xbf58476d1ce4e5b9;
     for (lane_mask left = request_.lanes; left != 0; left &= left - 1)
-      hash = (std::rotl(hash, 23) ^ static_cast<word>(request_.offsets[first_lane(left)] - line)) *
-             0x9e3779b97f4a7c15;
+      hash += static_cast<word>(request_.offsets[first_lane(left)] - line) * lane_salts[first_lane(left)];
+    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
     auto& [known, cost] = costs_[hash >> (64 - cost_bits)];
     if (known != hash || cost.times == 0) {
       known = hash;
       cost = cost_of(request_, site, space);
-      w.work += 50;
+      w.work += 50 * (w.width / least_lanes) * (w.width / least_lanes);
     }
     return cost;
   }
@@ -309,6 +327,11 @@ class request_counter {
   }
 
   static constexpr int cost_bits = 10;
+  static constexpr lane_words lane_salts = [] {
+    lane_words salts{};
+    for (word next = 1; word & salt : salts) salt = (next = (next ^ next >> 29) * 0xbf58476d1ce4e5b9 + 1) | 1;
+    return salts;
+  }();
 
   const sliced_kernel& kernel_;
   const address_space& memory_;

@@ -159,8 +159,7 @@ class step_machine {
   /// would have no use for the old value.
   void execute(const instruction& i, wave_registers& w, lane_mask guarded, lane_mask doubtful) {
     constexpr word work_of_floats = 6;
-    w.work +=
-        i.steps.size() * (is_floating(i.type) ? work_of_floats : 1) * (i.masked ? width_ / least_lanes : 1);
+    w.work += i.steps.size() * (is_floating(i.type) ? work_of_floats : 1) * (width_ / least_lanes);
     for (const step& s : i.steps) {
       const lane_mask lanes = s.replaces ? guarded | doubtful : guarded;
       if (lanes == 0 && s.kind != step_kind::ballot) {
@@ -345,6 +344,12 @@ class step_machine {
     return depth < most_stack_bytes ? kernel_.code.slots + depth / 4 : none;
   }
 
+  /// Whether all lanes go to one word of the stack, as those of a spill do.
+  static bool is_whole_word(const lane_values& addresses, const access_site& site) {
+    return addresses.uniform && addresses.guessed == 0 && site.bytes >= 4 && addresses.of[0] % 4 == 0 &&
+           buffer_at(addresses.of[0]) == local_window;
+  }
+
   void load(const step& s, const access_site& site, wave_registers& w, lane_mask lanes) {
     const lane_values& addresses = at(w, s.a);
     const auto bytes = static_cast<std::size_t>(std::min(site.bytes, 4));
@@ -355,6 +360,11 @@ class step_machine {
     if (!local && site.space != memory_space::constant &&
         buffer_at(addresses.of[first_lane(lanes)]) != first_bank)
       result_.loaded_at = w.work;
+    if (const std::size_t spilt = stack_slot(addresses.of[0] + s.k);
+        is_whole_word(addresses, site) && spilt < w.slots.size()) {
+      result_ = w.slots[spilt];
+      return;
+    }
     for (lane_mask left = result_.uniform ? 1 : lanes; left != 0; left &= left - 1) {
       const std::size_t lane = first_lane(left);
       const word address = addresses.of[lane] + s.k;
@@ -367,7 +377,7 @@ class step_machine {
       const bool changes = site.polls && buffer_at(address) != shared_window;
       if (!known || changes) result_.guessed |= result_.uniform ? every_lane_ : lane_mask{1} << lane;
     }
-    w.work += result_.uniform ? 0 : 16;
+    w.work += result_.uniform ? 0 : width_ / 2;
   }
 
   bool load_local(const wave_registers& w, word address, std::size_t lane, word& value) {
@@ -406,11 +416,17 @@ class step_machine {
   }
 
   void store(const step& s, const access_site& site, wave_registers& w, lane_mask lanes, lane_mask doubtful) {
+    if (doubtful == 0 && is_whole_word(at(w, s.a), site)) {
+      result_ = at(w, s.b);
+      if (lane_values* const spilt = stack_word(w, at(w, s.a).of[0] + s.k))
+        assign(*spilt, lanes == w.alive ? every_lane_ : lanes);
+      return;
+    }
     const lane_words addresses = at(w, s.a).of;
     const lane_values values = at(w, s.b);
     const lane_mask guessed = values.guessed | at(w, s.a).guessed | doubtful;
     const auto bytes = static_cast<std::size_t>(std::min(site.bytes, 4));
-    w.work += 16;
+    w.work += width_ / 2;
     for (lane_mask left = lanes; left != 0; left &= left - 1) {
       const std::size_t lane = first_lane(left);
       const word address = addresses[lane] + s.k;
@@ -427,16 +443,25 @@ class step_machine {
     }
   }
 
-  void store_local(wave_registers& w, word address, std::size_t bytes, std::size_t lane,
-                   const lane_values& values, bool guessed) const {
+  /// Of one that is about to be written; null if it is not remembered.
+  lane_values* stack_word(wave_registers& w, word address) const {
     const std::size_t s = stack_slot(address);
-    if (s == none) return;
+    if (s == none) return nullptr;
     if (s >= w.slots.size()) {
       w.slots.resize(s + 1, {.uniform = false});
       w.stored_at.resize(s + 1 - kernel_.code.slots);
     }
     w.stored_at[s - kernel_.code.slots] = w.work;
-    lane_values& to = w.slots[s];
+    return &w.slots[s];
+  }
+
+  void store_local(wave_registers& w, word address, std::size_t bytes, std::size_t lane,
+                   const lane_values& values, bool guessed) const {
+    lane_values* const found = stack_word(w, address);
+    if (found == nullptr) return;
+    lane_values& to = *found;
+    to.uniform = false;
+    to.doubtful_bits = ~word{0};
     const word shift = 8 * (address % 4);
     const word mask = (low_word >> (32 - 8 * bytes) << shift) & low_word;
     to.of[lane] = (to.of[lane] & ~mask) | (values.of[lane] << shift & mask);
