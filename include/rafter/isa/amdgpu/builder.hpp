@@ -136,11 +136,12 @@ class builder : public parsed_statement, public step_builder {
   }
   slot wide_value(std::size_t n) { return n < sources() ? join(value(n), bits(source_operand(n), 1)) : zero; }
 
-  /// Each lane's bit of a mask.
+  /// Each lane's bit of a mask. On RDNA llvm-objdump names one register for a mask, even of 64 lanes.
   slot lane_bit(const operand& mask) { return bit_of(mask, lane_index); }
-  slot bit_of(const operand& mask, slot lane) {
+  slot bit_of(operand mask, slot lane) {
+    mask.count = mask_words();
     return compute([](word low, word high, word n, word) { return (low | high << 32) >> (n & 63) & 1; },
-                   bits(mask), mask_words() > 1 ? bits(mask, 1) : zero, lane, 0, step_kind::choice);
+                   bits(mask), mask.count > 1 ? bits(mask, 1) : zero, lane, 0, step_kind::choice);
   }
 
   void set(const operand& o, slot x, std::size_t nth = 0) {
@@ -150,7 +151,8 @@ class builder : public parsed_statement, public step_builder {
     note_origin(o, {}, nth);
     set_slot(context.register_slot(o.file, o.index + nth), x, o.is_scalar());
   }
-  void set_mask(const operand& o, slot holds) {
+  void set_mask(operand o, slot holds) {
+    o.count = mask_words();
     for (std::size_t n = 0; n < mask_words(); ++n) set(o, ballot(*this, holds, 32 * n), n);
   }
   void set_flag(slot holds) { set(scalar_register(scc), holds); }

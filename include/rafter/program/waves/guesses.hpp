@@ -87,17 +87,14 @@ class branch_guesser {
     bool has_else = false;
     bool accesses = accesses_under(mask);
     std::size_t end = code_[mask].target;
-    for (int step = 0; step < 2 && end != none && end > 0 && flips(end - 1); ++step) {
+    for (int step = 0; step < 2 && follows_flip(code_, end); ++step) {
+      if (leads_to_trap(code_, end - 1)) return branch_guess::rare_target;
       has_else = code_[end].test != mask_test::taken_unless_empty || code_[end].target > end;
       accesses = accesses || accesses_under(end - 1);
       end = code_[end - 1].target;
     }
     if (!accesses) return branch_guess::as_computed;
     return has_else ? branch_guess::split : branch_guess::enter;
-  }
-
-  [[nodiscard]] bool flips(std::size_t at) const {
-    return code_[at].effect == control::mask && code_[at].change == mask_change::flips;
   }
 
   [[nodiscard]] branch_guess judge(std::size_t branch) const {

@@ -40,6 +40,11 @@ inline void find_resumption(std::vector<instruction>& code, std::size_t first) {
   }
 }
 
+inline bool follows_flip(const std::vector<instruction>& code, std::size_t at) {
+  return at != none && at > 0 && code[at - 1].effect == control::mask &&
+         code[at - 1].change == mask_change::flips;
+}
+
 /// Whether the lanes that the mask at `first` leaves enabled run into a trap, as those of a failed assertion
 /// do, even if they enter no branch on the way.
 inline bool leads_to_trap(const std::vector<instruction>& code, std::size_t first) {
@@ -52,7 +57,7 @@ inline bool leads_to_trap(const std::vector<instruction>& code, std::size_t firs
     const std::vector<std::size_t> next = next_when_empty(i, at);
     if (next.empty()) return false;
     const bool own_test = i.test != mask_test::untested && !entered;
-    entered = entered || own_test || i.effect == control::mask;
+    entered = entered || i.effect == control::mask;
     at = own_test ? (next[0] == at + 1 ? i.target : at + 1) : *std::max_element(next.begin(), next.end());
   }
   return false;

@@ -137,6 +137,21 @@ class surveyor {
     return guard;
   }
 
+  /// The first arm of an `if` overwrites what only the lanes of its `else` still need. Where a flip takes two
+  /// steps, the code between them is for both.
+  [[nodiscard]] wave_registers unspoilt(const wave_registers& w, std::size_t block) const {
+    const auto found = before_if_.find(flow_.blocks[block].end - 1);
+    if (found == before_if_.end()) return w;
+    wave_registers kept = found->second;
+    for (const std::size_t at : kernel_.busy[block]) {
+      for (const step& s : kernel_.code.instructions[at].steps) {
+        if (s.to != none && follows_flip(kernel_.code.instructions, flow_.blocks[block].first))
+          kept.slots[s.to] = w.slots[s.to];
+      }
+    }
+    return kept;
+  }
+
   /// Code for which no lane is left is entered later, with the lanes from `before`.
   void settle_mask(wave_registers& w, std::size_t block, lane_mask before, bool force) {
     const std::size_t at = flow_.blocks[block].end - 1;
@@ -148,9 +163,13 @@ class surveyor {
     if (narrows && enabled != 0 && enabled != before) parted_by_ |= w.slots[enabled_low].origins;
     if (force && enabled == 0 && before != 0 && block + 1 < seen_.size() && skipped_.size() < most_skipped &&
         guesser_.at(at) != branch_guess::rare_next) {
-      w.enable(before);
-      skipped_.push_back({block + 1, w.alive, w});
+      skipped_.push_back({block + 1, w.alive, unspoilt(w, block)});
+      skipped_.back().registers.enable(before);
     }
+    if (const std::size_t target = kernel_.last_of(block).target;
+        force && follows_flip(kernel_.code.instructions, target))
+      before_if_[target - 1] = unspoilt(w, block);
+    before_if_.erase(at);
     w.enable(enabled);
   }
 
@@ -199,6 +218,7 @@ class surveyor {
   branch_guesser guesser_;
   std::vector<bool> seen_;
   std::deque<skipped_code> skipped_;
+  std::map<std::size_t, wave_registers> before_if_;  ///< by the flip that starts its `else`
   std::map<std::size_t, lane_request> first_requests_;
   counter of_block_;
   counter counted_;
