@@ -29,6 +29,15 @@ inline constexpr finding_text at_roof{
     .note = true};
 inline constexpr double least_roof_share = 0.6;  ///< tuned kernels reach 60 to 95% of a datasheet's figure
 
+/// Some memories deliver far less than their datasheets say. One that is busy with each byte once is a roof
+/// too.
+constexpr bool is_at_roof(const prediction& p) {
+  constexpr double least_busy_share = 0.75;
+  const bool streams = p.on_gpu && p.l3.total() <= 1.05 * p.footprint;
+  return p.roof_share() >= least_roof_share ||
+         (streams && p.busy[resource::dram] + p.busy[resource::l3] >= least_busy_share * p.time);
+}
+
 }  // namespace model::rules
 
 using finding_list = small_list<finding, 24>;
@@ -55,7 +64,7 @@ constexpr finding_list findings(const Kernel& k, const Device& d) {
   [&]<class... Rules>(rule_list<Rules...>) { (enter(Rules::text, Rules::look(s)), ...); }(all_rules{});
 
   const bool nothing_to_fix = found.empty() || (found[0].note && found[0].id != above_floor::text.id);
-  if (nothing_to_fix && s.p.roof_share() >= least_roof_share) {
+  if (nothing_to_fix && is_at_roof(s.p)) {
     enter(at_roof, {s.p.time, {100 * s.p.roof_share(), s.p.intensity()}});
   }
   detail::stable_sort(found.begin(), found.size(), [](const finding& a, const finding& b) {
