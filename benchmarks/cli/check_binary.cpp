@@ -73,10 +73,10 @@ io::detail::check_report check_target(const check_options& o) {
   report::detail::kernel_check check(in, read);
   check.tolerance = o.target.tolerance / 100;
   if (read.is_debug_build() && o.baseline.update)
-    refuse("code that was built with -G is not optimised, so it makes no baseline");
+    refuse("code that was built with -G or -O0 is not optimised, so it makes no baseline");
   if (read.is_debug_build())
     return {{{io::detail::severity::warning, "unread",
-              "code that was built with -G is not optimised, so nothing is checked"}}};
+              "code that was built with -G or -O0 is not optimised, so nothing is checked"}}};
   if (o.baseline.update) {
     io::detail::check_report report = check.finish(diagnose, "the baseline is");
     if (report.passes()) update_baseline(o.baseline.file, std::move(*before), in, read);

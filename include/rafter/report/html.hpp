@@ -55,9 +55,8 @@ inline std::string findings_card(const explanation& e) {
     out +=
         fmt::format("<h3>{}</h3><p>{}.</p><p>{}{}{}.</p>", escaped(title_of(f)), escaped(io::evidence_of(f)),
                     escaped(f.fix), outlook(f).empty() ? "" : "; ", outlook(f));
-    if (e.predicted.cycles_per_item == 0 && !f.nvidia_counters.empty())
-      out += fmt::format("<p><small>NVIDIA: {}<br>AMD: {}</small></p>", escaped(f.nvidia_counters),
-                         escaped(f.amd_counters));
+    if (const std::string counters = counters_for(f, e); !counters.empty())
+      out += fmt::format("<p><small>{}</small></p>", escaped(counters));
   }
   return out.empty() ? "" : card("Findings, largest gain first", out);
 }

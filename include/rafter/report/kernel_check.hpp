@@ -32,11 +32,7 @@ class kernel_check {
         say(severity::warning, "unread", title_of(r) + ": " + warning);
       if (r.entry.figure("resident_blocks") != 0.0) continue;
       later(r, [this, &r](const diagnosis& found) {
-        say(severity::error, "launch",
-            fmt::format("{}: a block of {} threads, with {} registers each and {} bytes of shared memory, "
-                        "cannot launch",
-                        title_of(r), *r.entry.figure("block"), *r.entry.figure("registers"),
-                        *r.entry.figure("shared")),
+        say(severity::error, "launch", fmt::format("{}: {}, cannot launch", title_of(r), resources_of(r)),
             found.start);
       });
     }
@@ -132,6 +128,13 @@ class kernel_check {
     return fmt::format("{} on {}",
                        io::excerpt(r.is_launch() ? r.entry.name : without_signature(r.entry.name), 200),
                        r.entry.target);
+  }
+
+  [[nodiscard]] std::string resources_of(const kernel_reading& r) const {
+    return io::detail::worded_for(
+        device_of(r).arch.vendor,
+        fmt::format("a block of {} threads, with {} registers each and {} bytes of shared memory",
+                    *r.entry.figure("block"), *r.entry.figure("registers"), *r.entry.figure("shared")));
   }
 
   [[nodiscard]] const gpu& device_of(const kernel_reading& r) const {
@@ -263,10 +266,7 @@ class kernel_check {
       if (v.holds) continue;
       later(r, [this, &r, v, on_occupancy, time = p.time](const diagnosis& found) {
         cause c = found.dearest;
-        if (on_occupancy)
-          c = {found.start, fmt::format("it has {} registers and {} bytes of shared memory, in blocks of {}",
-                                        *r.entry.figure("registers"), *r.entry.figure("shared"),
-                                        *r.entry.figure("block"))};
+        if (on_occupancy) c = {found.start, "it has " + resources_of(r)};
         const std::string cost =
             !r.is_launch()
                 ? ""

@@ -96,6 +96,10 @@ class regression_writer {
   }
 
  private:
+  [[nodiscard]] std::string worded(std::string_view phrase) const {
+    return io::detail::worded_for(d_.arch.vendor, phrase);
+  }
+
   /// The largest degree first. A lesser fault on the same line is mostly its consequence.
   [[nodiscard]] std::vector<moved_figure> worst_faults() const {
     std::vector<moved_figure> faults = change_.faults;
@@ -145,9 +149,10 @@ class regression_writer {
       if (old_.figure(key) && now_.figure(key) > old_.figure(key))
         grown.push_back({words, *old_.figure(key), *now_.figure(key)});
     }
-    return {found_.start, fmt::format("{}{}occupancy is {} with blocks of {}, limited by {}", text(grown),
-                                      grown.empty() ? "" : ", so ", percent(*now_.figure("occupancy")),
-                                      *now_.figure("block"), now_.text("limited_by"))};
+    return {found_.start,
+            worded(fmt::format("{}{}occupancy is {} with blocks of {}, limited by {}", text(grown),
+                               grown.empty() ? "" : ", so ", percent(*now_.figure("occupancy")),
+                               *now_.figure("block"), now_.text("limited_by")))};
   }
 
   // With a launch.
@@ -310,7 +315,7 @@ class regression_writer {
     for (const moved_figure& f : worst_faults()) {
       const cause c = cause_of(f.key);
       if (is_said(c)) continue;
-      say(io::detail::id_of_fault(f.key), degree_text(f), c,
+      say(io::detail::id_of_fault(f.key), worded(degree_text(f)), c,
           launched_ ? cost_in_launch(c) : cost_on_assumed_launch(c.mended));
       note_other_lines(f.key);
     }
@@ -330,7 +335,7 @@ class regression_writer {
       say(gained ? "gained_cost" : "lost_feature",
           fmt::format(
               fmt::runtime(gained ? "it now uses {}, and did not before" : "it used {}, and no longer does"),
-              name_of(t)),
+              worded(name_of(t))),
           c, cost_on_assumed_launch({}));
     }
     if (said_.empty() && change_.overhead)

@@ -10,7 +10,9 @@ namespace rafter::report {
 /// A table of them all, then each one's findings, then what was examined.
 inline std::string text(const std::vector<describing::surveyed_kernel>& kernels) {
   table all("lrrrrrl");
-  all.row("kernel", "registers", "shared", "stack", "block", "occupancy", "findings");
+  const bool amd = !kernels.empty() && kernels[0].arch.starts_with("gfx");
+  all.row("kernel", amd ? "VGPRs" : "registers", amd ? "LDS" : "shared", amd ? "scratch" : "stack", "block",
+          "occupancy", "findings");
   std::string details;
   int accesses = 0;
   int by_data = 0;
@@ -36,10 +38,10 @@ inline std::string text(const std::vector<describing::surveyed_kernel>& kernels)
     unread += k.unread_accesses;
   }
   return fmt::format(
-      "{}{}\n{} kernel{}, with {} accesses to global and shared memory: {} read, {} with addresses that "
+      "{}{}\n{} kernel{}, with {} accesses to global {}: {} read, {} with addresses that "
       "depend on data, {} not reached\n",
       all.text(""), details, kernels.size(), kernels.size() == 1 ? "" : "s", accesses,
-      accesses - by_data - unread, by_data, unread);
+      amd ? "memory and LDS" : "and shared memory", accesses - by_data - unread, by_data, unread);
 }
 
 }  // namespace rafter::report

@@ -7,6 +7,7 @@
 #include <rafter/analysis/explanation.hpp>
 #include <rafter/io/evidence.hpp>
 #include <rafter/report/table.hpp>
+#include <rafter/text/vendor_words.hpp>
 
 namespace rafter::report {
 
@@ -77,6 +78,17 @@ inline std::string count_phrases(const describing::launch_counts& counts) {
   return fmt::to_string(fmt::join(phrases, ", "));
 }
 
+inline vendor maker_of(const explanation& e) {
+  return e.architecture ? e.architecture->vendor : vendor::nvidia;
+}
+
+/// Those of the device's own profiler that would confirm a finding; empty on a CPU.
+inline std::string counters_for(const finding& f, const explanation& e) {
+  if (e.predicted.cycles_per_item != 0 || f.nvidia_counters.empty()) return "";
+  return maker_of(e) == vendor::amd ? fmt::format("rocprof: {}", f.amd_counters)
+                                    : fmt::format("Nsight: {}", f.nvidia_counters);
+}
+
 inline std::string with_line(std::string_view title, const source_line& where) {
   if (where.line == 0) return std::string(title);
   return fmt::format("{} ({}:{})", title, where.file.substr(where.file.find_last_of("/\\") + 1), where.line);
@@ -97,6 +109,9 @@ inline std::vector<std::pair<std::string, std::string>> facts(const explanation&
     rows.emplace_back("cliffs", room);
   }
   if (e.counts) rows.emplace_back("counts", detail::count_phrases(*e.counts));
+  for (auto& [name, phrase] : rows) {
+    for (std::string* words : {&name, &phrase}) *words = io::detail::worded_for(detail::maker_of(e), *words);
+  }
   if (!e.steps.empty())
     rows.emplace_back("host", fmt::format("{} for the whole sequence; the device idles {} of it", e.host,
                                           percent(e.device_idle)));
@@ -185,8 +200,8 @@ inline std::string text(const explanation& e) {
   for (const finding& f : e.findings) {
     out += fmt::format("  {}: {}\n    {}{}{}\n", printable(title_of(f)), printable(io::evidence_of(f)), f.fix,
                        outlook(f).empty() ? "" : "; ", outlook(f));
-    if (e.predicted.cycles_per_item == 0 && !f.nvidia_counters.empty())
-      out += fmt::format("    NVIDIA: {}\n    AMD: {}\n", f.nvidia_counters, f.amd_counters);
+    if (const std::string counters = detail::counters_for(f, e); !counters.empty())
+      out += "    " + counters + "\n";
   }
   return out + detail::assumption_lines(e.predicted, e.guesses);
 }

@@ -187,7 +187,8 @@ class assumed_launch {
       const access_site& site = code().sites[s];
       const instruction& i = code().instructions[site.instruction];
       if (site.space == memory_space::constant || site.space == memory_space::local || site.is_copy() ||
-          site.shape == access_shape::operands || site.enabled == zero || (i.guard == one && i.guard_negated))
+          site.scalar || site.shape == access_shape::operands || site.enabled == zero ||
+          (i.guard == one && i.guard_negated))
         continue;
       ++surveyed.accesses;
       if (!read.contains(s))

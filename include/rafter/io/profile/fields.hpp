@@ -102,6 +102,7 @@ inline constexpr alias aliases[] = {
     {"l1texdatabankconflictspipelsumemshared.sum ldsbankconflict sqldsbankconflict", field::bank_conflicts},
     {"smspthreadinstexecutedperinstexecuted.ratio avg.activethreadsperwarp", field::active_lanes},
     {"valuutilization", field::lane_percent},
+    {"sqinsts", field::instructions},
     {"smwarpsactive.avg.pctofpeaksustainedactive achievedoccupancy occupancypercent",
      field::occupancy_percent},
     {"smspinstexecuted.sum", field::instructions},

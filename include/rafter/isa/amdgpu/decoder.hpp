@@ -197,6 +197,7 @@ class decoder final : decoding_context {
     code.lanes = settings_.lanes();
     code.passes = bank_rule_of(generation);
     code.banks = generation.banks;
+    code.maker = vendor::amd;
     code.has_masks = true;
     code.parameters = facts.parameters;
     code.parameter_address = base_of(first_bank) + arguments_offset;

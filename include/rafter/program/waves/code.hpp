@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include <rafter/device/gpu.hpp>
 #include <rafter/kernel/dynamic.hpp>
 
 namespace rafter::model::following {
@@ -272,6 +273,7 @@ struct kernel_code {
   std::size_t lanes = least_lanes;  ///< of a wave
   bank_rule passes = nullptr;       ///< of all its accesses
   int banks = 32;
+  vendor maker = vendor::nvidia;
   bool has_masks = false;                   ///< its lanes never part: it switches them off instead
   instruction prologue{};                   ///< sets the registers that a wave starts with
   std::vector<instruction> instructions{};  ///< the kernel's first, then those of what it calls

@@ -49,9 +49,9 @@ inline std::vector<std::string> stray_accesses(const launch_profile& p) {
     if (u.buffer == unknown_buffer) {
       found.push_back(fmt::format("{} (address {:#x}, in no buffer)", place, static_cast<word>(u.stray)));
     } else if (u.buffer == shared_window) {
-      found.push_back(
-          fmt::format("{} (byte {} of shared memory, which has {} static bytes and {} dynamic ones)", place,
-                      u.stray - code.shared_start, code.shared.value_or(0), p.launch->dynamic_shared));
+      found.push_back(fmt::format("{} (byte {} of {}, which has {} static bytes and {} dynamic ones)", place,
+                                  u.stray - code.shared_start, p.worded("shared memory"),
+                                  code.shared.value_or(0), p.launch->dynamic_shared));
     } else {
       found.push_back(fmt::format("{} (byte {} of {}, which has {})", place, u.stray, p.buffer_of(u).name,
                                   p.buffer_of(u).bytes));
@@ -163,6 +163,13 @@ class compiled_explainer {
             code_.instructions[instructions[0]].where};
   }
 
+  /// Any kernel that loops gains a little at its tail from fewer waits, even where memory is saturated.
+  [[nodiscard]] double least_gain_of(const fault& f) const {
+    constexpr double clear_gain = 0.1;
+    const bool saturated = e_.predicted.bound == resource::dram || e_.predicted.bound == resource::l3;
+    return saturated && f.text.id == rules::dependent_loads::text.id ? clear_gain : rules::least_gain;
+  }
+
   /// The rules that only see the description give way to those that know the line.
   void replace_findings() {
     constexpr std::size_t most_priced = 12;
@@ -171,6 +178,9 @@ class compiled_explainer {
       return f.id == rules::uncoalesced::text.id || f.id == rules::bank_conflicts::text.id ||
              f.id == rules::divergent::text.id || f.id == rules::dependent_loads::text.id;
     });
+    for (finding& f : e_.findings) {
+      for (std::string_view* phrase : {&f.evidence, &f.fix}) *phrase = intern(p_.worded(*phrase));
+    }
     std::vector<fault> faults = faults_in_code(p_);
     std::stable_sort(faults.begin(), faults.end(),
                      [](const fault& a, const fault& b) { return a.waste > b.waste; });
@@ -182,7 +192,7 @@ class compiled_explainer {
       finding priced = as_finding(f, code_);
       priced.after = std::min(now, time_without(f, p_, k_, d_));
       priced.gain = now - priced.after;
-      priced.note = priced.gain < rules::least_gain * now;
+      priced.note = priced.gain < least_gain_of(f) * now;
       if (priced.note) priced.after_is = "other work hides it, so at best";
       if (!priced.note || (!f.only_if_slow && f.waste >= worth_a_note)) e_.findings.push_back(priced);
     }
@@ -232,7 +242,7 @@ inline void settle_findings(explanation& e) {
   const bool fixable = std::any_of(e.findings.begin(), e.findings.end(), [](const finding& f) {
     return !f.note || f.id == rules::above_floor::text.id;
   });
-  if (!fixable && p.roof_share() >= rules::least_roof_share)
+  if (!fixable && rules::is_at_roof(p))
     e.findings.insert(e.findings.begin(), {rules::at_roof, {100 * p.roof_share(), p.intensity()}, p.time});
 }
 

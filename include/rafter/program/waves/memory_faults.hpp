@@ -13,7 +13,8 @@ inline constexpr double least_conflict = 1.25;  ///< ways, on average
 
 inline std::string subject_of(const launch_profile& p, const use_profile& u) {
   constexpr const char* verbs[] = {"a load from", "a store to", "an update of"};
-  const std::string_view name = u.buffer == shared_window ? "shared memory" : p.buffer_of(u).name;
+  const std::string name =
+      u.buffer == shared_window ? p.worded("shared memory") : std::string(p.buffer_of(u).name);
   return fmt::format("{} {}", verbs[index_of(p.site_of(u).kind)],
                      u.buffer == unknown_buffer ? "global memory" : name);
 }
@@ -155,9 +156,10 @@ inline void find_uncoalesced(const launch_profile& p, const std::vector<std::vec
   for (const std::vector<std::size_t>& v : vectors) {
     for (const std::size_t use : v) pieces[&p.uses[use]] = static_cast<double>(v.size() - 1);
   }
-  const auto scattered = [&pieces](const use_profile& u) {
+  const auto scattered = [&](const use_profile& u) {
     const double least = u.total.least_sectors * (1 + pieces[&u]);
-    return u.total.sectors >= 2 * least && u.total.sectors - least >= 3 * u.total.times;
+    return u.total.sectors >= 2 * least &&
+           u.total.sectors - least >= 3 * u.total.times * p.lanes() / least_lanes;
   };
   for (const use_group& g : groups_of(p, memory_space::global, scattered)) {
     const auto mend = [uses = g.uses](launch_profile& mended) {
@@ -281,8 +283,8 @@ inline void find_divergent_constants(const launch_profile& p, std::vector<fault>
 /// but beside an array only if the compiler says so.
 inline void find_local_memory(const launch_profile& p, std::vector<fault>& found) {
   static constexpr std::string_view counters = "l1tex__t_sectors_pipe_lsu_mem_local_op_{ld,st}.sum";
-  static constexpr finding_text texts[] = {{"spills", "", "", counters, "SQ_INSTS_FLAT"},
-                                           {"local_array", "", "", counters, "SQ_INSTS_FLAT"}};
+  static constexpr finding_text texts[] = {{"spills", "", "", counters, "Scratch_Size, SQ_INSTS_VMEM"},
+                                           {"local_array", "", "", counters, "Scratch_Size, SQ_INSTS_VMEM"}};
   const auto is_local = [](const use_profile& u) { return u.buffer == local_window; };
   const bool has_array = std::any_of(p.uses.begin(), p.uses.end(), [&](const use_profile& u) {
     return is_local(u) && p.site_of(u).indexed;
@@ -324,12 +326,12 @@ inline void find_local_memory(const launch_profile& p, std::vector<fault>& found
     const double global = total_of(p, memory_space::global, &tally::amount);
     found.push_back(
         {texts[kind], worst->second.second,
-         fmt::format("{} local memory, in a stack of {} bytes; {} instructions access it",
-                     kind == 0 ? "registers spill to" : "an array with a computed index lies in",
-                     p.kernel->code.stack, g.uses.size()),
-         kind == 0
-             ? "allow more registers (__launch_bounds__, -maxrregcount), or keep fewer values alive at once"
-             : "unroll until every index is a constant, or move the array to shared memory",
+         p.worded(fmt::format("{} local memory, in a stack of {} bytes; {} instructions access it",
+                              kind == 0 ? "registers spill to" : "an array with a computed index lies in",
+                              p.kernel->code.stack, g.uses.size())),
+         p.worded(kind == 0 ? "allow more registers (__launch_bounds__, -maxrregcount), or keep fewer values "
+                              "alive at once"
+                            : "unroll until every index is a constant, or move the array to shared memory"),
          g.total.amount / (g.total.amount + global), 0, mend});
     found.back().degrees = {{"", std::max(1.0, static_cast<double>(p.kernel->code.stack))}};  // in bytes
   }

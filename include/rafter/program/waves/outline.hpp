@@ -53,6 +53,7 @@ inline std::string class_of(const launch_profile& p, std::size_t at) {
   const instruction_profile& ran = p.instructions[at];
   if (i.first_site != i.end_site) {
     const access_site& site = p.kernel->code.sites[i.first_site];
+    if (site.scalar) return "scalar loads";
     return fmt::format("{} {}", name_of(site.space.value_or(memory_space::global)),
                        accesses[index_of(site.kind)]);
   }
@@ -85,7 +86,7 @@ inline std::array<count_part, 2> work_and_overhead(const launch_profile& p) {
   std::array<count_part, 2> parts;
   for (std::size_t at = 0; at < p.instructions.size(); ++at) {
     const instruction& i = p.kernel->code.instructions[at];
-    const bool accesses = i.first_site != i.end_site;
+    const bool accesses = i.first_site != i.end_site && !p.kernel->code.sites[i.first_site].scalar;
     const bool computes =
         i.kind == op::matrix || (i.type != element::i32 && rafter::detail::arithmetic_ops.has(i.kind));
     const int words = accesses ? std::max(1, p.kernel->code.sites[i.first_site].bytes / 4) : 1;
@@ -98,7 +99,7 @@ inline count_parts sectors_by_buffer(const launch_profile& p) {
   constexpr const char* verbs[] = {"loaded from", "stored to", "updated in"};
   count_parts parts;
   for (const use_profile& u : p.uses) {
-    if (u.total.sectors > 0)
+    if (u.total.sectors > 0 && !p.site_of(u).scalar)
       parts[fmt::format("sectors {} {}", verbs[index_of(p.site_of(u).kind)], p.buffer_of(u).name)].add(
           p, p.site_of(u).instruction, u.total.sectors);
   }
@@ -112,7 +113,7 @@ inline std::map<rafter::detail::trait, std::size_t> traits_of(const launch_profi
   std::map<rafter::detail::trait, std::size_t> found;
   for (const access_site& site : code.sites) {
     const bool global = site.space.value_or(memory_space::global) == memory_space::global;
-    if (global && (site.bytes >= 16 || site.is_copy()) && site.kind != access_kind::atomic)
+    if (global && !site.scalar && (site.bytes >= 16 || site.is_copy()) && site.kind != access_kind::atomic)
       found.emplace(site.kind == access_kind::read ? wide_loads : wide_stores, site.instruction);
     if (site.async) found.emplace(async_copies, site.instruction);
     if (site.space == memory_space::local) found.emplace(local_memory, site.instruction);

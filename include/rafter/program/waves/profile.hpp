@@ -5,6 +5,7 @@
 #include <rafter/analysis/counts.hpp>
 #include <rafter/model/gpu/atomics.hpp>
 #include <rafter/program/waves/sweeps.hpp>
+#include <rafter/text/vendor_words.hpp>
 
 namespace rafter::model::following {
 
@@ -34,6 +35,9 @@ struct launch_profile {
   double longest_block = 1;      ///< its work, over the mean block's
   bool estimated = false;
 
+  [[nodiscard]] std::string worded(std::string_view phrase) const {
+    return io::detail::worded_for(kernel->code.maker, phrase);
+  }
   [[nodiscard]] double lanes() const { return static_cast<double>(kernel->code.lanes); }
   [[nodiscard]] const access_site& site_of(const buffer_use& u) const { return kernel->code.sites[u.site]; }
   [[nodiscard]] const memory_buffer& buffer_of(const buffer_use& u) const {

@@ -82,6 +82,24 @@ inline void find_double_precision(const launch_profile& p, std::vector<fault>& f
   }
 }
 
+/// Its commonest operation, of floats if it has any, since the rest mostly counts trips.
+inline tally work_of_line(const launch_profile& p, const line_key& line) {
+  std::map<std::pair<int, op>, tally> kinds;
+  for (std::size_t at = 0; at < p.instructions.size(); ++at) {
+    const instruction_profile& i = p.instructions[at];
+    const bool computes = i.kind != op::other && i.kind != op::branch;
+    const bool on_floats = is_floating(i.type) && rafter::detail::arithmetic_ops.has(i.kind);
+    if (i.total.times > 0 && line_of(p.kernel->code.instructions[at]) == line)
+      kinds[{on_floats ? 2 : (computes ? 1 : 0), i.kind}].add(i.total, 1);
+  }
+  return std::max_element(kinds.begin(), kinds.end(),
+                          [](const auto& a, const auto& b) {
+                            return std::pair(a.first.first, a.second.times) <
+                                   std::pair(b.first.first, b.second.times);
+                          })
+      ->second;
+}
+
 /// One finding, at the line that idles most lanes. Mending it fills the waves of every line that does.
 inline void find_divergence(const launch_profile& p, std::vector<fault>& found) {
   const double lanes =
@@ -108,12 +126,7 @@ inline void find_divergence(const launch_profile& p, std::vector<fault>& found) 
     most_idle = std::max(most_idle, idle);
   }
   if (worst == nullptr) return;
-  tally line;
-  for (std::size_t at = 0; at < p.instructions.size(); ++at) {
-    if (line_of(p.kernel->code.instructions[at]) == line_of(p.kernel->code.instructions[worst->front()]) &&
-        p.instructions[at].kind == p.instructions[(*worst)[worst->size() / 2]].kind)
-      line.add(p.instructions[at].total, 1);
-  }
+  const tally line = work_of_line(p, line_of(p.kernel->code.instructions[worst->front()]));
   const auto mend = [factors](launch_profile& mended) {
     for (const auto& [at, factor] : factors) {
       const double working = mended.instructions[at].total.lanes;
