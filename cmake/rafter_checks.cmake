@@ -3,6 +3,15 @@ include_guard(GLOBAL)
 cmake_policy(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/rafter_support.cmake)
 
+# Sets `out` to the languages whose sources are HIP.
+function(_rafter_hip_languages out)
+  set(languages HIP)
+  if(CMAKE_CXX_COMPILER MATCHES "hipcc|amdclang")
+    list(APPEND languages CXX)
+  endif()
+  set(${out} ${languages} PARENT_SCOPE)
+endfunction()
+
 function(_rafter_add_lines target)
   set(types OBJECT_LIBRARY)
   get_property(type TARGET ${target} PROPERTY TYPE)
@@ -24,6 +33,15 @@ function(_rafter_add_lines target)
     endif()
     target_compile_options(${part} PRIVATE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:${lines}>
                                            $<$<COMPILE_LANG_AND_ID:CUDA,Clang>:-gline-tables-only>)
+    # Clang takes the last -g that it is given, so this comes first, and only where the project's flags have none.
+    _rafter_hip_languages(languages)
+    foreach(language IN LISTS languages)
+      get_directory_property(flags DIRECTORY ${folder} DEFINITION CMAKE_${language}_FLAGS)
+      if(NOT " ${flags} " MATCHES " -g(gdb|dwarf-)?[1-5]? ")
+        target_compile_options(${part} BEFORE PRIVATE
+                               $<$<AND:$<COMPILE_LANGUAGE:${language}>,$<NOT:$<CONFIG:Debug,RelWithDebInfo>>>:-gline-tables-only>)
+      endif()
+    endforeach()
   endforeach()
 endfunction()
 
@@ -61,7 +79,11 @@ function(rafter_check_kernels target)
 
   # The toolkit that built the target comes first, wherever it is.
   get_filename_component(toolkit "${CMAKE_CUDA_COMPILER}" DIRECTORY)
-  set(check ${CMAKE_COMMAND} -E env RAFTER_CUDA_TOOLS=${toolkit} ${rafter} check ${arg_LAUNCHES}
+  set(tools RAFTER_CUDA_TOOLS=${toolkit})
+  if(CMAKE_HIP_COMPILER MATCHES "^(.*/llvm/bin)/")
+    list(APPEND tools RAFTER_LLVM_TOOLS=${CMAKE_MATCH_1})
+  endif()
+  set(check ${CMAKE_COMMAND} -E env ${tools} ${rafter} check ${arg_LAUNCHES}
             --cache ${folder}/readings$<CONFIG>.json)
   get_property(type TARGET ${target} PROPERTY TYPE)
   if(type STREQUAL "OBJECT_LIBRARY")
@@ -110,10 +132,8 @@ endfunction()
 
 # Has the compilers of a target and of its OBJECT libraries keep their reports, and lists all those objects.
 function(_rafter_keep_reports target)
-  set(languages CUDA HIP)
-  if(CMAKE_CXX_COMPILER MATCHES "hipcc|amdclang")
-    list(APPEND languages CXX)
-  endif()
+  _rafter_hip_languages(languages)
+  list(PREPEND languages CUDA)
   _rafter_parts_of(parts ${target} OBJECT_LIBRARY)
   get_property(links TARGET ${target} PROPERTY LINK_LIBRARIES)
   get_property(sources TARGET ${target} PROPERTY SOURCES)
