@@ -42,11 +42,11 @@ inline void branch(builder& b) {
   const bool if_zero = b.stem.ends_with('0') || !(b.stem.ends_with("nz") || b.stem.ends_with('1'));
   const operand tested = scalar_register(b.named("exec") ? exec : (b.named("vcc") ? vcc : scc),
                                          b.named("scc") ? 1 : b.mask_words());
-  const auto holds = [](word low, word high, word, word k) {
-    return static_cast<word>((low | high) != 0) ^ k;
+  const auto holds = [](word low, word high, word meant, word k) {
+    return static_cast<word>(((low | high) & meant) != 0) ^ k;
   };
-  b.out.condition =
-      b.compute(holds, b.bits(tested), b.bits(tested, 1), zero, word{if_zero}, step_kind::choice);
+  b.out.condition = b.compute(holds, b.bits(tested), b.bits(tested, 1),
+                              b.literal(b.named("scc") ? 1 : low_word), word{if_zero}, step_kind::choice);
   if (tested.is_exec()) b.out.test = if_zero ? mask_test::taken_if_empty : mask_test::taken_unless_empty;
 }
 

@@ -137,6 +137,7 @@ class block_follower {
     lane_mask came_round = 0;
     bool left = false;
     bool met_guessed_end = false;
+    bool met_guessed_branch = false;
   };
 
   wave& start(wave& w, std::size_t index) {
@@ -402,22 +403,25 @@ class block_follower {
         loop != none && (i.target == none || !flow_.contains(loop, flow_.block_of[i.target]));
     const bool next_leaves =
         loop != none && (block + 1 == flow_.blocks.size() || !flow_.contains(loop, block + 1));
-    const bool ends_loop = target_leaves != next_leaves && i.effect != control::trap;
+    const bool always = i.effect != control::mask && i.guard == one && i.condition == one;
+    const bool ends_loop = target_leaves != next_leaves && i.effect != control::trap && !always;
     const lane_mask known = going.holds & ~going.guessed;
+    const bool polls = ((x.origins | y.origins) & from_polling) != 0;
     if (going.guessed == 0) {
       if (ends_loop && !guesser_.is_rare(target_leaves ? i.target : at + 1))
         wave_->loops[loop].has_known_end = true;
-      if (ends_loop && std::max(x.loaded_at, y.loaded_at) > wave_->loops[loop].entered_at)
+      if (ends_loop && !polls && std::max(x.loaded_at, y.loaded_at) > wave_->loops[loop].entered_at)
         habits_[loop].ends_on_data = true;
       return {known};
     }
     if (!ends_loop) {
       const bool uniform = i.effect != control::mask && x.uniform && y.uniform;
-      const lane_mask sent = guess_branch(at, going.holds & going.guessed, going.guessed, uniform);
+      lane_mask sent = guess_branch(at, going.holds & going.guessed, going.guessed, uniform);
+      if (tries_other_way(at, loop, polls)) sent ^= going.guessed;
+      if (t != nullptr) t->met_guessed_branch = true;
       return {known | sent, sent};
     }
     if (t != nullptr && t->loop == loop) t->met_guessed_end = true;
-    const bool polls = ((x.origins | y.origins) & from_polling) != 0;
     const bool leaves = !guesser_.is_rare(target_leaves ? i.target : at + 1) && guess_end(at, loop, polls, t);
     return {leaves == target_leaves ? known | going.guessed : known};
   }
@@ -429,6 +433,20 @@ class block_follower {
       habits_[loop].guesses_end = true;
     }
     return polls || ((!visit.has_known_end || visit.known_end_is_far) && visit.trip + 1 >= guessed_trips);
+  }
+
+  [[nodiscard]] bool seeks_flag(std::size_t loop) const {
+    constexpr std::int64_t most_tries = 2048;
+    return habits_[loop].ends_by_flag && wave_->loops[loop].trip < most_tries;
+  }
+
+  /// A loop that ends by a flag reverses all its guesses on its last trip, and then others until it does end.
+  bool tries_other_way(std::size_t at, std::size_t loop, bool polls) {
+    while (loop != none && !seeks_flag(loop)) loop = flow_.loops[loop].parent;
+    if (loop == none || guesser_.is_certain(at)) return false;
+    note(at, polls ? describing::assumption::polling : describing::assumption::unknown_trips);
+    const std::int64_t tries = wave_->loops[loop].trip + 1 - (polls ? 1 : guessed_trips);
+    return tries == 0 || (tries > 0 && stand_in(at << 8 | static_cast<word>(tries)) % 2 == 0);
   }
 
   /// Which of the `doubtful` lanes take the branch.
@@ -462,7 +480,8 @@ class block_follower {
         return;
       } else {
         repeated[loop] = true;
-        if (++w.loops[loop].trip >= w.loops[loop].next_look && !effort_.every_trip) look_at_loop(loop, g);
+        if (++w.loops[loop].trip >= w.loops[loop].next_look && !effort_.every_trip && !seeks_flag(loop))
+          look_at_loop(loop, g);
       }
     }
     for (group& other : w.groups) {
@@ -516,6 +535,7 @@ class block_follower {
       run(&t);
       tried.real = !t.left && t.came_round == g.lanes;
       tried.met_guessed_end = tried.met_guessed_end || t.met_guessed_end;
+      tried.met_guessed_branch = tried.met_guessed_branch || t.met_guessed_branch;
     }
     tried.real = tried.real && state.agrees(w, ahead + 1, g.lanes, false);
     tried.erratic_gaps = tried.real && !state.agrees(w, ahead + 1, g.lanes, true);

@@ -23,6 +23,10 @@ class branch_guesser {
     return found != known_.end() ? found->second : known_[branch] = judge(branch);
   }
 
+  bool is_certain(std::size_t branch) {
+    return at(branch) == branch_guess::rare_target || at(branch) == branch_guess::rare_next;
+  }
+
   /// Whether the code from here on soon traps, or calls a function with little else, as a slow path or an
   /// assertion does.
   [[nodiscard]] bool is_rare(std::size_t first) const {

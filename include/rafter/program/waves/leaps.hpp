@@ -35,6 +35,8 @@ struct loop_habits {
   bool guesses_end = false;
   bool ends_on_data =
       false;  ///< on known data that it loads itself, of which a trip out of turn tells little
+  bool ends_by_flag =
+      false;  ///< which a branch on data sets, so that it has no end while guesses stay the same
   bool passes_values = false;  ///< through shared memory
   bool needs_every_register = false;
   std::vector<slot> erratic{};  ///< registers that a leap makes unknown
@@ -75,6 +77,7 @@ struct tried_period {
   bool real = true;  ///< all its lanes came round, with the registers that were expected
   bool erratic_gaps = false;
   bool met_guessed_end = false;
+  bool met_guessed_branch = false;
   std::int64_t barriers = 0;
 };
 
@@ -167,6 +170,7 @@ class loop_leaper {
     if (!tried.real) first_failure_ = std::min(first_failure_, ahead);
     erratic_gaps_ = erratic_gaps_ || tried.erratic_gaps;
     met_guessed_end_ = met_guessed_end_ || tried.met_guessed_end;
+    met_guessed_branch_ = met_guessed_branch_ || tried.met_guessed_branch;
     return std::move(tried.counted);
   }
 
@@ -195,6 +199,11 @@ class loop_leaper {
     const bool lost_end = met_guessed_end_ && !habits_.guesses_end;  // to what the leap made unknown
     if (met_guessed_end_ && !lost_end && state.periods > far_end) visit_.known_end_is_far = true;
     std::int64_t periods = lost_end || visit_.known_end_is_far ? 0 : state.periods;
+    if (met_guessed_branch_ && !habits_.ends_by_flag && periods > far_end &&
+        steady_periods(sum, periods) > far_end) {
+      habits_.ends_by_flag = true;
+      periods = 0;
+    }
     leap made;
     while ((periods = steady_periods(sum, periods)) >= shortest_leap) {
       made.total = sum.over(periods, {effort_.on_a_loop, 0, state.erratic_gaps || erratic_gaps_});
@@ -228,6 +237,7 @@ class loop_leaper {
   std::int64_t barriers_ = 0;  ///< in a period
   bool erratic_gaps_ = false;
   bool met_guessed_end_ = false;
+  bool met_guessed_branch_ = false;
 };
 
 }  // namespace rafter::model::following

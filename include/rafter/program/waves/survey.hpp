@@ -184,7 +184,7 @@ class surveyor {
     if (decides && ((guard.guessed | condition.guessed) & present) != 0) {
       const branch_guess guess = guesser_.at(from.end - 1);
       if (guess != branch_guess::as_computed) leaving = guess == branch_guess::rare_next ? present : 0;
-      force = force && guess != branch_guess::rare_next && guess != branch_guess::rare_target;
+      force = force && !guesser_.is_certain(from.end - 1);
     }
     if (leaving != 0 && leaving != present)
       parted_by_ |= machine_.at(w, last.guard).origins | condition.origins;
