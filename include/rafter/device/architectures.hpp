@@ -3,6 +3,15 @@
 
 #include <rafter/device/gpu.hpp>
 
+namespace rafter::detail {
+
+constexpr gpu_architecture renamed(gpu_architecture arch, std::string_view name) {
+  arch.name = name;
+  return arch;
+}
+
+}  // namespace rafter::detail
+
 namespace rafter::architectures {
 
 using namespace std::string_view_literals;  // a plain literal is measured letter by letter at compile time
@@ -214,16 +223,8 @@ inline constexpr gpu_architecture sm_110 = [] {
 }();
 
 /// NVIDIA gives these the limits of sm_86 and sm_120.
-inline constexpr gpu_architecture sm_88 = [] {
-  gpu_architecture arch = sm_86;
-  arch.name = "sm_88"sv;
-  return arch;
-}();
-inline constexpr gpu_architecture sm_121 = [] {
-  gpu_architecture arch = sm_120;
-  arch.name = "sm_121"sv;
-  return arch;
-}();
+inline constexpr gpu_architecture sm_88 = detail::renamed(sm_86, "sm_88"sv);
+inline constexpr gpu_architecture sm_121 = detail::renamed(sm_120, "sm_121"sv);
 
 /// CDNA
 inline constexpr gpu_architecture gfx908{
@@ -256,11 +257,7 @@ inline constexpr gpu_architecture gfx908{
     .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency"sv};
 
 /// Vega 20: gfx908 without matrix units. The fp64 rate is the MI50's and MI60's; a Radeon VII has less.
-inline constexpr gpu_architecture gfx906 = [] {
-  gpu_architecture arch = gfx908;
-  arch.name = "gfx906"sv;
-  return arch;
-}();
+inline constexpr gpu_architecture gfx906 = detail::renamed(gfx908, "gfx906"sv);
 
 /// CDNA2
 inline constexpr gpu_architecture gfx90a{
@@ -343,6 +340,9 @@ inline constexpr gpu_architecture gfx1030{
     .source = amd_sources,
     .unverified = "sector, lanes.load_store, lanes.shuffle, l1_per_cycle, line"sv};
 
+inline constexpr gpu_architecture gfx1031 = detail::renamed(gfx1030, "gfx1031"sv);
+inline constexpr gpu_architecture gfx1032 = detail::renamed(gfx1030, "gfx1032"sv);
+
 /// RDNA3
 inline constexpr gpu_architecture gfx1100{
     .name = "gfx1100",
@@ -366,18 +366,23 @@ inline constexpr gpu_architecture gfx1100{
     .source = amd_sources,
     .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency, l1_per_cycle, line"sv};
 
-/// Navi 32 and Strix Halo have the CU of gfx1100. Other gfx11 chips, such as gfx1150, have fewer registers.
-inline constexpr gpu_architecture gfx1101 = [] {
-  gpu_architecture arch = gfx1100;
-  arch.name = "gfx1101"sv;
-  return arch;
-}();
+/// Navi 32 and Strix Halo have the CU of gfx1100.
+inline constexpr gpu_architecture gfx1101 = detail::renamed(gfx1100, "gfx1101"sv);
 inline constexpr gpu_architecture gfx1151 = [] {
   gpu_architecture arch = gfx1100;
   arch.name = "gfx1151"sv;
   arch.unverified = "sector, lanes, shared_latency, l1, l1_per_cycle, line"sv;
   return arch;
 }();
+
+/// Navi 33 and Strix Point have the registers of gfx1030.
+inline constexpr gpu_architecture gfx1102 = [] {
+  gpu_architecture arch = detail::renamed(gfx1151, "gfx1102"sv);
+  arch.registers_per_lane = gfx1030.registers_per_lane;
+  arch.register_granule = gfx1030.register_granule;
+  return arch;
+}();
+inline constexpr gpu_architecture gfx1150 = detail::renamed(gfx1102, "gfx1150"sv);
 
 /// RDNA4
 inline constexpr gpu_architecture gfx1201{
@@ -402,9 +407,11 @@ inline constexpr gpu_architecture gfx1201{
     .source = amd_sources,
     .unverified = "sector, lanes.load_store, lanes.shuffle, shared_latency, l1_per_cycle, line"sv};
 
-inline constexpr const gpu_architecture* all[] = {&sm_70,   &sm_75,   &sm_80,  &sm_86,   &sm_89,  &sm_90,
-                                                  &sm_100,  &sm_120,  &gfx908, &gfx90a,  &gfx942, &gfx1030,
-                                                  &gfx1100, &gfx1201, &sm_87,  &sm_88,   &sm_103, &sm_110,
-                                                  &sm_121,  &gfx906,  &gfx950, &gfx1101, &gfx1151};
+inline constexpr gpu_architecture gfx1200 = detail::renamed(gfx1201, "gfx1200"sv);
+
+inline constexpr const gpu_architecture* all[] = {
+    &sm_70,  &sm_75,   &sm_80,   &sm_86,   &sm_89,   &sm_90,   &sm_100,  &sm_120, &gfx908, &gfx90a,
+    &gfx942, &gfx1030, &gfx1100, &gfx1201, &sm_87,   &sm_88,   &sm_103,  &sm_110, &sm_121, &gfx906,
+    &gfx950, &gfx1101, &gfx1151, &gfx1031, &gfx1032, &gfx1102, &gfx1150, &gfx1200};
 
 }  // namespace rafter::architectures
