@@ -44,6 +44,18 @@ class code_object_reader {
     return version.empty() ? "" : "clang " + excerpt(string_at(version, 0), 20);
   }
 
+  /// For metadata that was written by hand. The numbers are LLVM's EF_AMDGPU_MACH.
+  [[nodiscard]] std::string_view target_in_header() const {
+    constexpr std::pair<Elf64_Word, std::string_view> machines[] = {
+        {0x2f, "gfx906"},  {0x30, "gfx908"},  {0x3f, "gfx90a"},  {0x4c, "gfx942"},  {0x4f, "gfx950"},
+        {0x36, "gfx1030"}, {0x37, "gfx1031"}, {0x38, "gfx1032"}, {0x41, "gfx1100"}, {0x46, "gfx1101"},
+        {0x47, "gfx1102"}, {0x43, "gfx1150"}, {0x4a, "gfx1151"}, {0x48, "gfx1200"}, {0x4e, "gfx1201"}};
+    for (const auto& [number, name] : machines) {
+      if (number == (record_at<Elf64_Ehdr>(*object_.bytes, 0).e_flags & 0xff)) return name;
+    }
+    return "an unknown GPU of AMD's";
+  }
+
   void read_symbols(const elf_section& table) {
     for (const elf_symbol& s : symbols_in(table, sections_)) {
       if (s.entry.st_shndx != SHN_UNDEF && s.entry.st_shndx < sections_.size() && !s.name.empty())
@@ -117,8 +129,8 @@ class code_object_reader {
   void read_metadata(std::string_view packed) {
     try {
       const json all = parse_msgpack(packed);
-      const std::string& triple = as_text(all.at("amdhsa.target"));
-      object_.target = between(triple, "--", ":");
+      object_.target = all.contains("amdhsa.target") ? between(as_text(all["amdhsa.target"]), "--", ":")
+                                                     : target_in_header();
       for (const json& kernel : all.at("amdhsa.kernels")) read_kernel(kernel);
     } catch (const json::exception& e) {
       refuse("is damaged: ", excerpt(e.what(), 200));
