@@ -10,7 +10,8 @@ inline constexpr double borrowed_error = 0.10;  ///< of each figure that comes f
 inline constexpr double assumed_error = 0.15;   ///< of each that nothing supports
 
 /// Of compiled code for AMD's cards, whose compilers differ more, and of which far less has been measured.
-inline constexpr double amd_code_error = 0.45;
+/// Its L1 is the least known.
+constexpr double amd_code_error(resource bound) { return bound == resource::l1 ? 0.9 : 0.45; }
 
 /// Over the device's error. What is counted errs least, and what depends on the caches' contents most.
 constexpr double error_of_kind(resource bound) {
@@ -59,7 +60,7 @@ constexpr double variance_of_figures(resource bound, const gpu& d) {
 /// Before any assumption about the kernel.
 constexpr double error_on(const gpu& d, resource bound, bool compiled) {
   const double of_kind = d.error * error_of_kind(bound);
-  const double of_code = compiled && d.arch.vendor == vendor::amd ? amd_code_error : 0;
+  const double of_code = compiled && d.arch.vendor == vendor::amd ? amd_code_error(bound) : 0;
   return math::sqrt(of_kind * of_kind + of_code * of_code + variance_of_figures(bound, d));
 }
 
