@@ -17,19 +17,15 @@ void require_sane(const prediction& p) {
   if (!math::within(p.time.value, p.floor.value, math::huge) || !(p.dram.total().value >= 0)) std::abort();
 }
 
-/// Surveys a listing's first kernel, and follows a small launch of it.
-void follow_listing(const std::string& text) {
+/// Surveys a kernel, and follows a small launch of it.
+void follow(const model::following::kernel_decoder& decoder, const std::string& entry, const gpu& d) {
   using namespace model::following;
-  const gpu& d = devices::h100_sxm;
-  const sass::listing listed = std::move(sass::listing_reader().read(text).front());
-  if (listed.kernels.empty()) return;
-  const std::string entry(listed.kernels.front());
-  if (!io::detail::assumed_launch(listed, entry, "", d, std::nullopt, std::nullopt)
+  if (!io::detail::assumed_launch(decoder, entry, "", d, std::nullopt, std::nullopt)
            .surveyed.unknown_instructions.empty())
     return;
-  decoded_kernel decoded = sass::decoder(listed, entry).decode();
+  decoded_kernel decoded = decoder(entry);
   launch_setup launch{{40, 3}, 48, 1, 4096, std::move(decoded.memory)};
-  sass::write_driver_constants(decoded.code, launch, 132);
+  decoded.drive(launch, 132);
   decoded.code.parameters.reset();
   io::detail::assume_arguments(
       decoded.code,
@@ -39,6 +35,48 @@ void follow_listing(const std::string& text) {
   const sliced_kernel kernel(std::move(decoded.code));
   const launch_profile profile = launch_profiler(kernel, launch, {1e3, 1e3, 5e2, 2e3, 2e4}).profile();
   require_sane(compiled_explainer(profile, describe(profile), d).explain().predicted);
+}
+
+void follow_sass(const std::string& text) {
+  namespace sass = model::following::sass;
+  const auto listed =
+      std::make_shared<const sass::listing>(std::move(sass::listing_reader().read(text).front()));
+  if (!listed->kernels.empty())
+    follow(io::detail::decoder_in(listed), std::string(listed->kernels.front()), devices::h100_sxm);
+}
+
+/// A device's id on the first line, and then what llvm-objdump prints of one kernel.
+void follow_amd_code(std::string_view text) {
+  namespace amdgpu = model::following::amdgpu;
+  const std::string_view id = io::take_line(text);
+  const gpu& d = id == "mi210" ? devices::mi210 : (id == "mi300x" ? devices::mi300x : devices::rx_9070_xt);
+  std::vector<amdgpu::statement> statements = amdgpu::statements_in(text);
+  if (statements.empty()) return;
+  amdgpu::add_lines(statements, text);
+  amdgpu::code_object object{.target = std::string(d.arch.name)};
+  object.functions.push_back({"k", statements.front().address, 1 << 20});
+  amdgpu::kernel_facts& k = object.kernels["k"];
+  k.entry = statements.front().address;
+  k.parameters = {{0, 8}, {8, 8}, {16, 4}};
+  k.descriptor.shared_bytes = 8192;
+  k.descriptor.resources2 = 2 << 1 | 3 << 7 | 1 << 11;  // two registers, and ids along x and y
+  k.descriptor.properties = 1 << 3 | (d.arch.wave == 32 ? 1 << 10 : 0);  // which point to the arguments
+  follow(
+      [&](const std::string& entry) { return amdgpu::decoder(object, statements, entry, d.arch).decode(); },
+      "k", d);
+}
+
+/// A code object, or bundles of them.
+void read_amd_container(std::string_view bytes) {
+  using namespace io::detail;
+  if (machine_of(bytes) != 0)
+    return static_cast<void>(kernels_of(code_object_reader(std::string(bytes)).read()));
+  parts_of_assembly(bytes);
+  for (const bundle& b : bundles_in(bytes)) {
+    for (const bundle_entry& entry : b.entries) {
+      if (!target_of_entry(entry.id).empty()) code_object_reader(std::string(entry.contents)).read();
+    }
+  }
 }
 
 /// A list of arguments, or else a cubin.
@@ -58,7 +96,11 @@ void feed(std::string_view reader, const std::string& text) {
   } else if (reader == "resources") {
     io::resource_reader().read(in);
   } else if (reader == "sass") {
-    follow_listing(text);
+    follow_sass(text);
+  } else if (reader == "amdgpu") {
+    follow_amd_code(text);
+  } else if (reader == "bundle") {
+    read_amd_container(text);
   } else if (reader == "launch") {
     read_launch_part(text);
   } else if (reader == "assembly") {
