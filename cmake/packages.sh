@@ -15,16 +15,28 @@ require_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# require_from_conda_forge PREFIX PACKAGE...: installs them there.
+require_from_conda_forge() {
+  local installer as_root=()
+  if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+    echo "${*:2} are needed. Install micromamba so that they can be fetched." >&2
+    return 1
+  fi
+  echo "Installing ${*:2}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" "$installer" create -y -q -p "$1" -c conda-forge "${@:2}"
+}
+
+# Debian's LLVM does not know gfx950. The tests look for a newer one here.
+require_new_llvm() {
+  [[ -x /usr/local/lib/llvm-22/bin/clang-22 ]] || require_from_conda_forge /usr/local/lib/llvm-22 {clang,lld,llvm-tools}=22
+}
+
 # Debian's main archive has neither cuobjdump nor nvdisasm. This installs conda-forge's into /usr/local if they are missing.
 require_disassemblers() {
   ! { command -v cuobjdump && command -v nvdisasm; } >/dev/null || return 0
-  local prefix=/usr/local/lib/cuda-disassemblers installer as_root=()
-  if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
-    echo "cuobjdump and nvdisasm are needed. Put the CUDA Toolkit's on the PATH, or install micromamba so that they can be fetched." >&2
-    return 1
-  fi
-  echo "Installing cuobjdump and nvdisasm"
+  local prefix=/usr/local/lib/cuda-disassemblers as_root=()
+  require_from_conda_forge $prefix cuda-cuobjdump=13.0 cuda-nvdisasm=13.0 || return 1
   ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" "$installer" create -y -q -p $prefix -c conda-forge cuda-cuobjdump=13.0 cuda-nvdisasm=13.0
   "${as_root[@]}" ln -sf $prefix/bin/{cuobjdump,nvdisasm} /usr/local/bin
 }

@@ -1,12 +1,22 @@
-# Each regression of edits.txt fails and names its cause and its line, and no harmless edit fails.
+# edits.sh nvcc|hipcc: each regression of edits.txt fails and names its cause and its line, and no harmless edit fails.
 # DEVICE and ARCH choose another card, and SHOW=1 prints every report.
 source "$(dirname "$0")/../scripts/common.sh"
-needs nvcc nvdisasm jq
 kernels=$root/tests/checks/kernels
-device=${DEVICE:-h100-sxm}
-compile() { nvcc -std=c++17 -O3 -lineinfo -cubin -arch="${ARCH:-sm_90}" -w "$1.cu" -o "$1.cubin"; }
-launched() { "$rafter" check "$1.json" --binary "$1.cubin" -d "$device" --baseline "$1.launched.json" "${@:2}"; }
-unlaunched() { "$rafter" check --binary "$1.cubin" -d "$device" --baseline "$1.unlaunched.json" "${@:2}"; }
+compiler=$1
+if [[ $compiler == nvcc ]]; then
+  needs nvcc nvdisasm jq
+  device=${DEVICE:-h100-sxm}
+  compile() { nvcc -std=c++17 -O3 -lineinfo -cubin -arch="${ARCH:-sm_90}" -w "$1.cu" -o "$1.code"; }
+else
+  needs hipcc jq
+  device=${DEVICE:-mi210}
+  compile() {
+    hipcc -std=c++17 -O3 -gline-tables-only --cuda-device-only -c --offload-arch="${ARCH:-gfx90a}" -w -include hip/hip_runtime.h \
+      -include "$root/tests/hip/cuda_names.hpp" "$1.cu" -o "$1.code"
+  }
+fi
+launched() { "$rafter" check "$1.json" --binary "$1.code" -d "$device" --baseline "$1.launched.json" "${@:2}"; }
+unlaunched() { "$rafter" check --binary "$1.code" -d "$device" --baseline "$1.unlaunched.json" "${@:2}"; }
 
 for name in $(jq -r '.[].name' "$kernels/launches.json"); do
   jq --arg name "$name" 'map(select(.name == $name))' "$kernels/launches.json" >"$name.json"
@@ -48,6 +58,9 @@ while IFS= read -r line; do
   if [[ $line =~ ^(regression|harmless|end) ]]; then
     [[ -z $heading ]] || try_edit
     heading=$line script=""
+    [[ $compiler == nvcc ]] || heading=$(sed 's/shared memory/LDS/g; s/registers spill/VGPRs spill/g; s/| local memory/| scratch/' <<<"$line")
+  elif [[ $line =~ ^hipcc\ ([a-z]+)(.*) ]]; then
+    [[ $compiler == nvcc ]] || { heading=${heading%% | *} && heading="${BASH_REMATCH[1]} ${heading#* }${BASH_REMATCH[2]}"; }
   elif [[ $line != \#* ]]; then
     script+=$line$'\n'
   fi

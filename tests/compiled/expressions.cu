@@ -1,28 +1,37 @@
 // Generated index expressions, worked out on the host and in a kernel. The host writes its values to a file,
 // and the kernel stores to `wrong` wherever its own differ. expressions.sh generates expressions.inc.
-#include <cstdint>
+#ifndef __HIP__
 #include <cstdio>
-#include <type_traits>
+#endif
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
 #define ANYWHERE __host__ __device__ __forceinline__
 #else
 #define ANYWHERE inline
 #endif
 
-using i8 = std::int8_t;
-using u8 = std::uint8_t;
-using i16 = std::int16_t;
-using u16 = std::uint16_t;
-using i32 = std::int32_t;
-using u32 = std::uint32_t;
-using i64 = std::int64_t;
-using u64 = std::uint64_t;
+using i8 = signed char;
+using u8 = unsigned char;
+using i16 = short;
+using u16 = unsigned short;
+using i32 = int;
+using u32 = unsigned;
+using i64 = long long;
+using u64 = unsigned long long;
+
+template <int Bytes>
+struct unsigned_of {
+  using type = u32;
+};
+template <>
+struct unsigned_of<8> {
+  using type = u64;
+};
 
 /// Each is defined for any operands: sums wrap, and divisors and shifts are brought into range.
 template <class T>
 struct on {
-  using wrapping = std::conditional_t<sizeof(T) == 8, u64, u32>;
+  using wrapping = typename unsigned_of<sizeof(T)>::type;
   static constexpr unsigned last_bit = 8 * sizeof(T) - 1;
 
   static ANYWHERE T add(T x, T y) { return T(wrapping(x) + wrapping(y)); }
@@ -57,7 +66,7 @@ struct on {
 constexpr u32 threads = 64;
 constexpr u32 blocks = 3;
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
 extern "C" __global__ void expressions(const u64* expected, int* wrong, i32 a, u32 b, i64 c) {
   const u32 t = threadIdx.x;
   const u32 g = blockIdx.x;

@@ -1,6 +1,7 @@
-# kernels.sh kinds|launched|lines|fetched|make: rafter_check_kernels in a consumer's build. No GPU is needed.
+# kernels.sh kinds|launched|lines|fetched|make|hip: rafter_check_kernels in a consumer's build. No GPU is needed.
 source "$(dirname "$0")/../scripts/common.sh"
-needs nvcc nvdisasm jq git make ninja
+[[ $1 == hip ]] || needs nvcc nvdisasm
+needs jq git make ninja
 cp -r "$root/tests/consumer/kernels" "a project"
 cp "$root"/tests/checks/kernels/{transpose,blur}.cu "a project"
 run 0 cmake --install "$BUILD" --prefix prefix
@@ -92,6 +93,27 @@ make() {
   edit blur.cu 's/0.3f/0.3/'
   run fails command make -C "a project"
   says 'blur.cu:15: error: blur on sm_90' 'examined 2 kernels with no launch .* 1 read afresh'
+}
+
+# Debian's CMake does not find its HIP as a language, so hipcc compiles the sources as C++.
+hip() {
+  needs hipcc
+  cat >"a project/CMakeLists.txt" <<'END'
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX)
+find_package(rafter REQUIRED)
+add_library(images STATIC transpose.cu blur.cu)
+set_source_files_properties(transpose.cu blur.cu PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-xhip;-include;hip/hip_runtime.h")
+target_compile_options(images PRIVATE --offload-arch=gfx90a --offload-arch=gfx908)
+rafter_check_kernels(images DEVICE mi210 mi100 LAUNCHES launches.json BASELINE images.baseline.json)
+END
+  run 0 cmake -S "a project" -B build -G Ninja -DCMAKE_CXX_COMPILER=hipcc -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$PWD/prefix"
+  run 0 cmake --build build --target images_update_kernel_baseline
+  run 0 cmake --build build
+  says 'examined 2 launches and 2 kernels with no launch .* on mi210, mi100, 0 read afresh.*passed'
+  edit transpose.cu 's/tile_side + 1/tile_side/'
+  run fails cmake --build build
+  says 'transpose.cu:15: error: transpose on '{mi210,mi100}': .*32-way bank conflicts'
 }
 
 "$1"

@@ -134,3 +134,30 @@ TEST_CASE("no fit has slowed a catalogue card's pipe to absorb other errors") {
     CHECK(d.timing.fp32_share.value > (d.borrowed_from.empty() ? 0.4 : 0.6));  // the L40 throttles
   });
 }
+
+TEST_CASE("an AMD SIMD does its kinds of arithmetic in turn, and NVIDIA's side by side") {
+  const auto slowdown = [](const gpu& d) {
+    const auto floats = kernel("floats", items(1 << 24), ops<op::fma, float>(1024));
+    const auto both = kernel("both", items(1 << 24), ops<op::fma, float>(1024), ops<op::add, int>(256));
+    return predict(both, d).busy[resource::fp32] / predict(floats, d).busy[resource::fp32];
+  };
+  CHECK(slowdown(devices::mi100) > 1.2);
+  CHECK(slowdown(devices::t4) == near(1));
+}
+
+TEST_CASE("a launch states AMD's scalar registers and RDNA's modes") {
+  CHECK(occupancy(launch{.block = 256}, architectures::gfx90a).resident == 8);
+  CHECK(occupancy(launch{.block = 256, .scalar_registers = 104}, architectures::gfx90a).resident == 7);
+  const launch plain{.block = 256, .registers = 128};
+  const launch wide{.block = 256, .registers = 128, .wave64 = true};
+  CHECK(occupancy(wide, architectures::gfx1030).waves_per_block == 4);
+  CHECK(occupancy(plain, architectures::gfx1102).resident <
+        occupancy(plain, architectures::gfx1200).resident);
+
+  const auto lds_time = [](bool cu_mode) {
+    const auto k = kernel("k", items(1 << 24), launch{.block = 256, .shared = 1_KiB, .cu_mode = cu_mode},
+                          reads<float>("tile").shared().loop(20, 1));
+    return predict(k, devices::rx_7900_xtx).busy[resource::shared];
+  };
+  CHECK(lds_time(true) / lds_time(false) == near(0.75));
+}

@@ -98,7 +98,7 @@ check_block() {
     sh) run_commands 0 ;;
     "sh status="*) run_commands "${1#*=}" ;;
     "sh listed") sed -i 's/\.cu /.sass /' "$work/block" && run_commands 0 && sed -i 's/\.sass /.cu /' "$work/block" ;;
-    "sh nvcc") if command -v nvcc >/dev/null; then run_commands 0; else rm -f "$work/printed"; fi ;;
+    "sh nvcc" | "sh hipcc") if command -v "${1#* }" >/dev/null; then run_commands 0; else rm -f "$work/printed"; fi ;;
     "sh unrun") look_up_commands ;;
     "sh data") if [[ -d DATA/gpu/check ]]; then run_commands 0; else look_up_commands && rm -f "$work/printed"; fi ;;
     "text output") [[ ! -e $work/printed ]] || compare_output ;;
