@@ -238,12 +238,12 @@ class grid_counter {
     return all;
   }
 
-  /// Where blocks are too dear to go axis by axis: as many as can be afforded.
+  /// Where blocks are too dear to go axis by axis: as many as can be afforded, or all if that is half.
   counts of_scattered_clusters() {
     std::vector<stratum> parts = strata();
     const double clusters = busy.total() / launch_.cluster.total();
     double followed = 0;
-    for (int n = 0; followed < clusters && (n < 2 || spent_ < 2 * most_); ++n) {
+    for (int n = 0; followed < clusters && (n < 2 || spent_ < 2 * most_ || 2 * followed >= clusters); ++n) {
       for (stratum& s : parts) {
         if (s.tries > n * s.size() / parts.front().size()) continue;
         block_place place = scattered(s.tries++, s.sizes);
