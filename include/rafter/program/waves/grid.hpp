@@ -37,7 +37,11 @@ class grid_counter {
     for (const block_place& place : idle)
       all.add(of_block(place), (launch_.grid.total() - busy.total()) / static_cast<double>(idle.size()));
     if (idle.empty()) return of_busy_blocks(first);
-    all.add(of_busy_blocks(first), 1);
+    const counts outside = all.take();
+    const counts inside = of_busy_blocks(first);
+    if (sectors_in(outside) > 0.05 * sectors_in(inside)) busy = launch_.grid;  // they are cheap, but not idle
+    all.add(outside, 1);
+    all.add(inside, 1);
     return all.take();
   }
 
@@ -56,6 +60,12 @@ class grid_counter {
   }
 
  private:
+  static double sectors_in(const counts& c) {
+    double sectors = 0;
+    for (const auto& entry : c.entries) sectors += entry.second.sectors;
+    return sectors;
+  }
+
   counts of_busy_blocks(double first) {
     const double each = std::max(sort_waves(inner_block(busy)), first);
     if (each * busy.total() <= allowed_) {
