@@ -37,7 +37,7 @@ chart occupancy_chart(const explanation& e, const gpu_architecture& arch, const 
     ticks.push_back(tick);
   c.x_axis(
       x, ticks, bottom, [unit](double v) { return digits(v / unit); },
-      unit == 1 ? "registers a thread" : "shared memory a block, KiB");
+      io::detail::worded_for(arch.vendor, unit == 1 ? "registers a thread" : "shared memory a block, KiB"));
   c.y_axis(y, {0, 0.25, 0.5, 0.75, 1}, percent, "occupancy");
 
   const auto at = [&](int value) {
@@ -66,7 +66,7 @@ chart occupancy_chart(const explanation& e, const gpu_architecture& arch, const 
   c.legend(bottom + 56, "this kernel",
            [&](double kx, double ky) { c.marker(kx + 12, ky, 1, 5, canvas::colour(1)); });
   return finished(c, fmt::format("occupancy-{}", unit == 1 ? "registers" : "shared"),
-                  fmt::format("Occupancy against {}", what));
+                  "Occupancy against " + io::detail::worded_for(arch.vendor, what));
 }
 
 }  // namespace detail

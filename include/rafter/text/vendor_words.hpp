@@ -19,6 +19,7 @@ inline std::string worded_for(vendor maker, std::string_view phrase) {
       {"of stack", "of scratch"},
       {"registers", "VGPRs"},
       {"-maxrregcount", "amdgpu_waves_per_eu"},
+      {"use a type that the hardware can update", "compile with -munsafe-fp-atomics, or update an integer"},
       {"a unit", "a CU"},
       {"waves of blocks", "rounds of blocks"},
       {"by waves", "by wavefronts"},

@@ -126,7 +126,9 @@ inline void find_divergence(const launch_profile& p, std::vector<fault>& found) 
     most_idle = std::max(most_idle, idle);
   }
   if (worst == nullptr) return;
-  const tally line = work_of_line(p, line_of(p.kernel->code.instructions[worst->front()]));
+  tally line = work_of_line(p, line_of(p.kernel->code.instructions[worst->front()]));
+  if (line.lanes >= 0.7 * lanes * line.times)
+    line = p.instructions[worst->front()].total;  // it has other statements
   const auto mend = [factors](launch_profile& mended) {
     for (const auto& [at, factor] : factors) {
       const double working = mended.instructions[at].total.lanes;
@@ -166,6 +168,7 @@ inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& fo
     most = std::max(most, own);
   }
   if (waits < 1.5) return;
+  const bool retries = p.kernel->code.sites[p.kernel->code.instructions[worst].first_site].swaps;
   const auto mend = [all, left = std::max(1.0, waits / unrolled) / waits](launch_profile& mended) {
     for (const std::size_t at : all) mended.instructions[at].path.waits *= left;
   };
@@ -174,7 +177,9 @@ inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& fo
        worst,
        fmt::format("a thread{} waits for {:.0f} trips to memory in turn, {:.0f} of them here",
                    p.longest_block > 1 ? " of the longest block" : "", waits, std::max(1.0, most)),
-       "issue independent loads together: unroll, prefetch, or mark the pointers __restrict__",
+       retries ? p.worded("this atomic update is a loop round a compare-and-swap; use a type that the "
+                          "hardware can update")
+               : "issue independent loads together: unroll, prefetch, or mark the pointers __restrict__",
        1 - 1 / waits,
        0,
        mend,
