@@ -8,6 +8,11 @@ by_hand:
   s_load_dwordx4 s[4:7], s[0:1], 0
   v_lshlrev_b32 v0, 6, v0
   s_waitcnt lgkmcnt(0)
+  s_getpc_b64 s[0:1]  // a long branch
+  s_add_i32 s2, again, 4
+  s_add_u32 s0, s0, s2
+  s_addc_u32 s1, s1, 0
+  s_setpc_b64 s[0:1]
 again:
   global_store_dword v0, v0, s[6:7]  // finds uncoalesced
   s_load_dword s2, s[4:5], 0

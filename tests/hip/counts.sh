@@ -53,6 +53,10 @@ addresses() {
   jq -n "{binary: \"$target.co\", entry: \"calls\", launch: {grid: 4, block: 64}, arguments: [{buffer: \"out\", bytes: 8192}], symbols: {pitch: 8}}" >calls.json
   run 0 "$rafter" predict calls.json -d "${cards[${target%-*}]}" --json
   gives '.counts.global_store_sectors == 256 and (.assumptions | tostring | contains("unknown_") | not)'
+  predict neighbours 1 64 out:256,1
+  gives '.counts.global_store_sectors == 8 and (.assumptions | tostring | test("unknown_|outside") | not)'
+  predict long_tail 4096 256 in:4MiB,out:4MiB
+  gives '.dram_read_bytes / 4194304 - 1 | fabs < 0.02'
   predict bounded 4 64 in:1KiB,out:1KiB,640
   gives '.counts.global_load_sectors == 20 and .assumptions == []'
   predict lanes 1 128 wrong:64,$wave
@@ -83,7 +87,7 @@ for target in "${targets[@]}"; do
   compile_for "$target" "$source_file"
   run 0 "$rafter" kernels "$target.co" -d "${cards[${target%-*}]}" --json
   gives 'all(.unknown_instructions == [] and .accesses.unread == 0) and
-         ([.[] | select(.findings != []) | .name] - ["calls", "wide_reads", "transpose<1>"] | sort) == ["beta", "count_digits", "crowded", "transpose<0>"]'
+         ([.[] | select(.findings != []) | .name] - ["calls", "neighbours", "wide_reads", "transpose<1>"] | sort) == ["beta", "count_digits", "crowded", "transpose<0>"]'
   four_verdicts
   lds
   scratch

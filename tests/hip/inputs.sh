@@ -36,6 +36,9 @@ kinds() {
   run 0 without_headers clang++-19 transpose.cu --offload-arch=gfx11-generic -mcode-object-version=6 --cuda-device-only -c -o generic.co
   device=rx-7900-xtx reads generic.co
 
+  without_headers clang++-19 transpose.cu --offload-arch=gfx90a:xnack{+,-} -c -o both.o
+  reads both.o
+
   mkdir triton && cp plain.hsaco triton/transpose.hsaco
   echo '{"name": "transpose", "num_warps": 4, "warp_size": 64, "shared": 1024, "target": {"backend": "hip"}}' >triton/transpose.json
   run 0 "$rafter" kernels triton -d mi210 --json
@@ -57,6 +60,8 @@ by_hand() {
   says "uncoalesced \(by_hand.s:$(grep -n 'finds uncoalesced' "$source" | cut -d: -f1)\)"
   sed 's/v_lshlrev_b32/v_lshlrevv_b32/' "$source" >typo.s
   refused typo.s 'typo.s:9:.*invalid instruction'
+  sed 's/s_add_i32 s2, again, 4/s_mov_b32 s2, s4/' "$source" >lost.s
+  run 2 "$rafter" predict lost.s -d mi210 --grid 1 --block 64 --args flag:4,out:4KiB && says 'cannot tell where this jump leads'
   sed '/^.amdgpu_metadata/,$d' "$source" >bare.s
   refused bare.s 'has no metadata'
 }
@@ -82,6 +87,23 @@ bad() {
   says 'built with -G or -O0'
 }
 
+assertion() {
+  printf '%s\n' '#include <hip/hip_runtime.h>' '#include <cassert>' \
+    '__global__ void k(int* out, int n) { assert(threadIdx.x < n); out[threadIdx.x] = 1; }' >assert.hip
+  run 0 hipcc -O3 --offload-arch=gfx90a --cuda-device-only -c assert.hip -o assert.co
+  run 0 "$rafter" predict assert.co -d mi210 --grid 1 --block 64 --args out:256,64
+  run 2 "$rafter" predict assert.co -d mi210 --grid 1 --block 64 --args out:256,63
+  says 'fails an assertion'
+}
+
+# The same instructions read another table, which only the baseline's digest tells.
+tables() {
+  echo '__constant__ int a[2] = {1, 1}, b[2] = {32, 32}; __global__ void k(int* out) { out[threadIdx.x * TABLE[1]] = 1; }' >table.hip
+  for table in a b; do clang table.hip -DTABLE=$table --cuda-device-only -c -o $table.co; done
+  run 0 "$rafter" check --binary a.co -d mi210 --baseline table.json --update
+  run 1 "$rafter" check --binary b.co -d mi210 --baseline table.json
+}
+
 commands() {
   sed 's/tile_side + 1/tile_side/' "a tile.hip" >unpadded.hip
   predict 0 unpadded.hip
@@ -95,11 +117,13 @@ commands() {
   says 'unpadded' 'lds|shared'
   printf '%s\n' 'KernelName,DurationNs,FETCH_SIZE,WRITE_SIZE' '"transpose(float const*, float*, int)",110000,65536,65536' >results.csv
   run 0 "$rafter" reconcile "a tile.json" results.csv -d mi210
-  says 'DRAM read +67.1 MB +67.1 MB' 'bound by dram" holds'
+  says 'DRAM read +67.1 MB +67.1 MB' 'bound by dram" survives'
 }
 
 kinds
 separate
 by_hand
 bad
+assertion
+tables
 commands

@@ -165,6 +165,26 @@ KERNEL ragged(const int* __restrict__ lengths, float* out) {
   for (int k = 0; k < lengths[blockIdx.x]; ++k) out[64 * k + threadIdx.x] = 1;
 }
 
+// The compiler folds the `- 1` and the array's end into addresses that lie in the variable beside.
+__constant__ int far_steps[8] = {32, 32, 32, 32, 32, 32, 32, 32};
+__constant__ int near_steps[8] = {1, 1, 1, 1, 1, 1, 1, 1};
+__device__ float first_table[1024];
+__device__ float second_table[1024];
+
+KERNEL neighbours(float* out, long n) {
+  float sum = second_table[0];
+  for (const float* p = first_table + threadIdx.x; p < first_table + 1024; p += 64 * n) sum += *p;
+  out[threadIdx.x * near_steps[n - 1]] = sum;
+}
+
+KERNEL long_tail(const float* in, float* out) {
+  out[ITEM] = in[ITEM];
+  if (ITEM != 0) return;
+  float sum = 0;
+  for (int k = 0; k < 2000; ++k) sum += in[k];
+  out[0] = sum;
+}
+
 KERNEL checked(const int* in, int* out) {
   if (in[ITEM] < 0) __builtin_trap();
   out[ITEM] = 1;

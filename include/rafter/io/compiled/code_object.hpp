@@ -33,7 +33,7 @@ class code_object_reader {
     }
     if (object_.target.empty())
       refuse("has no metadata, without which no kernel can be launched; assembly needs its .amdgpu_metadata");
-    if (symbols_.contains("__ockl_get_local_id") && symbols_.contains("__ockl_get_group_id"))
+    if (symbols_.contains("__ockl_get_local_id") || symbols_.contains("__ockl_get_group_id"))
       object_.compiler += " with -O0";
     return std::move(object_);
   }
@@ -58,8 +58,11 @@ class code_object_reader {
 
   void read_symbols(const elf_section& table) {
     for (const elf_symbol& s : symbols_in(table, sections_)) {
-      if (s.entry.st_shndx != SHN_UNDEF && s.entry.st_shndx < sections_.size() && !s.name.empty())
+      if (s.entry.st_shndx != SHN_UNDEF && s.entry.st_shndx < sections_.size() && !s.name.empty()) {
         symbols_.emplace(s.name, s.entry);
+        if ((sections_[s.entry.st_shndx].header.sh_flags & SHF_EXECINSTR) != 0)
+          object_.labels.push_back({std::string(s.name), s.entry.st_value});
+      }
     }
   }
 
@@ -87,7 +90,6 @@ class code_object_reader {
       const amdgpu::named_range range{std::string(name), s.st_value, std::min(s.st_size, largest_variable),
                                       contents_of(s)};
       if ((home.sh_flags & SHF_EXECINSTR) != 0) {
-        object_.labels.push_back(range);
         if (is_function(name, s)) object_.functions.push_back(range);
       } else if (s.st_size > 0 && !name.ends_with(".kd") && !name.starts_with("__hip_cuid") &&
                  !contains(name, "__HIP_Coordinates")) {
@@ -131,6 +133,7 @@ class code_object_reader {
       const json all = parse_msgpack(packed);
       object_.target = all.contains("amdhsa.target") ? between(as_text(all["amdhsa.target"]), "--", ":")
                                                      : target_in_header();
+      object_.features = all.value("amdhsa.target", "");
       for (const json& kernel : all.at("amdhsa.kernels")) read_kernel(kernel);
     } catch (const json::exception& e) {
       refuse("is damaged: ", excerpt(e.what(), 200));

@@ -47,11 +47,10 @@ class hip_binary final : public gpu_binary {
         unwanted[f.address] = f.address + f.size;
     }
     for (const std::string& entry : entries) unwanted.erase(object.kernels.at(entry).entry);
-    std::vector<std::string_view> names;
+    std::set<std::string_view> names;
     for (const amdgpu::named_range& label : object.labels) {
       const auto after = unwanted.upper_bound(label.address);
-      if (after == unwanted.begin() || std::prev(after)->second <= label.address)
-        names.emplace_back(label.name);
+      if (after == unwanted.begin() || std::prev(after)->second <= label.address) names.insert(label.name);
     }
     return fmt::to_string(fmt::join(names, ","));
   }
@@ -160,8 +159,11 @@ class hip_binary final : public gpu_binary {
       for (const auto& entry : object->kernels) other_kernels_.insert(entry.first);
       return;
     }
+    // Cards mostly run with xnack off and sramecc on.
+    const int unusual =
+        (contains(object->features, "xnack+") ? 2 : 0) + (contains(object->features, "sramecc-") ? 1 : 0);
     units.push_back({.target = object->target,
-                     .fit = fit,
+                     .fit = 4 * fit - unusual,
                      .kernels = kernels_of(*object),
                      .file = written("kernels.co", bytes),
                      .compiler = object->compiler});
@@ -197,7 +199,13 @@ class hip_binary final : public gpu_binary {
     if (family_.is_rdna() && trim(between(text, ".amdhsa_wavefront_size32", "\n")) == "0")
       arguments.emplace_back("-mattr=+wavefrontsize64");
     if (!contains(text, ".loc\t") && !contains(text, ".loc ")) arguments.emplace_back("-g");
-    run_llvm_tool("llvm-mc", arguments);
+    try {
+      run_llvm_tool("llvm-mc", arguments);
+    } catch (const error& e) {
+      refuse(e.what(), contains(text, "clang version")
+                           ? "\nSet RAFTER_LLVM_TOOLS to the tools of the compiler that wrote it."
+                           : "");
+    }
     link_object(object);
   }
 

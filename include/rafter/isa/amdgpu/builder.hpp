@@ -31,6 +31,7 @@ class decoding_context : public code_in_making {
   const family& generation;
   const kernel_facts& facts;
   std::array<scalar_origin, file_registers> origins{};
+  word program_counter = 0;        ///< as it was last read
   std::string_view indexed_moves;  ///< the operands that `s_set_gpr_idx_on` has made relative
 
   decoding_context(kernel_code started, const family& f, const kernel_facts& k)
@@ -130,7 +131,11 @@ class builder : public parsed_statement, public step_builder {
       return source.bits == 32 ? bits(o, picked) : field(bits(o), 16 * picked, 16);
     }
     const slot x = n == 0 && permuted != none ? permuted : bits(o);
-    if (!named("sdwa")) return o.half.value_or(number_of("op_sel", n)) != 0 ? field(x, 16, 16) : x;
+    if (!named("sdwa")) {
+      const word half = o.half.value_or(number_of("op_sel", n));
+      return half != 0 || (source.bits == 16 && keeps_other_half() && o.is_vector()) ? field(x, 16 * half, 16)
+                                                                                     : x;
+    }
     const auto [first, width] = selected(n == 0 ? "src0_sel" : (n == 1 ? "src1_sel" : ""));
     return width < 32 ? field(x, first, width, o.extends) : x;
   }
@@ -168,8 +173,9 @@ class builder : public parsed_statement, public step_builder {
     if (width < 32) {
       x = with_field(has("dst_unused:UNUSED_PRESERVE") ? bits(to) : zero, x, first, width);
       if (has("dst_unused:UNUSED_SEXT")) x = field(x, 0, first + width, true);
-    } else if (to.half || (result.bits == 16 && number_of("op_sel", sources()) != 0)) {
-      x = with_field(bits(to), x, 16 * to.half.value_or(1), 16);
+    } else if (const word half = to.half.value_or(result.bits == 16 ? number_of("op_sel", sources()) : 0);
+               to.half || half != 0 || keeps_other_half()) {
+      x = with_field(bits(to), x, 16 * half, 16);
     }
     set(to, writes_lane == one ? x : chosen(*this, writes_lane, x, bits(to)));
   }
@@ -179,6 +185,12 @@ class builder : public parsed_statement, public step_builder {
   }
 
  private:
+  /// Of a result of 16 bits. CDNA clears it instead.
+  [[nodiscard]] bool keeps_other_half() const {
+    return result.bits == 16 && context.generation.is_rdna() && stem.starts_with("v_") && !named("sdwa") &&
+           !named("_pk") && !named("pack");
+  }
+
   /// SDWA's `BYTE_n` or `WORD_n`, as its first bit and its width.
   [[nodiscard]] std::pair<word, word> selected(std::string_view name) const {
     const std::string_view picked = value_of(name);

@@ -52,15 +52,18 @@ inline void branch(builder& b) {
 
 inline void read_program_counter(builder& b) {
   b.set_wide_result(b.literal(base_of(code_window) + next_address(b)));
-  b.note_origin(b.at(0), {scalar_origin::program_counter, next_address(b)});
+  b.note_origin(b.at(0), {scalar_origin::program_counter, b.context.program_counter = next_address(b)});
 }
 
 /// To an address that was just worked out, it is a long branch or a tail call. Any other is a return.
+/// Code that was written by hand may go on with a second way from the same program counter.
 inline void jump(builder& b) {
   const scalar_origin to = b.origin_of(b.at(0));
   b.out.effect = to.is == scalar_origin::address ? control::branch : control::back;
   if (to.is == scalar_origin::address) b.out.target = to.value;
-  b.note_origin(b.at(0), {});
+  b.note_origin(b.at(0), to.is == scalar_origin::address
+                             ? scalar_origin{scalar_origin::program_counter, b.context.program_counter}
+                             : scalar_origin{});
 }
 
 /// The decoder keeps the target only where no other function could be meant.

@@ -6,7 +6,7 @@
 #include <rafter/isa/amdgpu/issue.hpp>
 #include <rafter/isa/amdgpu/memory_banks.hpp>
 #include <rafter/isa/amdgpu/table.hpp>
-#include <rafter/text/demangle.hpp>
+#include <rafter/isa/amdgpu/variables.hpp>
 #include <rafter/text/digest.hpp>
 
 namespace rafter::model::following::amdgpu {
@@ -15,10 +15,12 @@ class decoder final : decoding_context {
  public:
   /// `entry` is one of the object's kernels, and `statements` have its code.
   decoder(const code_object& object, const std::vector<statement>& statements, const std::string& entry,
-          const gpu_architecture& arch)
+          const gpu_architecture& arch, std::vector<named_range> joined = {})
       : decoding_context({entry, object.target}, family_of(arch.known_as()), object.kernels.at(entry)),
         object_(object),
         statements_(statements),
+        arch_(arch),
+        joined_(std::move(joined)),
         settings_{facts.descriptor},
         timer_(arch, generation, settings_.lanes()) {}
 
@@ -28,6 +30,10 @@ class decoder final : decoding_context {
     placed(facts.entry);
     if (functions_.empty()) refuse("the code object has no code for ", io::excerpt(code.entry));
     for (std::size_t f = 0; f < functions_.size(); ++f) decode_function(f);  // which may find more
+    if (joined_.empty()) {
+      if (std::vector<named_range> joined = joined_variables(object_, named_); !joined.empty())
+        return decoder(object_, statements_, code.entry, arch_, std::move(joined)).decode();
+    }
     for (std::size_t at = 0; at < code.instructions.size(); ++at)
       code.at_address[code.instructions[at].address] = at;
     resolve_targets();
@@ -44,11 +50,33 @@ class decoder final : decoding_context {
     const auto holds = [address](const named_range& r) { return r.holds(address); };
     if (const auto f = std::find_if(object_.functions.begin(), object_.functions.end(), holds);
         f != object_.functions.end()) {
-      if (std::find(functions_.begin(), functions_.end(), &*f) == functions_.end()) functions_.push_back(&*f);
+      const bool aborts = f->name == "__assert_fail";
+      const bool is_unread = aborts || f->name.starts_with("__ockl_hostcall");  // as CUDA's are
+      if (aborts) code.aborting.push_back(base_of(code_window) + address);
+      if (!is_unread && std::find(functions_.begin(), functions_.end(), &*f) == functions_.end())
+        functions_.push_back(&*f);
       return base_of(code_window) + address;
     }
-    const auto v = std::find_if(object_.variables.begin(), object_.variables.end(), holds);
-    return v != object_.variables.end() ? place_of(*v) + (address - v->address) : address;
+    named_.insert(address);
+    const named_range* const v = data_at(address);
+    if (v == nullptr) return address;
+    digest_.add(v->name).add(std::to_string(address - v->address));
+    if (digested_.insert(v).second && !is_section(*v)) digest_.add(v->contents);
+    return place_of(*v) + (address - v->address);
+  }
+
+  /// What holds it, or else the nearest variable if that is close.
+  [[nodiscard]] const named_range* data_at(word address) const {
+    const named_range* best = nullptr;
+    std::pair<word, bool> least{folded_reach, false};
+    for (const std::vector<named_range>* ranges : {&joined_, &object_.variables}) {
+      for (const named_range& v : *ranges) {
+        const word gap = address < v.address ? v.address - address : address - (v.address + v.size - 1);
+        const std::pair<word, bool> distance{v.holds(address) ? 0 : gap, is_section(v)};
+        if (distance < least) std::tie(best, least) = std::pair(&v, distance);
+      }
+    }
+    return best;
   }
 
   /// Those that the source initialises are taken to stay so.
@@ -59,7 +87,10 @@ class decoder final : decoding_context {
                                                        static_cast<std::int64_t>(v.size),
                                                        std::nullopt,
                                                        {v.contents.begin(), v.contents.end()}});
-    if (!v.name.starts_with('.')) memory_.variables.push_back({v.name, address, v.size});
+    for (const named_range& part : object_.variables) {
+      if (!is_section(v) && !is_section(part) && v.holds(part.address))
+        memory_.variables.push_back({part.name, address + (part.address - v.address), part.size});
+    }
     for (auto p = object_.pointers.lower_bound(v.address);
          p != object_.pointers.end() && p->first - v.address < v.contents.size(); ++p) {
       const word target = placed(p->second);
@@ -73,8 +104,8 @@ class decoder final : decoding_context {
     constexpr std::size_t most_named = 64;
     constexpr word small = 1 << 16;
     for (const named_range& v : object_.variables) {
-      if (variables_.size() < most_named && v.size <= small && v.contents.empty() && !v.name.starts_with('.'))
-        place_of(v);
+      if (variables_.size() < most_named && v.size <= small && v.contents.empty() && !is_section(v))
+        place_of(*data_at(v.address));
     }
   }
 
@@ -123,7 +154,7 @@ class decoder final : decoding_context {
     b.finish();
     i.schedule.stall = timer_.stall(b);
     const bool moves_with_layout = !b.operands.empty() && b.origin_of(b.at(0)).is == scalar_origin::address;
-    digest_.add(moves_with_layout ? b.mnemonic : s.text);
+    digest_.add(s.words.substr(0, moves_with_layout ? 8 : std::string_view::npos));
   }
 
   bool decode_half(builder& b, std::string_view text) {
@@ -170,8 +201,9 @@ class decoder final : decoding_context {
       if (i.effect == control::call && callees.size() > 1 && !follows_its_address(at)) i.target = none;
       if (i.target != none) {
         const auto found = code.at_address.find(i.target);
-        if (found == code.at_address.end() && i.effect != control::call)
-          refuse("a branch leads outside its function");
+        const bool is_lost = found == code.at_address.end() && i.effect != control::call;
+        if (is_lost && i.condition != one) refuse("a branch leads outside its function");
+        if (is_lost) i.effect = control::back;  // which is refused if the kernel itself comes to it
         i.target = found != code.at_address.end() ? found->second : none;
       }
       if (i.effect == control::call && i.target == none) i.targets = callees;
@@ -220,12 +252,16 @@ class decoder final : decoding_context {
 
   const code_object& object_;
   const std::vector<statement>& statements_;
+  const gpu_architecture& arch_;
+  std::vector<named_range> joined_;
+  std::set<word> named_;  ///< the addresses of data in the code
   start_settings settings_;
   issue_timer timer_;
   address_space memory_;
   io::detail::digest digest_;
   std::vector<const named_range*> functions_;
   std::map<const named_range*, word> variables_;
+  std::set<const named_range*> digested_;
 };
 
 }  // namespace rafter::model::following::amdgpu

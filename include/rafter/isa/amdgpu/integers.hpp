@@ -155,15 +155,22 @@ inline void leading_bit(builder& b) {
   b.source.kind == 'i' ? integer<leading_signs>(b) : integer<leading_zeros>(b);
 }
 
+/// The number that an operand is, or that a move or a sum of literals has just left in it.
+inline std::optional<word> literal_in(const builder& b, const operand& o) {
+  const scalar_origin origin = b.origin_of(o);
+  return origin.is == scalar_origin::literal ? origin.value : io::number_in(o.text);
+}
+
 /// The address of a variable or a function is the program counter plus a literal, a word at a time.
-inline bool adds_to_program_counter(builder& b) {
+inline bool adds_to_program_counter(builder& b, bool subtracts) {
   const scalar_origin from = b.origin_of(b.source_operand(0));
-  const std::optional<word> offset = io::number_in(b.source_operand(1).text);
+  const std::optional<word> offset = literal_in(b, b.source_operand(1));
   if (!offset || (from.is != scalar_origin::program_counter && from.is != scalar_origin::high_word))
     return false;
   const word address = from.is == scalar_origin::high_word
                            ? from.value
-                           : b.context.placed(from.value + static_cast<word>(as_signed(*offset)));
+                           : b.context.placed(from.value + static_cast<word>(subtracts ? -as_signed(*offset)
+                                                                                       : as_signed(*offset)));
   b.set(b.at(0), b.literal(address & low_word));
   if (from.is == scalar_origin::high_word) return true;
   b.note_origin(b.at(0), {scalar_origin::address, address});
@@ -200,12 +207,21 @@ void carrying(builder& b) {
     const slot carried = b.sources() > 2 ? b.lane_bit(b.source_operand(2)) : zero;
     return sum_of<F>(b, b.value(0), b.value(1), carried, carries ? b.at(1) : operand{});
   }
-  if (F == plus && adds_to_program_counter(b)) return;
+  if ((F == plus || b.stem.starts_with("s_sub")) && adds_to_program_counter(b, F != plus)) return;
+  const std::optional<word> x = literal_in(b, b.source_operand(0));
+  const std::optional<word> y = literal_in(b, b.source_operand(1));
   const scalar_origin kept = b.origin_of(b.source_operand(0));
   const bool takes_carry = b.stem == "s_addc" || b.stem == "s_subb" || b.stem.ends_with("_ci");
   sum_of<F>(b, b.value(0), b.value(1), takes_carry ? b.flag() : zero, scalar_register(scc));
   if (kept.is == scalar_origin::scratch_descriptor && b.at(0).index == b.at(1).index)
     b.note_origin(b.at(0), kept);
+  if (x && y && !takes_carry) b.note_origin(b.at(0), {scalar_origin::literal, F(*x, *y, 0, 32) & low_word});
+}
+
+inline void scalar_distance(builder& b) {
+  const std::optional<word> x = b.sources() == 1 ? literal_in(b, b.source_operand(0)) : std::nullopt;
+  integer<distance_plus, sets_flag>(b);
+  if (x) b.note_origin(b.at(0), {scalar_origin::literal, static_cast<word>(std::abs(as_signed(*x)))});
 }
 
 /// `s_lshl2_add_u32` and its like.
@@ -224,9 +240,10 @@ inline void shift_left(builder& b) {
 }
 
 /// The 16 bits of `s_movk_i32` and its like.
-inline slot short_literal(builder& b) {
-  return b.literal(extended(io::number_in(b.at(1).text).value_or(0), 16, b.source.kind == 'i') & low_word);
+inline word short_number(const builder& b) {
+  return extended(io::number_in(b.at(1).text).value_or(0), 16, b.source.kind == 'i') & low_word;
 }
+inline slot short_literal(builder& b) { return b.literal(short_number(b)); }
 
 inline void with_short_literal(builder& b) {
   const slot k = short_literal(b);
@@ -236,7 +253,7 @@ inline void with_short_literal(builder& b) {
     return b.set_result(
         b.add({step_kind::lanewise, each_integer<times_plus>, none, old, k, zero, types_of(b)}));
   b.set_result(b.named("cmovk") ? chosen(b, b.flag(), k, old) : k);
-  b.note_origin(b.at(0), {scalar_origin::literal});
+  b.note_origin(b.at(0), {scalar_origin::literal, short_number(b)});
 }
 
 /// A scalar one has the width in the top half of its second operand.
@@ -274,7 +291,9 @@ inline void pack_halves(builder& b) {
 inline void move(builder& b) {
   const operand& from = b.source_operand(0);
   const scalar_origin origin =
-      from.file == register_file::constant ? scalar_origin{scalar_origin::literal} : b.origin_of(from);
+      from.file == register_file::constant
+          ? scalar_origin{scalar_origin::literal, io::number_in(from.text).value_or(0)}
+          : b.origin_of(from);
   if (b.packed)
     return b.set(b.at(0), b.bits(b.source_operand(b.part), b.number_of("op_sel", b.part) & 1), b.part);
   b.set_result(b.value(0));

@@ -53,7 +53,8 @@ struct named_range {
 /// A linked one. It views the bytes that it keeps.
 struct code_object {
   std::shared_ptr<const std::string> bytes{};
-  std::string target{};  ///< without features such as xnack
+  std::string target{};    ///< without features such as xnack
+  std::string features{};  ///< the whole name of its target
   std::string compiler{};
   std::map<std::string, kernel_facts, std::less<>> kernels{};
   std::vector<named_range> functions{};  ///< the kernels too
@@ -67,7 +68,8 @@ struct statement {
   word address = 0;
   std::string_view text{};
   int bytes = 4;
-  word encoding = 0;  ///< its first word
+  word encoding = 0;         ///< its first word
+  std::string_view words{};  ///< all of them, as they are printed
   source_line where{};
 };
 
@@ -80,11 +82,12 @@ inline std::vector<statement> statements_in(std::string_view dump) {
     if (comment == std::string_view::npos) continue;
     std::string_view rest = line.substr(comment + 3);
     const std::optional<word> address = io::parse<word>(io::take_until(rest, ":"), 16);
-    const std::vector<std::string_view> words = io::split(io::take_until(rest, "<;"), " ");
+    const std::string_view encoding = io::trim(io::take_until(rest, "<;"));
+    const std::vector<std::string_view> words = io::split(encoding, " ");
     if (address && !words.empty())
       all.push_back({*address, io::trim(line.substr(0, comment)),
                      4 * static_cast<int>(std::min<std::size_t>(words.size(), 5)),
-                     io::parse<word>(words[0], 16).value_or(0)});
+                     io::parse<word>(words[0], 16).value_or(0), encoding});
   }
   std::stable_sort(all.begin(), all.end(),
                    [](const statement& a, const statement& b) { return a.address < b.address; });

@@ -44,7 +44,7 @@ inline constexpr opcode_row rows[] = {
     {"{s,v}_mul_hi", integer<high_product>, op::mul},
     {"v_mad{,_co,_legacy,ak,mk} v_fma{,_legacy,_dx9_zero} {s,v}_fma{ak,mk} v_div_fmas", either<multiply_add, real_times_plus>, op::fma},
     {"{s,v}_fmac v_fmac_{legacy,dx9_zero} v_mac{,_legacy}", accumulate, op::fma},
-    {"s_abs s_absdiff", integer<distance_plus, sets_flag>},
+    {"s_abs s_absdiff", scalar_distance},
     {"v_sad", sum_of_distances, op::add},
 
     {"{s,v}_min{,_num,imum}", either<integer<least, picks>, real_least>, op::logic},

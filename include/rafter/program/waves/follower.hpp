@@ -155,7 +155,7 @@ class block_follower {
 
   void note(std::size_t at, describing::assumption a) {
     guessed[at].add(a);
-    has_guessed_ = true;
+    has_guessed_ = has_guessed_ || a != describing::assumption::unread_calls;
   }
 
   // Choosing and running groups.
@@ -302,6 +302,8 @@ class block_follower {
       arrive({calls_[g.call].from + 1, going, calls_[g.call].caller, by_guess}, calls_[g.call].from, t);
     } else if (i.effect == control::jump || i.effect == control::call) {
       go_by_address({g.block, going, g.call, by_guess}, t);
+    } else if (i.effect == control::back && kernel_.code.has_masks) {
+      refuse(place_of(i), ": rafter cannot tell where this jump leads");
     } else {
       end_lanes(at, going, i.effect == control::trap, t);
     }
