@@ -5,6 +5,7 @@
 #include <rafter/io/checks/diagnostics.hpp>
 #include <rafter/io/checks/regressions.hpp>
 #include <rafter/report/format.hpp>
+#include <rafter/text/vendor_words.hpp>
 
 namespace rafter::report::detail {
 
