@@ -25,6 +25,7 @@ inline constexpr auto every_field = [] {
           .in_flight(3)
           .unmerged()
           .phase(1)
+          .branch(2)
           .warm()
           .chain(1)
           .lane_use(0.5)

@@ -155,6 +155,18 @@ TEST_CASE("a field that only some items read costs no more than one that all do"
   }
 }
 
+TEST_CASE("the accesses of one branch share their lines, and those of two arms add up") {
+  const auto half = reads<float, 32>("a").stride(1).times(0.5);
+  const auto footprint = [](auto... parts) {
+    return predict(kernel("k", items(1 << 20), parts...), devices::h100_sxm).footprint;
+  };
+  CHECK(footprint(half, half) == 128_MiB);
+  CHECK(footprint(half.branch(1), half.branch(2)) == 128_MiB);
+  CHECK(footprint(half.branch(1), half.branch(1)) == 64_MiB);
+  CHECK(footprint(half.branch(1), half.branch(1), half.branch(1).phase(1)) == 64_MiB);
+  CHECK_THROWS_WITH(footprint(half.branch(-1)), mentions("branch must be 1 or more"));
+}
+
 TEST_CASE("two views of a buffer that fits the cache are fetched once") {
   const auto both = kernel("k", items(1024, 1024), launch{.block = {32, 8}}, cache_state::cold,
                            reads<float>("a"), reads<float>("a").stride(1024, 1));

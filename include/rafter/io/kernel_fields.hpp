@@ -57,6 +57,7 @@ void for_each_field(const memory_access& of, Visit visit) {
   visit(field{"in_flight", &a::in_flight, "in_flight", presence::positive});
   visit(field{"after", &a::after, "after"});
   visit(field{"phase", &a::phase, "phase"});
+  visit(field{"branch", &a::branch, "branch"});
   visit(field{"space", &a::space, ""});
   visit(field{"conflicts", &a::conflicts, "conflicts", presence::positive});
   visit(field{"sectors", &a::sectors, "sectors", presence::positive});

@@ -162,6 +162,10 @@ struct access_term : detail::term_builder<access_term, memory_access> {
   [[nodiscard]] constexpr access_term unmerged() const { return with(&memory_access::merge, false); }
   /// Starts once the accesses of the phases before it are done. Phases count from 0.
   [[nodiscard]] constexpr access_term phase(int index) const { return with(&memory_access::phase, index); }
+  /// Of an access that only some items make. Those with the same number, from 1, are made by the same items.
+  [[nodiscard]] constexpr access_term branch(int number) const {
+    return with(&memory_access::branch, number);
+  }
   /// A pipeline keeps so many batches under way while the block works on the oldest.
   [[nodiscard]] constexpr access_term in_flight(double batches) const {
     return with(&memory_access::in_flight, batches);

@@ -96,6 +96,7 @@ constexpr void validate_refinements(const memory_access& a) {
     refuse(a.buffer, ": in_flight must be 1 or more");
   if (a.in_flight != 0 && a.batch == 0)
     refuse(a.buffer, ": in_flight needs batch, the loads in one stage of the pipeline");
+  if (a.branch < 0) refuse(a.buffer, ": branch must be 1 or more, not ", a.branch);
   if (a.phase < 0 || a.phase >= limits::phases) refuse(a.buffer, ": phase must be 0 to 7, not ", a.phase);
 }
 
@@ -114,8 +115,8 @@ constexpr void validate_access(const memory_access& a) {
   }
   validate_term(a, a.count());
   if (a.footprint.value != 0 || a.window.value != 0 || a.batch != 0 || a.conflicts != 0 || a.sectors != 0 ||
-      a.lines != 0 || a.run.value != 0 || a.in_flight != 0 || a.phase != 0 || a.per_trip != 0 ||
-      a.space != memory_space::global)
+      a.lines != 0 || a.run.value != 0 || a.in_flight != 0 || a.phase != 0 || a.branch != 0 ||
+      a.per_trip != 0 || a.space != memory_space::global)
     validate_refinements(a);
 }
 

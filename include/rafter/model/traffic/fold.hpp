@@ -8,7 +8,7 @@ namespace rafter::model {
 /// Whether the items move two accesses alike, and the hardware serves them alike.
 constexpr bool alike(const stream& a, const stream& b) {
   if (a.uses != b.uses || a.bytes != b.bytes || a.width != b.width || a.backwards != b.backwards ||
-      a.rank != b.rank)
+      a.rank != b.rank || a.access->branch != 0)  // whose shares of the items do not add up
     return false;
   for (int i = 0; i < a.rank; ++i) {
     if (a.directions[i] != b.directions[i]) return false;

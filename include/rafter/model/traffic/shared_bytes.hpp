@@ -91,7 +91,9 @@ constexpr double shared_bytes(const region& a, const region& b, double period, a
   const bool random = x.random != randomness::none || y.random != randomness::none;
   const bool same_items =
       when == apart::by_launches ? !random : x.kind != y.kind;  // as in an update in place
-  if (same_items && a.low == b.low && a.bytes == b.bytes) return common * math::min(a.presence, b.presence);
+  const bool same_branch = !random && when != apart::by_launches && x.branch != 0 && x.branch == y.branch;
+  if (same_branch || (same_items && a.low == b.low && a.bytes == b.bytes))
+    return common * math::min(a.presence, b.presence);
   // Random addresses are independent. Two accesses that only some items make may be the arms of one branch.
   return common * (random ? a.presence * b.presence : math::max(0.0, a.presence + b.presence - 1));
 }
