@@ -65,6 +65,17 @@ addresses() {
   gives '.counts.global_store_sectors > 0'
 }
 
+# Where only some blocks make an access, each byte still moves once.
+some_blocks() {
+  moves() { gives "[.dram_read_bytes, .dram_write_bytes] | all(. / ($1 * 1048576) - 1 | fabs < 0.05)"; }
+  predict concatenate 1048576 256 first:512MiB,second:512MiB,out:1GiB,134217728
+  moves 1024
+  predict causal_rows 524288 256 in:2GiB,out:2GiB,1024
+  moves 1024
+  predict swap_tiles 512,512 32,32 a:1GiB,16384
+  moves 1024
+}
+
 data() {
   predict either 1 64 in:1KiB,positive:1KiB,negative:1KiB,all:1KiB
   gives '.requested_write_bytes == 512 and .requested_read_bytes == 384'
@@ -92,6 +103,7 @@ for target in "${targets[@]}"; do
   lds
   scratch
   addresses
+  some_blocks
   data
   [[ $target != gfx1030* && $target != *-64 ]] || continue
   predict products 2 64 in:1KiB,out:512,100

@@ -185,6 +185,35 @@ KERNEL long_tail(const float* in, float* out) {
   out[0] = sum;
 }
 
+// The barriers keep the compiler from merging the arms.
+KERNEL concatenate(const float* first, const float* second, float* out, unsigned n) {
+  if (ITEM < n) {
+    out[ITEM] = first[ITEM];
+    __syncthreads();
+  } else {
+    __syncthreads();
+    out[ITEM] = second[ITEM - n];
+  }
+}
+
+KERNEL causal_rows(const float* in, float* out, unsigned width) {
+  const unsigned row = blockIdx.x * width;
+  float sum = 0;
+  for (unsigned i = threadIdx.x; i <= blockIdx.x % width; i += 256) sum += in[row + i];
+  __syncthreads();
+  for (unsigned i = threadIdx.x; i <= blockIdx.x % width; i += 256) out[row + i] = in[row + i] * sum;
+}
+
+KERNEL swap_tiles(float* a, unsigned n) {
+  if (blockIdx.x > blockIdx.y) return;
+  const unsigned within = threadIdx.y * n + threadIdx.x;
+  float* const below = a + 32 * (blockIdx.y * n + blockIdx.x) + within;
+  float* const above = a + 32 * (blockIdx.x * n + blockIdx.y) + within;
+  const float kept = *below;
+  *below = *above;
+  *above = kept;
+}
+
 KERNEL checked(const int* in, int* out) {
   if (in[ITEM] < 0) __builtin_trap();
   out[ITEM] = 1;

@@ -91,6 +91,7 @@ class layout_finder {
       f.strides[axis] = (s.first - own_.first) / moved;
       f.solved[axis] = true;
     }
+    if (first > 0 && !f.solved[axis]) fit_far_edge(f, axis);
     int misfits = 0;
     for (int n = 0; n < checks_an_axis && f.solved[axis] && extent > 2; ++n) {
       p.at[i] = check_along(extent, n);
@@ -98,6 +99,18 @@ class layout_finder {
     }
     // Among few, one that falls out of line is a mode of its own.
     return misfits == 0 || (misfits == 1 && extent > 8);
+  }
+
+  /// A block whose neighbours do not come to the site may lie on an edge, and the other edge may act as it
+  /// does.
+  constexpr void fit_far_edge(index_fit& f, int axis) {
+    place p = at_;
+    p.at[3 + axis] = sizes_.at[3 + axis] - 1 - at_.at[3 + axis];
+    const int moved = p.at[3 + axis] - at_.at[3 + axis];
+    const sample s = moved != 0 ? probes_.at(p, site_) : sample{};
+    if (s.times == 0 || (s.first - own_.first) % moved != 0) return;
+    f.strides[axis] = (s.first - own_.first) / moved;
+    f.solved[axis] = true;
   }
 
   [[nodiscard]] constexpr std::int64_t count(int first) const {

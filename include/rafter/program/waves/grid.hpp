@@ -136,6 +136,12 @@ class grid_counter {
     return work;
   }
 
+  /// How far inside the grid a block lies. One in a corner may have no neighbour that acts as it does.
+  [[nodiscard]] std::int64_t depth_of(const block_place& place) const {
+    return std::min(place[0], busy.x - 1 - place[0]) + std::min(place[1], busy.y - 1 - place[1]) +
+           std::min(place[2], busy.z - 1 - place[2]);
+  }
+
   static bool same(const counts& a, const counts& b) {
     return same_fingerprint(a.path, b.path) && same_fingerprint(a.cost, b.cost);
   }
@@ -170,8 +176,10 @@ class grid_counter {
     counts block = in_block_.take(work);
     const std::size_t first_use = follower_.requests.key_of_use(0);
     for (const auto& [key, t] : block.entries) {
-      if (key >= first_use && t.guessed == 0 && t.amount > heaviest[key - first_use].amount)
-        heaviest[key - first_use] = {place, t.amount};
+      if (key < first_use || t.guessed > 0) continue;
+      heaviest_block& most = heaviest[key - first_use];
+      if (std::pair(t.amount, depth_of(place)) > std::pair(most.amount, depth_of(most.place)))
+        most = {place, t.amount};
     }
     if (const double visits = visits_in(block); visits > longest.amount) longest = {place, visits};
     return block;

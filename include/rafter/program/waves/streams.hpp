@@ -29,7 +29,8 @@ class stream_maker {
     const int phase = phases_[p_.site_of(u).instruction];
     auto g = std::find_if(groups_.begin(), groups_.end(), [&](const access_group& other) {
       return serves_alike(*other.first, u) && other.pattern.has_value() == patterned &&
-             (!patterned || (other.phase == phase && moves_alike(*other.first, u)));
+             (!patterned ||
+              (other.phase == phase && moves_alike(*other.first, u) && !in_other_blocks(*other.first, u)));
     });
     if (g == groups_.end()) {
       g = groups_.insert(g, {&u, {}, patterned ? std::optional(*u.pattern) : std::nullopt, u.reach, phase});
@@ -55,15 +56,16 @@ class stream_maker {
         continue;
       }
       join_ranges(g.pattern->tile);
-      const double share = g.total.amount / (g.pattern->block_bytes * blocks_);
+      const double share = share_of(g.total, *g.pattern);
       const bool scattered = g.first->follows_data && g.pattern->tile.size() > 2 * p_.kernel->code.lanes;
-      if (g.first->packed || scattered || !covers_its_reach(g)) pack(g, share);
+      if (g.first->packed || scattered || !covers_its_reach(g)) pack(g, takes_turns(g) ? 1 : share);
       std::size_t& used = of_buffer[g.first->buffer];
       const std::vector<byte_box> boxes =
           boxes_of(g.pattern->tile, 1 + std::min(spare, most_of_a_buffer - std::min(most_of_a_buffer, used)));
       spare -= boxes.size() - 1;
       used += boxes.size() - 1;
       move(a, g, share);
+      if (a.counts[a.step.given] < 1) a.branch = branch_of(g);
       double bytes = 0;
       for (const byte_box& box : boxes) bytes += box.bytes();
       for (const byte_box& box : boxes) {
@@ -78,6 +80,8 @@ class stream_maker {
   }
 
  private:
+  static constexpr double most_tiles = 0.9;  ///< a stream that touches this share is taken to touch them all
+
   /// A barrier or a loop at the top of the kernel starts a new phase, if accesses lie before it.
   void number_phases() {
     const control_flow& flow = p_.kernel->flow;
@@ -108,20 +112,49 @@ class stream_maker {
            (a.total.guessed > 0) == (b.total.guessed > 0);
   }
 
+  /// Of all the pattern's tiles, those that are touched.
+  [[nodiscard]] double share_of(const tally& total, const sweep_pattern& s) const {
+    return total.amount / (s.block_bytes * blocks_);
+  }
+
   [[nodiscard]] bool moves_alike(const use_profile& a, const use_profile& b) const {
     const sweep_pattern& x = *a.pattern;
     const sweep_pattern& y = *b.pattern;
-    const double shares = a.total.amount / x.block_bytes / (b.total.amount / y.block_bytes);
-    const bool same_blocks =
-        x.blocks.nested == y.blocks.nested &&
-        (x.blocks.nested.given > 0 || std::equal(x.blocks.strides, x.blocks.strides + 3, y.blocks.strides));
+    const double shares = share_of(a.total, x) / share_of(b.total, y);
     const auto same_loop = [&](const describing::mode& l, const describing::mode& m) {
       return l.extent == m.extent &&
              (l.stride == m.stride || (&l == &x.loops.back() && !x.regular_outer_loop));
     };
     return std::equal(x.loops.begin(), x.loops.end(), y.loops.begin(), y.loops.end(), same_loop) &&
-           x.regular_outer_loop == y.regular_outer_loop && x.regular_blocks == y.regular_blocks &&
-           (same_blocks || !x.regular_blocks) && math::within(shares, 0.7, 1.4);
+           x.regular_outer_loop == y.regular_outer_loop && blocks_move_alike(x, y) &&
+           math::within(shares, 0.7, 1.4);
+  }
+
+  /// Whether many blocks make each access, and others than make the other, as with the arms of a
+  /// concatenation.
+  [[nodiscard]] bool in_other_blocks(const use_profile& a, const use_profile& b) const {
+    constexpr double few = 0.03;
+    return occurs_without(*a.pattern, *b.pattern) && occurs_without(*b.pattern, *a.pattern) &&
+           std::min(share_of(a.total, *a.pattern), share_of(b.total, *b.pattern)) > few;
+  }
+
+  [[nodiscard]] bool takes_turns(const access_group& g) const {
+    return std::ranges::any_of(groups_, [&](const access_group& other) {
+      return other.pattern && other.first->buffer == g.first->buffer &&
+             in_other_blocks(*other.first, *g.first);
+    });
+  }
+
+  /// The number of the first group that goes through the buffer in the same blocks, which may be `g` itself.
+  [[nodiscard]] int branch_of(const access_group& g) const {
+    const auto first = std::ranges::find_if(groups_, [&](const access_group& other) {
+      if (!other.pattern || other.first->buffer != g.first->buffer) return false;
+      const sweep_pattern& x = *other.first->pattern;
+      const sweep_pattern& y = *g.first->pattern;
+      return share_of(other.total, *other.pattern) < most_tiles && !in_other_blocks(*other.first, *g.first) &&
+             (!x.regular_blocks || !y.regular_blocks || blocks_move_alike(x, y));
+    });
+    return 1 + static_cast<int>(first - groups_.begin());
   }
 
   void take_in(access_group& g, const use_profile& u, const tally& total, const byte_range& reach) const {
@@ -226,7 +259,7 @@ class stream_maker {
       const double beyond = span_of(s) - static_cast<double>(g.reach.high - g.reach.low);
       if (trips * share >= 1 && std::abs(cut - beyond) < 0.2 * cut) trips *= std::exchange(share, 1);
     }
-    if (share < 0.9) a.counts[a.step.given] = share;
+    if (share < most_tiles) a.counts[a.step.given] = share;
     a.block_layout = s.blocks.nested;
     const int axes = p_.working.z > 1 ? 3 : (p_.working.y > 1 ? 2 : 1);
     for (int axis = 0; axis < axes && a.block_layout.given == 0; ++axis)

@@ -20,7 +20,24 @@ struct sweep_pattern {
   bool regular_blocks = true;
   bool regular_outer_loop = true;
   bool regular_inner_loops = true;
+  std::map<block_place, double>
+      recorded{};  ///< the `block_bytes` of each recorded block that makes the access
 };
+
+inline bool blocks_move_alike(const sweep_pattern& x, const sweep_pattern& y) {
+  if (!x.regular_blocks || !y.regular_blocks) return x.regular_blocks == y.regular_blocks;
+  return x.blocks.nested == y.blocks.nested &&
+         (x.blocks.nested.given > 0 || std::equal(x.blocks.strides, x.blocks.strides + 3, y.blocks.strides));
+}
+
+/// Whether some recorded block does most of `x` without `y`.
+inline bool occurs_without(const sweep_pattern& x, const sweep_pattern& y) {
+  return std::ranges::any_of(x.recorded, [&](const auto& block) {
+    const auto other = y.recorded.find(block.first);
+    return block.second / x.block_bytes >
+           0.5 + (other != y.recorded.end() ? other->second / y.block_bytes : 0);
+  });
+}
 
 /// One request of a recorded block.
 struct visit {
@@ -270,8 +287,11 @@ class sweep_finder final : observing::wave_source {
     for (const visit& v : visits) by_use[v.use].push_back(&v);
     for (const auto& [use, own] : by_use) {
       sweep_pattern p = loop_fitter(own, follower_.shortened).pattern();
-      if (p.block_bytes <= 1.1 * patterns[use].block_bytes) continue;
-      patterns[use] = std::move(p);
+      sweep_pattern& fullest = patterns[use];
+      fullest.recorded[place] = p.block_bytes;
+      if (p.block_bytes <= 1.1 * fullest.block_bytes) continue;
+      p.recorded = std::move(fullest.recorded);
+      fullest = std::move(p);
       watches_[use] = {place, *own.front()};
     }
   }
