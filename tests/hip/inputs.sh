@@ -58,6 +58,15 @@ by_hand() {
   gives '(.counts.global_store_sectors / (100000 * 64 * 4) - 1 | fabs) < 0.5 and (.assumptions | tostring | contains("unknown_trips"))'
   run 0 "$rafter" kernels "$source" -d mi210
   says "uncoalesced \(by_hand.s:$(grep -n 'finds uncoalesced' "$source" | cut -d: -f1)\)"
+  # What no compiler writes: a ticket from a scalar atomic, and lanes side by side in LDS.
+  sed -e 's/group_segment_fixed_size: 0/group_segment_fixed_size: 512/; s/^.amdhsa_kernel.*/&\n.amdhsa_group_segment_fixed_size 512/' \
+    -e 's/^  s_endpgm/s_atomic_add s3, s[4:5], 0 glc\ns_store_dword s3, s[6:7], 4092\ns_mov_b32 m0, 128\nds_write_addtid_b32 v0 offset:128\nds_read_addtid_b32 v1\n&/' "$source" >rare.s
+  run 0 "$rafter" predict rare.s -d mi210 --grid 1 --block 64 --args flag:4,out:4KiB --json
+  gives '.counts.shared_passes == 4 and (.assumptions | tostring | contains("outside") | not)'
+  for edit in s/4092/4096/ s/offset:128/offset:132/; do
+    sed $edit rare.s >beyond.s
+    run 0 "$rafter" predict beyond.s -d mi210 --grid 1 --block 64 --args flag:4,out:4KiB && says outside
+  done
   sed 's/v_lshlrev_b32/v_lshlrevv_b32/' "$source" >typo.s
   refused typo.s 'typo.s:9:.*invalid instruction'
   sed 's/s_add_i32 s2, again, 4/s_mov_b32 s2, s4/' "$source" >lost.s

@@ -59,10 +59,17 @@ inline destination through_descriptor(builder& b, std::size_t first, word offset
   return {memory_space::global, sum(b, base, records, within), fits};
 }
 
+/// Of the instructions that have no register for it, and put their lanes side by side.
+inline slot lane_offset(builder& b, word bytes = 4) {
+  return b.compute([](word lane, word, word, word k) { return lane * k; }, lane_index, zero, zero, bytes);
+}
+
 /// The operands from `first` on give the address, and `data` operands stand before a scalar base.
 inline destination destination_of(builder& b, std::size_t first, std::size_t data) {
   const word offset = b.number_of("offset");
   if (b.named("buffer")) return through_descriptor(b, first, offset);
+  if (b.named("addtid"))
+    return {memory_space::global, sum(b, b.pair(b.at(1)), lane_offset(b), b.literal(offset))};
   const operand& vector = b.at(first);
   const operand scalar = first + data + 1 < b.operands.size() ? b.at(first + data + 1) : parse_operand("off");
   if (b.named("scratch"))
@@ -116,8 +123,7 @@ inline void load(builder& b) {
   site.refills = b.context.facts.spills;
   if (!to_shared) return b.named("_tr_") ? opaque(b) : set_loaded(b, from);
   const int bytes = site.bytes;
-  const slot place = b.compute([](word lane, word, word, word k) { return lane * k; }, lane_index, zero, zero,
-                               bytes > 4 ? 16 : 4);
+  const slot place = lane_offset(b, bytes > 4 ? 16 : 4);
   add_site(b, access_kind::write, memory_space::shared,
            in_window(b, shared_window, b.bits(scalar_register(m0)), place, b.number_of("offset")), bytes)
       .async = true;
@@ -169,6 +175,9 @@ inline std::vector<destination> shared_places(builder& b, std::size_t address) {
     return destination{memory_space::shared,
                        in_window(b, shared_window, b.bits(b.at(address)), zero, offset)};
   };
+  if (b.named("addtid"))
+    return {{memory_space::shared, in_window(b, shared_window, b.field(b.bits(scalar_register(m0)), 0, 16),
+                                             lane_offset(b), b.number_of("offset"))}};
   if (!io::contains(b.stem, "2")) return {place(b.number_of("offset"))};
   const word unit = static_cast<word>(b.source.bits / 8) * (io::contains(b.stem, "64") ? 64 : 1);
   return {place(unit * b.number_of("offset0")), place(unit * b.number_of("offset1"))};
@@ -184,7 +193,7 @@ inline void load_shared(builder& b) {
 }
 
 inline void store_shared(builder& b) {
-  std::size_t data = 1;
+  std::size_t data = b.named("addtid") ? 0 : 1;
   for (const destination& to : shared_places(b, 0)) {
     add_access(b, access_kind::write, to, shared_accesses, shared_cycles);
     store_from(b, b.at(data++), to.address);
@@ -207,18 +216,31 @@ void through_shared(builder& b) {
   Meaning(b);
 }
 
-/// Arguments and constants come this way, and so may any buffer's contents.
-inline void load_scalar(builder& b) {
+inline destination scalar_destination(builder& b) {
   const bool described = b.named("buffer");
   const auto address = [](word base, word offset, word in_descriptor, word k) {
     return (in_descriptor != 0 ? from_48_bits(base) : base) + offset + k;
   };
   const std::optional<word> immediate = io::number_in(b.at(2).text);
-  const destination from{memory_space::global,
-                         b.compute(address, b.pair(b.at(1)), immediate ? zero : b.bits(b.at(2)),
-                                   described ? one : zero, immediate.value_or(b.number_of("offset")))};
+  return {memory_space::global, b.compute(address, b.pair(b.at(1)), immediate ? zero : b.bits(b.at(2)),
+                                          described ? one : zero, immediate.value_or(b.number_of("offset")))};
+}
+
+/// Arguments and constants come this way, and so may any buffer's contents.
+inline void load_scalar(builder& b) {
+  const destination from = scalar_destination(b);
   add_access(b, access_kind::read, from, scalar_loads, scalar_cycles).scalar = true;
   set_loaded(b, from);
+}
+
+/// A store or an update. No compiler writes them, but people do.
+inline void write_scalar(builder& b) {
+  const access_kind kind = b.named("atomic") ? access_kind::atomic : access_kind::write;
+  access_site& site = add_access(b, kind, scalar_destination(b), scalar_loads, scalar_cycles);
+  site.scalar = true;
+  if (kind == access_kind::write) return;
+  note_update(b, site);
+  if (b.has("glc")) set_old_value(b, site, b.bits(b.at(0)));
 }
 
 inline void access_image(builder& b) {

@@ -140,12 +140,13 @@ inline constexpr opcode_row rows[] = {
     {"ds_{permute,append,consume}", through_shared<opaque>, op::shuffle},
 
     {"s_{,buffer_}load", load_scalar},
-    {"{global,flat,scratch,buffer}_load{,_lds,_tr}", load},
-    {"{global,flat,scratch,buffer}_store", store},
+    {"s_{,buffer_}store s_{,buffer_}atomic_*", write_scalar},
+    {"{global,flat,scratch,buffer}_load{,_lds,_tr} global_load_addtid", load},
+    {"{global,flat,scratch,buffer}_store global_store_addtid", store},
     {"{global,flat,buffer}_atomic_*", update},
     {"{,t}buffer_{load,store}_format_*", access_formatted},
-    {"ds_read{,2,2st64,_tr} ds_load{,_2addr,_2addr_stride64}", load_shared},
-    {"ds_write{,2,2st64} ds_store{,_2addr,_2addr_stride64}", store_shared},
+    {"ds_read{,2,2st64,_tr} ds_load{,_2addr,_2addr_stride64} ds_{read,load}_addtid", load_shared},
+    {"ds_write{,2,2st64} ds_store{,_2addr,_2addr_stride64} ds_{write,store}_addtid", store_shared},
     {"ds_{add,pk_add,sub,rsub,cond_sub,sub_clamp,inc,dec,min,max,min_num,max_num,and,or,xor,mskor,wrap,cmpst,"
      "cmpstore,wrxchg,storexchg}{,_rtn}", update_shared},
     {"image_*", access_image},
@@ -158,8 +159,9 @@ inline constexpr opcode_row rows[] = {
     {"s_trap v_illegal", trap},
     {"s_barrier{,_wait}", barrier},
     {"s_waitcnt s_waitcnt_* s_wait_*", wait},
-    {"s_{getreg,memtime,memrealtime,sendmsg_rtn}", read_state},
-    {"{s,v,ds}_nop v_mfma_ld_scale s_{clause,delay_alu,sleep,sleep_var,wakeup,setprio,sethalt,sendmsg,barrier_signal} "
+    {"s_{getreg,memtime,memrealtime,sendmsg_rtn,get_barrier_state}", read_state},
+    {"{s,v,ds}_nop v_mfma_ld_scale s_{clause,delay_alu,sleep,sleep_var,wakeup,setprio,sethalt,sendmsg,sendmsghalt} "
+     "s_barrier_{signal,init,join,leave} ds_gws_* v_{pipeflush,clrexcp} s_atc_probe{,_buffer} "
      "s_{setreg,setreg_imm32,denorm_mode,round_mode,version,ttracedata,ttracedata_imm,incperflevel,decperflevel} "
      "s_{inst_prefetch,set_inst_prefetch_distance,prefetch_*,buffer_prefetch_data,icache_inv,dcache_*,gl1_inv} "
      "buffer_{inv,invl2,wbl2,wbinvl1,wbinvl1_vol,gl0_inv,gl1_inv} global_{inv,wb,wbinv}", nothing},

@@ -53,7 +53,7 @@ inline std::string class_of(const launch_profile& p, std::size_t at) {
   const instruction_profile& ran = p.instructions[at];
   if (i.first_site != i.end_site) {
     const access_site& site = p.kernel->code.sites[i.first_site];
-    if (site.scalar) return "scalar loads";
+    if (site.scalar && site.kind == access_kind::read) return "scalar loads";
     return fmt::format("{} {}", name_of(site.space.value_or(memory_space::global)),
                        accesses[index_of(site.kind)]);
   }

@@ -37,8 +37,10 @@ inline void keep_request(request_sample& kept, const lane_request& r) {
 /// A small buffer that is read by scalar loads stays in their cache, as constants do.
 inline memory_space served_from(const access_site& site, const memory_buffer& buffer) {
   constexpr std::int64_t scalar_cache_bytes = 16 * 1024;
-  return site.scalar && buffer.bytes > 0 && buffer.bytes <= scalar_cache_bytes ? memory_space::constant
-                                                                               : buffer.space;
+  return site.scalar && site.kind == access_kind::read && buffer.bytes > 0 &&
+                 buffer.bytes <= scalar_cache_bytes
+             ? memory_space::constant
+             : buffer.space;
 }
 
 /// Of the lanes of `group`, which are served together.
