@@ -15,7 +15,7 @@ io::detail::check_inputs inputs_of(const check_options& o) {
   if (o.files.size() > 1)
     refuse("--binary takes one file of launches, not ", o.files.size(),
            "; give each binary its own --binary");
-  io::detail::check_inputs in{{o.target.binaries.begin(), o.target.binaries.end()}, o.code.nvcc_flags};
+  io::detail::check_inputs in{{o.target.binaries.begin(), o.target.binaries.end()}, o.code.compiler_flags};
   for (const std::string& device : o.devices) in.add_device(load_device(device));
   in.block = optional_block(o.code.block);
   if (!o.files.empty()) in.read_launches(o.files[0]);

@@ -27,11 +27,11 @@ struct launch_flags {
   std::string cluster;
   std::string shared;
   std::string arguments;
-  std::vector<std::string> nvcc_flags;
+  std::vector<std::string> compiler_flags;
   bool cold = false;
 
   [[nodiscard]] bool gives_launch() const {
-    return !(grid + block + cluster + shared + arguments).empty() || !nvcc_flags.empty() || cold;
+    return !(grid + block + cluster + shared + arguments).empty() || !compiler_flags.empty() || cold;
   }
 };
 
@@ -115,7 +115,7 @@ struct kernels_options {
   std::string device;
   std::string function;
   std::string block;
-  std::vector<std::string> nvcc_flags;
+  std::vector<std::string> compiler_flags;
   bool launches = false;
   bool json = false;
 };

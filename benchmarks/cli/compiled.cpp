@@ -54,7 +54,7 @@ std::vector<describing::surveyed_kernel> survey(const kernels_options& o, const 
   io::detail::binary_survey all(d);
   all.block = block;
   all.function = o.function;
-  all.flags = o.nvcc_flags;
+  all.flags = o.compiler_flags;
   for (const std::string& path : o.files) all.add(path);
   const auto start = std::chrono::steady_clock::now();
   return all.survey([start](double done) {

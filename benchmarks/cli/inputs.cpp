@@ -50,7 +50,7 @@ io::json launch_in(const std::string& path, const launch_flags& flags) {
            ": this is code, so it needs its launch: --grid, --block and --args. `rafter kernels` needs none");
   io::json j{{"binary", path},
              {"entry", flags.function},
-             {"flags", flags.nvcc_flags},
+             {"flags", flags.compiler_flags},
              {"cache", flags.cold ? "cold" : "warm"}};
   for (const auto& [key, text] :
        {std::pair("grid", flags.grid), {"block", flags.block}, {"cluster", flags.cluster}}) {

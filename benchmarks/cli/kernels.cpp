@@ -20,9 +20,10 @@ int run(const kernels_options& o) {
   for (const describing::surveyed_kernel& k : kernels) names.insert(k.name);
   const char* separator = "[";
   for (const describing::surveyed_kernel& k : kernels) {
-    fmt::print("{}{}", separator,
-               io::dump(o.launches ? io::detail::launch_template(k, names.count(k.name) == 1, o.nvcc_flags)
-                                   : io::to_json(k)));
+    fmt::print(
+        "{}{}", separator,
+        io::dump(o.launches ? io::detail::launch_template(k, names.count(k.name) == 1, o.compiler_flags)
+                            : io::to_json(k)));
     separator = o.launches ? ",\n " : ",";
   }
   fmt::print("]\n");

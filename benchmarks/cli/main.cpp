@@ -29,7 +29,7 @@ void add_flags(CLI::App& c, cli::chart_flags& o) {
   c.add_option("--svg", o.svg, "Also write each chart, as PREFIX-CHART.svg");
 }
 
-void add_nvcc_flags(CLI::App& c, std::vector<std::string>& flags) {
+void add_compiler_flags(CLI::App& c, std::vector<std::string>& flags) {
   c.add_option("--flag", flags, "One flag for nvcc or hipcc, where the file is a source: --flag=-DTILE=32")
       ->allow_extra_args(false);
 }
@@ -43,7 +43,7 @@ void add_flags(CLI::App& c, cli::launch_flags& o) {
   c.add_option("--shared", o.shared, "Bytes of dynamic shared memory");
   c.add_option("--args", o.arguments,
                "Numbers and buffers, as 4096,0.5,a:64MiB; a buffer may end in =BYTE or =FILE, its contents");
-  add_nvcc_flags(c, o.nvcc_flags);
+  add_compiler_flags(c, o.compiler_flags);
   c.add_flag("--cold", o.cold, "Nothing is cached when the launch starts");
 }
 
@@ -154,7 +154,7 @@ void add_flags(CLI::App& c, cli::kernels_options& o) {
   add_device(c, o.device).required();
   c.add_option("--function", o.function, "Only the kernels of this name; * stands for any text");
   c.add_option("--block", o.block, "The threads of a block, as 256 or 16,16, where a kernel does not say");
-  add_nvcc_flags(c, o.nvcc_flags);
+  add_compiler_flags(c, o.compiler_flags);
   c.add_flag("--template", o.launches, "Print a launch of each kernel, to fill in");
 }
 

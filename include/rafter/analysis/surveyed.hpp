@@ -39,6 +39,7 @@ struct surveyed_kernel {
   int data_dependent_accesses = 0;
   int unread_accesses = 0;
   double badness = 0;  ///< its worst finding's waste, less where that rests on assumed arguments
+  vendor maker = vendor::nvidia;
 };
 
 }  // namespace rafter::describing

@@ -131,10 +131,8 @@ class kernel_check {
   }
 
   [[nodiscard]] std::string resources_of(const kernel_reading& r) const {
-    return io::detail::worded_for(
-        device_of(r).arch.vendor,
-        fmt::format("a block of {} threads, with {} registers each and {} bytes of shared memory",
-                    *r.entry.figure("block"), *r.entry.figure("registers"), *r.entry.figure("shared")));
+    return io::detail::block_resources(device_of(r).arch.vendor, *r.entry.figure("block"),
+                                       *r.entry.figure("registers"), *r.entry.figure("shared"));
   }
 
   [[nodiscard]] const gpu& device_of(const kernel_reading& r) const {

@@ -10,7 +10,7 @@ namespace rafter::report {
 /// A table of them all, then each one's findings, then what was examined.
 inline std::string text(const std::vector<describing::surveyed_kernel>& kernels) {
   table all("lrrrrrl");
-  const bool amd = !kernels.empty() && kernels[0].arch.starts_with("gfx");
+  const bool amd = !kernels.empty() && kernels[0].maker == vendor::amd;
   all.row("kernel", amd ? "VGPRs" : "registers", amd ? "LDS" : "shared", amd ? "scratch" : "stack", "block",
           "occupancy", "findings");
   std::string details;

@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include <fmt/format.h>
+
 #include <rafter/device/gpu.hpp>
 
 namespace rafter::io::detail {
@@ -19,7 +21,6 @@ inline std::string worded_for(vendor maker, std::string_view phrase) {
       {"of stack", "of scratch"},
       {"registers", "VGPRs"},
       {"-maxrregcount", "amdgpu_waves_per_eu"},
-      {"use a type that the hardware can update", "compile with -munsafe-fp-atomics, or update an integer"},
       {"a unit", "a CU"},
       {"waves of blocks", "rounds of blocks"},
       {"by waves", "by wavefronts"},
@@ -31,6 +32,12 @@ inline std::string worded_for(vendor maker, std::string_view phrase) {
       text.replace(at, usual.size(), own);
   }
   return text;
+}
+
+inline std::string block_resources(vendor maker, double threads, double registers, double shared_bytes) {
+  return worded_for(maker,
+                    fmt::format("a block of {} threads, with {} registers each and {} bytes of shared memory",
+                                threads, registers, shared_bytes));
 }
 
 }  // namespace rafter::io::detail

@@ -152,6 +152,7 @@ class assumed_launch {
                                       code.shared.value_or(0) + (triton ? triton->shared : 0));
     k.launched.grid = code.required_cluster.value_or(1);
     k.stack = code.stack;
+    k.maker = code.maker;
     k.occupancy = occupancy(k.launched, d.arch);
     for (std::size_t i = 0; i + (triton ? triton->hidden_arguments : 0) < types_.size(); ++i)
       k.parameters.push_back({types_[i].name, types_[i].bytes, may_be_pointer(types_[i]),

@@ -247,13 +247,8 @@ class compiled_launch {
     const auto text = [](const extents& e) { return fmt::format("{} by {} by {}", e.x, e.y, e.z); };
     launch l = following::launch_of(code, *block_, code.shared.value_or(0) + launch_.dynamic_shared);
     l.grid = grid_;
-    within(
-        worded_for(
-            code.maker,
-            fmt::format(
-                "a block of {} threads, with {} registers each and {} bytes of shared memory, cannot launch",
-                block_->total(), l.registers, l.shared.value)),
-        [&] { model::fitting_occupancy(l, d_); });
+    within(block_resources(code.maker, block_->total(), l.registers, l.shared.value) + ", cannot launch",
+           [&] { model::fitting_occupancy(l, d_); });
     if (code.largest_block && block_->total() > code.largest_block->total())
       refuse("a block of ", block_->total(), " threads cannot launch: __launch_bounds__ allows ",
              code.largest_block->total());

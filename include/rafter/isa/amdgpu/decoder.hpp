@@ -61,7 +61,7 @@ class decoder final : decoding_context {
     const named_range* const v = data_at(address);
     if (v == nullptr) return address;
     digest_.add(v->name).add(std::to_string(address - v->address));
-    if (digested_.insert(v).second && !is_section(*v)) digest_.add(v->contents);
+    if (digested_.insert(v).second && !v->is_section) digest_.add(v->contents);
     return place_of(*v) + (address - v->address);
   }
 
@@ -72,7 +72,7 @@ class decoder final : decoding_context {
     for (const std::vector<named_range>* ranges : {&joined_, &object_.variables}) {
       for (const named_range& v : *ranges) {
         const word gap = address < v.address ? v.address - address : address - (v.address + v.size - 1);
-        const std::pair<word, bool> distance{v.holds(address) ? 0 : gap, is_section(v)};
+        const std::pair<word, bool> distance{v.holds(address) ? 0 : gap, v.is_section};
         if (distance < least) std::tie(best, least) = std::pair(&v, distance);
       }
     }
@@ -88,7 +88,7 @@ class decoder final : decoding_context {
                                                        std::nullopt,
                                                        {v.contents.begin(), v.contents.end()}});
     for (const named_range& part : object_.variables) {
-      if (!is_section(v) && !is_section(part) && v.holds(part.address))
+      if (!v.is_section && !part.is_section && v.holds(part.address))
         memory_.variables.push_back({part.name, address + (part.address - v.address), part.size});
     }
     for (auto p = object_.pointers.lower_bound(v.address);
@@ -104,7 +104,7 @@ class decoder final : decoding_context {
     constexpr std::size_t most_named = 64;
     constexpr word small = 1 << 16;
     for (const named_range& v : object_.variables) {
-      if (variables_.size() < most_named && v.size <= small && v.contents.empty() && !is_section(v))
+      if (variables_.size() < most_named && v.size <= small && v.contents.empty() && !v.is_section)
         place_of(*data_at(v.address));
     }
   }

@@ -46,6 +46,7 @@ struct named_range {
   word address = 0;
   word size = 0;
   std::string_view contents{};  ///< empty where the program fills it
+  bool is_section = false;
 
   [[nodiscard]] bool holds(word at) const { return at - address < size; }
 };

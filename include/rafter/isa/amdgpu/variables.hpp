@@ -18,19 +18,17 @@ namespace rafter::model::following::amdgpu {
 
 inline constexpr word folded_reach = 1024;  ///< bytes
 
-inline bool is_section(const named_range& r) { return r.name.starts_with('.'); }
-
 /// Those that hold one of the addresses, or that follow closely on one which starts no variable.
 inline std::vector<const named_range*> variables_near(const code_object& object,
                                                       const std::set<word>& addresses) {
   std::set<word> inner = addresses;
   for (const named_range& v : object.variables) {
-    if (!is_section(v)) inner.erase(v.address);
+    if (!v.is_section) inner.erase(v.address);
   }
   std::vector<const named_range*> near;
   for (const named_range& v : object.variables) {
     const auto first = inner.lower_bound(v.address - std::min(v.address, folded_reach));
-    if (!is_section(v) &&
+    if (!v.is_section &&
         (addresses.contains(v.address) || (first != inner.end() && *first < v.address + v.size)))
       near.push_back(&v);
   }
@@ -44,7 +42,7 @@ inline std::vector<named_range> joined_variables(const code_object& object, cons
   const std::vector<const named_range*> near = variables_near(object, addresses);
   std::vector<named_range> joined;
   for (const named_range& section : object.variables) {
-    for (std::size_t i = 0; is_section(section) && i < near.size();) {
+    for (std::size_t i = 0; section.is_section && i < near.size();) {
       const named_range& first = *near[i++];
       if (!section.holds(first.address)) continue;
       std::vector<const named_range*> run{&first};

@@ -105,9 +105,10 @@ class launch_profiler {
   launch_profiler(const sliced_kernel& kernel, const launch_setup& launch, const effort& allowed = {})
       : kernel_(kernel),
         launch_(launch),
-        follower_(kernel, launch, allowed.spent_on(kernel.code)),
-        grid_(follower_, launch, allowed.spent_on(kernel.code)),
-        sweeps_(follower_, launch, allowed.spent_on(kernel.code)) {}
+        allowed_(allowed.spent_on(kernel.code)),
+        follower_(kernel, launch, allowed_),
+        grid_(follower_, launch, allowed_),
+        sweeps_(follower_, launch, allowed_) {}
 
   launch_profile profile() {
     counts all = grid_.count();
@@ -218,6 +219,7 @@ class launch_profiler {
 
   const sliced_kernel& kernel_;
   const launch_setup& launch_;
+  effort allowed_;
   block_follower follower_;
   grid_counter grid_;
   sweep_finder sweeps_;

@@ -102,13 +102,15 @@ inline tally work_of_line(const launch_profile& p, const line_key& line) {
 
 /// One finding, at the line that idles most lanes. Mending it fills the waves of every line that does.
 inline void find_divergence(const launch_profile& p, std::vector<fault>& found) {
+  constexpr double full_enough = 0.7;
   const double lanes =
       static_cast<double>(p.launch->threads()) / static_cast<double>(p.launch->waves(p.kernel->code.lanes));
   const auto use_of = [&p, lanes](std::size_t at) {
     return p.instructions[at].total.lanes / (lanes * p.instructions[at].total.times);
   };
   const auto lines = lines_of(p, [&](std::size_t at) {
-    return p.instructions[at].total.guessed == 0 && p.instructions[at].total.lanes > 0 && use_of(at) < 0.7;
+    return p.instructions[at].total.guessed == 0 && p.instructions[at].total.lanes > 0 &&
+           use_of(at) < full_enough;
   });
   std::vector<std::pair<std::size_t, double>> factors;
   double all_idle = 0;
@@ -127,7 +129,7 @@ inline void find_divergence(const launch_profile& p, std::vector<fault>& found) 
   }
   if (worst == nullptr) return;
   tally line = work_of_line(p, line_of(p.kernel->code.instructions[worst->front()]));
-  if (line.lanes >= 0.7 * lanes * line.times)
+  if (line.lanes >= full_enough * lanes * line.times)
     line = p.instructions[worst->front()].total;  // it has other statements
   const auto mend = [factors](launch_profile& mended) {
     for (const auto& [at, factor] : factors) {
@@ -169,6 +171,9 @@ inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& fo
   }
   if (waits < 1.5) return;
   const bool retries = p.kernel->code.sites[p.kernel->code.instructions[worst].first_site].swaps;
+  const char* const remedy = p.kernel->code.maker == vendor::amd
+                                 ? "compile with -munsafe-fp-atomics, or update an integer"
+                                 : "use a type that the hardware can update";
   const auto mend = [all, left = std::max(1.0, waits / unrolled) / waits](launch_profile& mended) {
     for (const std::size_t at : all) mended.instructions[at].path.waits *= left;
   };
@@ -177,8 +182,7 @@ inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& fo
        worst,
        fmt::format("a thread{} waits for {:.0f} trips to memory in turn, {:.0f} of them here",
                    p.longest_block > 1 ? " of the longest block" : "", waits, std::max(1.0, most)),
-       retries ? p.worded("this atomic update is a loop round a compare-and-swap; use a type that the "
-                          "hardware can update")
+       retries ? fmt::format("this atomic update is a loop round a compare-and-swap; {}", remedy)
                : "issue independent loads together: unroll, prefetch, or mark the pointers __restrict__",
        1 - 1 / waits,
        0,
