@@ -9,7 +9,8 @@
 namespace rafter::cli {
 namespace {
 
-io::json compiled_kernel_of(const bench::launch_request& request, std::size_t bytes) {
+io::json compiled_kernel_of(const std::filesystem::path& module, const bench::launch_request& request,
+                            std::size_t bytes) {
   const bench::kernel_arguments& a = request.arguments;
   const io::json fields{{{"buffer", "in"}, {"bytes", bytes}},
                         {{"buffer", "out"}, {"bytes", bytes}},
@@ -17,16 +18,17 @@ io::json compiled_kernel_of(const bench::launch_request& request, std::size_t by
                         {{"u32", a.stride}},
                         {{"i32", a.trips}},
                         {{"f32", a.one}}};
-  return {{"binary", "cuda.so"},
+  return {{"binary", module.filename()},
           {"entry", request.kernel},
           {"launch", {{"grid", request.grid}, {"block", request.block}}},
           {"arguments", io::json::array({{{"fields", fields}}})}};
 }
 
-/// The reason that the toolkit lacks one of `tools`; empty if it has them all.
-std::string missing_tool(std::initializer_list<const char*> tools) {
+/// The reason that `find` fails for one of `tools`; empty if it finds them all.
+template <std::invocable<const char*> Find>
+std::string missing_tool(Find find, std::initializer_list<const char*> tools) {
   try {
-    for (const char* tool : tools) io::detail::find_cuda_tool(tool);
+    for (const char* tool : tools) find(tool);
   } catch (const error& e) {
     return e.what();
   }
@@ -55,15 +57,16 @@ validation validate_gpu(const machine_flags& flags, const gpu& card) {
   std::vector<std::string> entries;
   std::vector<std::size_t> were_read;  // of the entries
   const any_device device = card;
+  const std::filesystem::path module = bench::backend_module(flags.backend);
   bench::launch_reader read = [&](const bench::launch_request& request, std::size_t bytes) {
     entries.push_back(request.kernel);
-    dynamic_kernel k =
-        compiled.read(compiled_kernel_of(request, bytes), bench::backend_module("cuda"), &device);
+    dynamic_kernel k = compiled.read(compiled_kernel_of(module, request, bytes), module, &device);
     were_read.push_back(entries.size() - 1);
     return k;
   };
-  const std::string unread =
-      flags.backend == "cuda" ? missing_tool({"cuobjdump", "nvdisasm"}) : "reads only NVIDIA's code";
+  const bool cuda = flags.backend == "cuda";
+  const std::string unread = cuda ? missing_tool(io::detail::find_cuda_tool, {"cuobjdump", "nvdisasm"})
+                                  : missing_tool(io::detail::find_llvm_tool, {"llvm-objdump"});
   if (!unread.empty()) read = nullptr;
   bench::gpu_measurements m = bench::run_gpu_validation(*bench::open_backend(flags.backend, flags.gpu),
                                                         {.card = &card}, show_progress, read);
@@ -73,7 +76,8 @@ validation validate_gpu(const machine_flags& flags, const gpu& card) {
     warn("only the traced kernels were run. To describe the others, rafter " + unread);
     return v;
   }
-  if (!missing_tool({"ncu"}).empty()) {
+  if (!cuda) return v;
+  if (!missing_tool(io::detail::find_cuda_tool, {"ncu"}).empty()) {
     warn("Nsight Compute's ncu is not on the PATH, so the card's own counts are left out");
     return v;
   }

@@ -25,10 +25,8 @@ inline cudaError_t free_pinned(void* memory) { return cudaFreeHost(memory); }
 #include <vector>
 
 #include "gpu/kernels.cuh"
-#ifndef __HIPCC__  // the reader describes these, and it reads NVIDIA's code
 #include "validation/real_kernels.cuh"
 #include "validation/term_kernels.cuh"
-#endif
 
 #define CHECKED(name, ...) check(GPU(name)(__VA_ARGS__), #name)
 

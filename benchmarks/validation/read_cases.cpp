@@ -88,10 +88,13 @@ class case_list {
     updates();
     on_chip_terms();
     memory_terms();
+    if (is_nvidia()) copies();
   }
 
  private:
   using pair = std::array<unsigned, 2>;
+
+  [[nodiscard]] bool is_nvidia() const { return session_.card().arch.vendor == vendor::nvidia; }
 
   /// `shape` holds the count, stride and trips.
   void add(const char* set, const char* kernel, pair grid, pair block, kernel_arguments shape,
@@ -110,7 +113,7 @@ class case_list {
     const unsigned n = std::max(side_ / 2, matrix_tile);
     add("gemm", "gemm_blocked", {n / blocked_tile, n / blocked_tile}, {16, 16}, {.count = n},
         matrix_product(n));
-    if (session_.card().matrix.f16.value > 0)
+    if (is_nvidia() && session_.card().matrix.f16.value > 0)
       add("gemm", "gemm_matrix", {n / matrix_tile, n / matrix_tile}, {256, 1}, {.count = n},
           matrix_product(n));
     const unsigned length = std::max(side_ / 4, 2 * attention_block);
@@ -183,9 +186,11 @@ class case_list {
                                                     });
                                            }});
     filling("barriers", 2 * trips_, own_input(1, 2 * trips_));
-    const int laps = std::max(1, trips_ / 128);
-    filling("long_code", laps, own_input(3, laps * long_code_steps));
-    filling("many_constants", 4 * laps, own_input(10, 0));
+    if (is_nvidia()) {
+      const int laps = std::max(1, trips_ / 128);
+      filling("long_code", laps, own_input(3, laps * long_code_steps));
+      filling("many_constants", 4 * laps, own_input(10, 0));
+    }
     filling("local_array", trips_, constant(n, sum_of(static_cast<std::size_t>(trips_), [](std::size_t i) {
                                               return static_cast<double>(i % local_floats);
                                             })));
@@ -205,10 +210,12 @@ class case_list {
     }
     add("terms", "misaligned_copy", {floats / 256, 1}, {256, 1}, {.stride = 3},
         {floats, [](std::size_t i) { return i < 3 ? 0 : input_at(i - 3); }});
+  }
 
+  void copies() {
     const auto blocks = static_cast<unsigned>(session_.card().units.value);
     const std::size_t threads = std::size_t{blocks} * copying_block;
-    const std::size_t trips = floats / 4 / threads;
+    const std::size_t trips = wide_ * wide_ / 4 / threads;
     for (const char* kernel : {"one_copy_in_flight", "four_copies_in_flight"}) {
       add("terms", kernel, {blocks, 1}, {copying_block, 1}, {.trips = static_cast<int>(trips)},
           {threads, [=](std::size_t i) {

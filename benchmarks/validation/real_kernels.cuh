@@ -50,6 +50,7 @@ RAFTER_KERNEL(gemm_blocked) {
         float4{sums[i][0], sums[i][1], sums[i][2], sums[i][3]};
 }
 
+#ifndef __HIPCC__  // which has no interface to the matrix units that all cards share
 /// Eight warps, each with 32 by 64 sums on the matrix units. The input is exact in half precision.
 RAFTER_KERNEL(gemm_matrix) {
   using namespace nvcuda::wmma;
@@ -91,6 +92,7 @@ RAFTER_KERNEL(gemm_matrix) {
     store_matrix_sync(&output<float>(a)[(top + row + i / 4 * 16) * n + first + column + i % 4 * 16],
                       sums[i / 4][i % 4], n, mem_row_major);
 }
+#endif
 
 /// The image has a border, and its first pixels serve as the filter.
 RAFTER_KERNEL(convolve_direct) {

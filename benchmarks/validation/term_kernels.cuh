@@ -39,6 +39,7 @@ RAFTER_KERNEL(barriers) {
   output<float>(a)[global_index()] = x;
 }
 
+#ifndef __HIPCC__  // these are sized for NVIDIA's caches
 /// A loop whose body outgrows the instruction cache.
 RAFTER_KERNEL(long_code) {
   float x = input<float>(a)[threadIdx.x];
@@ -68,6 +69,7 @@ RAFTER_KERNEL(many_constants) {
   }
   output<float>(a)[global_index()] = x[0] + x[1] + x[2] + x[3];
 }
+#endif
 
 /// An index that no compiler knows keeps the array in local memory, where spills go.
 RAFTER_KERNEL(local_array) {
@@ -89,6 +91,7 @@ RAFTER_KERNEL(misaligned_copy) {
   output<float>(a)[global_index() + a.stride] = input<float>(a)[global_index()];
 }
 
+#ifndef __HIPCC__  // which has no asynchronous copies
 /// Each thread keeps `Depth` copies in flight, so that with few threads their latency binds.
 template <unsigned Depth>
 __device__ inline void sum_through_copies(const kernel_arguments& a) {
@@ -110,6 +113,7 @@ __device__ inline void sum_through_copies(const kernel_arguments& a) {
 
 RAFTER_KERNEL(one_copy_in_flight) { sum_through_copies<1>(a); }
 RAFTER_KERNEL(four_copies_in_flight) { sum_through_copies<4>(a); }
+#endif
 
 // The threads update `count` addresses in turn, a power of two.
 RAFTER_KERNEL(contend_integers) { atomicAdd(output<unsigned>(a) + (global_index() & (a.count - 1)), 1U); }

@@ -150,7 +150,8 @@ cudaError_t cudaSetDevice(int /*index*/) {
   return call([] {});
 }
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*index*/) {
-  return call([=] { *properties = {"emulated GPU", 8, 0, 1, 64, emulator::state.l2_bytes, 8 << 20, 0}; });
+  const int major = std::getenv("EMULATOR_IS_UNKNOWN") != nullptr ? 0 : 8;  // so that any device file fits it
+  return call([=] { *properties = {"emulated GPU", major, 0, 1, 64, emulator::state.l2_bytes, 8 << 20, 0}; });
 }
 cudaError_t cudaDeviceGetAttribute(int* value, int /*attribute*/, int /*index*/) {
   return call([=] { *value = 1'000'000; });

@@ -6,7 +6,7 @@ assemble() {
   if [[ $compiler == nvcc ]]; then
     run 0 nvcc -std=c++20 -O2 -arch=sm_80 -ptx --Werror=all-warnings -I"$root/include" -I"$root/benchmarks" "$1" -o code
   else
-    run 0 hipcc -std=c++20 -O2 --offload-arch=gfx90a --cuda-device-only -S -Wall -Werror -Wno-unused-command-line-argument -I"$root/include" -I"$root/benchmarks" "$1" -o code
+    run 0 hipcc -std=c++20 -O2 --offload-arch=gfx90a --cuda-device-only -S -Wall -Werror -Wno-unused-command-line-argument -Wno-pass-failed -I"$root/include" -I"$root/benchmarks" "$1" -o code
   fi
 }
 # The instructions of one kernel, without the names that differ between kernels.
