@@ -1,6 +1,6 @@
-# kernels.sh kinds|launched|lines|fetched|make|hip: rafter_check_kernels in a consumer's build. No GPU is needed.
+# kernels.sh kinds|launched|lines|fetched|make|hip|hip_language: rafter_check_kernels in a consumer's build. No GPU is needed.
 source "$(dirname "$0")/../scripts/common.sh"
-[[ $1 == hip ]] || needs nvcc nvdisasm
+[[ $1 == hip* ]] || needs nvcc nvdisasm
 needs jq git make ninja
 cp -r "$root/tests/consumer/kernels" "a project"
 cp "$root"/tests/checks/kernels/{transpose,blur}.cu "a project"
@@ -114,6 +114,30 @@ END
   edit transpose.cu 's/tile_side + 1/tile_side/'
   run fails cmake --build build
   says 'transpose.cu:15: error: transpose on '{mi210,mi100}': .*32-way bank conflicts'
+}
+
+# CMake wants a package of ROCm's for its HIP language, and an empty one serves where nothing is run.
+hip_language() {
+  needs clang++-19
+  mkdir -p rocm/lib/cmake/hip-lang
+  printf '%s\n' 'add_library(hip-lang::device INTERFACE IMPORTED)' 'set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)' \
+    >rocm/lib/cmake/hip-lang/hip-lang-config.cmake
+  mv "a project"/transpose.{cu,hip}
+  cat >"a project/CMakeLists.txt" <<'END'
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX HIP)
+find_package(rafter REQUIRED)
+add_library(images STATIC transpose.hip)
+rafter_check_kernels(images DEVICE mi300x rx-7900-xtx)
+END
+  run 0 cmake -S "a project" -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$PWD/prefix" \
+    -DCMAKE_HIP_COMPILER=clang++-19 -DCMAKE_HIP_COMPILER_ROCM_ROOT="$PWD/rocm" -DCMAKE_HIP_ARCHITECTURES="gfx942;gfx1100" \
+    -DCMAKE_HIP_FLAGS="-O3 -nogpulib -nogpuinc -include '$root/tests/hip/prelude.hpp'" -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY
+  run 0 cmake --build build
+  says 'examined .*kernels? with no launch.*passed'
+  edit transpose.hip 's/tile_side + 1/tile_side/'
+  run fails cmake --build build
+  says 'transpose.hip:15: error: transpose on '{gfx942,gfx1100}'.*bank'
 }
 
 "$1"
