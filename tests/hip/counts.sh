@@ -70,6 +70,8 @@ some_blocks() {
   moves() { gives "[.dram_read_bytes, .dram_write_bytes] | all(. / ($1 * 1048576) - 1 | fabs < 0.05)"; }
   predict concatenate 1048576 256 first:512MiB,second:512MiB,out:1GiB,134217728
   moves 1024
+  predict overlap 1048576 256 in:1GiB,out:1GiB,525288,523288
+  moves 1024
   predict causal_rows 524288 256 in:2GiB,out:2GiB,1024
   moves 1024
   predict swap_tiles 512,512 32,32 a:1GiB,16384

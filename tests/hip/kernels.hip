@@ -196,6 +196,13 @@ KERNEL concatenate(const float* first, const float* second, float* out, unsigned
   }
 }
 
+KERNEL overlap(const float* in, float* out, unsigned end, unsigned start) {
+  float sum = blockIdx.x < end ? in[ITEM] : 0;
+  __syncthreads();
+  if (blockIdx.x >= start) sum += in[ITEM];
+  out[ITEM] = sum;
+}
+
 KERNEL causal_rows(const float* in, float* out, unsigned width) {
   const unsigned row = blockIdx.x * width;
   float sum = 0;

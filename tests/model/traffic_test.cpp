@@ -164,7 +164,11 @@ TEST_CASE("the accesses of one branch share their lines, and those of two arms a
   CHECK(footprint(half.branch(1), half.branch(2)) == 128_MiB);
   CHECK(footprint(half.branch(1), half.branch(1)) == 64_MiB);
   CHECK(footprint(half.branch(1), half.branch(1), half.branch(1).phase(1)) == 64_MiB);
-  CHECK_THROWS_WITH(footprint(half.branch(-1)), mentions("branch must be 1 or more"));
+  const auto field = reads<float>("a").stride(3).branch(1);
+  CHECK(
+      predict(kernel("k", items(1 << 20), field, field.offset(1), field.offset(2)), devices::h100_sxm).time ==
+      predict(kernel("k", items(1 << 20), field.loop(3, 1)), devices::h100_sxm).time);
+  CHECK_THROWS_WITH(footprint(half.branch(-1)), mentions("branch must be 0 or more"));
 }
 
 TEST_CASE("two views of a buffer that fits the cache are fetched once") {

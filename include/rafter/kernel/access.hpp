@@ -146,8 +146,8 @@ struct memory_access : term {
   /// Accesses that an item makes on each trip. If it is stated, `thread_layout` is the block's tile: the
   /// bytes that all those accesses touch, in any order. The tile's first mode has no gaps.
   double per_trip = 0;
-  int branch =
-      0;  ///< of an access that only some items make: those with one number are made by the same; 0 for none
+  /// Where only some items make an access, the same items make all that have this number. 0 states nothing.
+  int branch = 0;
 
   [[nodiscard]] constexpr double trips() const { return counts[0] * counts[1] * counts[2] * counts[3]; }
   [[nodiscard]] constexpr double count() const {

@@ -96,7 +96,7 @@ constexpr void validate_refinements(const memory_access& a) {
     refuse(a.buffer, ": in_flight must be 1 or more");
   if (a.in_flight != 0 && a.batch == 0)
     refuse(a.buffer, ": in_flight needs batch, the loads in one stage of the pipeline");
-  if (a.branch < 0) refuse(a.buffer, ": branch must be 1 or more, not ", a.branch);
+  if (a.branch < 0) refuse(a.buffer, ": branch must be 0 or more, not ", a.branch);
   if (a.phase < 0 || a.phase >= limits::phases) refuse(a.buffer, ": phase must be 0 to 7, not ", a.phase);
 }
 

@@ -8,7 +8,7 @@ namespace rafter::model {
 /// Whether the items move two accesses alike, and the hardware serves them alike.
 constexpr bool alike(const stream& a, const stream& b) {
   if (a.uses != b.uses || a.bytes != b.bytes || a.width != b.width || a.backwards != b.backwards ||
-      a.rank != b.rank || a.access->branch != 0)  // whose shares of the items do not add up
+      a.rank != b.rank)
     return false;
   for (int i = 0; i < a.rank; ++i) {
     if (a.directions[i] != b.directions[i]) return false;
@@ -53,11 +53,14 @@ constexpr int loop_with_step(const stream& s, double step) {
   return i;
 }
 
+/// If such a stream is listed twice, the same items come twice, and not twice as many.
+constexpr bool is_of_a_branch(const stream& s) { return s.access->branch != 0 && s.visits < 1; }
+
 /// Takes in `b` if it repeats `a`, or goes on where a loop of `a` ends.
 constexpr bool join(stream& a, const stream& b) {
   const double gap = b.offset - a.offset;
   if (gap == 0) {
-    if (!same_loops(a, b)) return false;
+    if (!same_loops(a, b) || is_of_a_branch(a)) return false;
     a.visits += b.visits;
     return true;
   }
@@ -85,6 +88,7 @@ constexpr int roll_up(stream* const* group, int size) {
   stream& first = *group[0];
   if (size < 2 || first.depth == most_loops) return 1;
   const double gap = group[1]->offset - first.offset;
+  if (gap == 0 && is_of_a_branch(first)) return 1;
   int taken = 1;
   while (taken < size && group[taken]->offset == first.offset + taken * gap &&
          group[taken]->visits == first.visits && same_loops(first, *group[taken]))

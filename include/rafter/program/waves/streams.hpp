@@ -58,7 +58,7 @@ class stream_maker {
       join_ranges(g.pattern->tile);
       const double share = share_of(g.total, *g.pattern);
       const bool scattered = g.first->follows_data && g.pattern->tile.size() > 2 * p_.kernel->code.lanes;
-      if (g.first->packed || scattered || !covers_its_reach(g)) pack(g, takes_turns(g) ? 1 : share);
+      if (g.first->packed || scattered || !covers_its_reach(g)) pack(g, has_other_arm(g) ? 1 : share);
       std::size_t& used = of_buffer[g.first->buffer];
       const std::vector<byte_box> boxes =
           boxes_of(g.pattern->tile, 1 + std::min(spare, most_of_a_buffer - std::min(most_of_a_buffer, used)));
@@ -80,7 +80,8 @@ class stream_maker {
   }
 
  private:
-  static constexpr double most_tiles = 0.9;  ///< a stream that touches this share is taken to touch them all
+  static constexpr double nearly_all =
+      0.9;  ///< of its tiles; a stream that touches more is taken to touch all
 
   /// A barrier or a loop at the top of the kernel starts a new phase, if accesses lie before it.
   void number_phases() {
@@ -130,15 +131,30 @@ class stream_maker {
            math::within(shares, 0.7, 1.4);
   }
 
-  /// Whether many blocks make each access, and others than make the other, as with the arms of a
-  /// concatenation.
-  [[nodiscard]] bool in_other_blocks(const use_profile& a, const use_profile& b) const {
-    constexpr double few = 0.03;
-    return occurs_without(*a.pattern, *b.pattern) && occurs_without(*b.pattern, *a.pattern) &&
-           std::min(share_of(a.total, *a.pattern), share_of(b.total, *b.pattern)) > few;
+  /// Whether some of the blocks that make `a` do not make `b`. Recorded blocks may show it, or else the ends
+  /// of their addresses, which tell the first and the last block.
+  static bool made_without(const use_profile& a, const use_profile& b) {
+    const sweep_pattern& x = *a.pattern;
+    const sweep_pattern& y = *b.pattern;
+    if (occurs_without(x, y)) return true;
+    if (!x.regular_blocks || !blocks_move_alike(x, y)) return false;
+    const std::int64_t shift = y.tile.front().low - x.tile.front().low;
+    const std::int64_t common =
+        std::min(a.reach.high + shift, b.reach.high) - std::max(a.reach.low + shift, b.reach.low);
+    return common < (a.reach.high - a.reach.low) / 2;
   }
 
-  [[nodiscard]] bool takes_turns(const access_group& g) const {
+  /// Whether the accesses are like the two arms of a concatenation: each has a good share of the blocks to
+  /// itself.
+  [[nodiscard]] bool in_other_blocks(const use_profile& a, const use_profile& b) const {
+    constexpr double few = 0.03;
+    const auto is_partial = [this](const use_profile& u) {
+      return math::within(share_of(u.total, *u.pattern), few, 1 - few);
+    };
+    return is_partial(a) && is_partial(b) && made_without(a, b) && made_without(b, a);
+  }
+
+  [[nodiscard]] bool has_other_arm(const access_group& g) const {
     return std::ranges::any_of(groups_, [&](const access_group& other) {
       return other.pattern && other.first->buffer == g.first->buffer &&
              in_other_blocks(*other.first, *g.first);
@@ -151,7 +167,7 @@ class stream_maker {
       if (!other.pattern || other.first->buffer != g.first->buffer) return false;
       const sweep_pattern& x = *other.first->pattern;
       const sweep_pattern& y = *g.first->pattern;
-      return share_of(other.total, *other.pattern) < most_tiles && !in_other_blocks(*other.first, *g.first) &&
+      return share_of(other.total, *other.pattern) < nearly_all && !in_other_blocks(*other.first, *g.first) &&
              (!x.regular_blocks || !y.regular_blocks || blocks_move_alike(x, y));
     });
     return 1 + static_cast<int>(first - groups_.begin());
@@ -259,7 +275,7 @@ class stream_maker {
       const double beyond = span_of(s) - static_cast<double>(g.reach.high - g.reach.low);
       if (trips * share >= 1 && std::abs(cut - beyond) < 0.2 * cut) trips *= std::exchange(share, 1);
     }
-    if (share < most_tiles) a.counts[a.step.given] = share;
+    if (share < nearly_all) a.counts[a.step.given] = share;
     a.block_layout = s.blocks.nested;
     const int axes = p_.working.z > 1 ? 3 : (p_.working.y > 1 ? 2 : 1);
     for (int axis = 0; axis < axes && a.block_layout.given == 0; ++axis)
