@@ -47,6 +47,8 @@ scratch() {
 addresses() {
   predict triangle 2,128 64 a:64KiB,out:64KiB,128
   gives '.requested_read_bytes == 4 * 128 * 129 * 130 / 6 and .requested_write_bytes == 2 * 128 * 129'
+  predict embed 4194304 64 rows:16MiB,table:64GiB,out:1GiB
+  gives '.dram_read_bytes / 1073741824 - 1 | fabs < 0.05'
   head -c 64 /dev/zero >rows.bin
   predict embed 16 64 rows:64=rows.bin,table:1MiB,out:4KiB
   gives '.counts.global_load_sectors == 128 and .assumptions == [] and .dram_read_bytes < 512'

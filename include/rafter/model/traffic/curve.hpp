@@ -115,7 +115,7 @@ class curve_finder {
     constexpr knot shape[] = {{0.1, 0.09516}, {0.3, 0.2592}, {0.55, 0.4231}, {0.9, 0.5934},
                               {1.4, 0.7534},  {2.1, 0.8775}, {3.2, 0.9592},  {6, 0.9975}};
     const double size = math::ceil(s.width / order_.granule) * order_.granule;
-    const double draws = separate_draws(s, executions(*s.access, *order_.launch) * s.count());
+    const double draws = separate_draws(s, executions(*s.access, *order_.launch) * s.count(), order_.granule);
     const double lap =
         order_.launch->tiles * size / (draws * math::ceil(s.bytes / order_.granule) * order_.granule);
     for (const knot& k : shape) {

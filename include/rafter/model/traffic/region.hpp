@@ -165,10 +165,14 @@ constexpr double distinct_draws(double n, double available) {
   return n > 40 * available ? available : available * (1 - math::exp(n * math::log(1 - 1 / available)));
 }
 
-/// Lanes that share a stated number of sectors draw together.
-constexpr double separate_draws(const stream& s, double accesses) {
-  const double sectors = s.access->sectors;
-  return sectors > 0 ? accesses * math::min(1.0, sectors / (32 * math::ceil(s.bytes / 32))) : accesses;
+/// Lanes that share a stated number of sectors draw together, and so do the sectors of a granule if they
+/// share lines.
+constexpr double separate_draws(const stream& s, double accesses, double granule) {
+  const memory_access& a = *s.access;
+  const double granules =
+      a.lines > 0 ? math::clamp(a.sectors * 32 / granule, math::min(a.lines, a.sectors), a.sectors)
+                  : a.sectors;
+  return granules > 0 ? accesses * math::min(1.0, granules / (32 * math::ceil(s.bytes / 32))) : accesses;
 }
 
 /// The share of `pattern` bytes that so many accesses of `s` touch.
@@ -182,7 +186,8 @@ constexpr double presence(const stream& s, double accesses, double pattern, doub
     case randomness::once:  // a granule is touched with the first of the runs that share it
       return 1 - math::pow(1 - if_packed, math::max(1.0, granule / math::max(a.run.value, s.bytes)));
     case randomness::uniform:
-      return math::min(1.0, each * distinct_draws(separate_draws(s, accesses), pattern / each) / pattern);
+      return math::min(1.0,
+                       each * distinct_draws(separate_draws(s, accesses, granule), pattern / each) / pattern);
     case randomness::none: break;
   }
   // Idle lanes and skipped trips leave gaps within lines, but idle waves leave whole lines out.
