@@ -211,6 +211,12 @@ KERNEL causal_rows(const float* in, float* out, unsigned width) {
   for (unsigned i = threadIdx.x; i <= blockIdx.x % width; i += 256) out[row + i] = in[row + i] * sum;
 }
 
+KERNEL window(const float* in, float* out, int width) {
+  if (blockIdx.y - blockIdx.x >= static_cast<unsigned>(width)) return;
+  const unsigned at = ((blockIdx.z * 128 + blockIdx.y) * 128 + blockIdx.x) * 256 + threadIdx.x;
+  out[at] = in[at];
+}
+
 KERNEL swap_tiles(float* a, unsigned n) {
   if (blockIdx.x > blockIdx.y) return;
   const unsigned within = threadIdx.y * n + threadIdx.x;

@@ -288,6 +288,7 @@ class grid_counter {
       return axis == 0 ? of_cluster(place) : along(axis - 1, place, work / std::min(size, usual_samples));
     };
     sampled_sum sum(follow, of_axis_[axis]);
+    if (axis == 0 && clusters_[1] > 1) sum.at(place[1] * clusters_[0] / clusters_[1]);  // where a band lies
     counts total = sum.over(clusters_[axis], {work, 64});
     estimated = estimated || sum.estimated();
     return total;

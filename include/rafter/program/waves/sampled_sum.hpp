@@ -116,6 +116,7 @@ class sampled_sum {
   counts followed(std::int64_t index) {
     counts c = follow_(index);
     work_ += c.work;
+    dearest_ = std::max(dearest_, c.work);
     return c;
   }
 
@@ -144,10 +145,15 @@ class sampled_sum {
   /// Samples until every change lies between neighbours, and the places beside it agree.
   bool find_changes() {
     const double most = static_cast<double>(samples_.size()) + std::max(allowed_, 6.0);
+    const double work_before = work_;
+    const auto is_spent = [&] {  // samples that are cheaper than the dearest count for less
+      return static_cast<double>(samples_.size()) > most &&
+             work_ - work_before > std::max(allowed_ * each_, 6 * dearest_);
+    };
     for (std::size_t before = 0; before != samples_.size();) {
       before = samples_.size();
       const std::vector<run> found = runs();
-      if (found.size() > most_runs || static_cast<double>(before) > most) return false;
+      if (found.size() > most_runs || is_spent()) return false;
       for (std::size_t i = 1; i < found.size(); ++i) {
         const run& left = found[i - 1];
         const run& right = found[i];
@@ -203,6 +209,7 @@ class sampled_sum {
   double each_ = 0;     ///< the work of a sample
   double allowed_ = 0;  ///< samples
   double work_ = 0;
+  double dearest_ = 0;
   bool estimated_ = false;
 };
 
