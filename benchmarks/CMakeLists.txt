@@ -103,5 +103,6 @@ if(RAFTER_NVCC)
 endif()
 if(RAFTER_HIPCC)
   rafter_hip_targets(targets ${RAFTER_HIPCC} "${RAFTER_HIP_ARCHITECTURES}")
+  # Clang cannot unroll a loop round a barrier, and would warn of it.
   rafter_add_backend(hip ${RAFTER_HIPCC} -fPIC ${targets} -Wall -Wno-pass-failed ${hip_errors})
 endif()

@@ -100,7 +100,8 @@ class code_object_reader {
       if (s.name.starts_with(".rodata") || s.name.starts_with(".data") || s.name == ".bss" ||
           s.name == ".got")
         object_.variables.push_back({std::string(s.name), s.header.sh_addr,
-                                     std::min(s.header.sh_size, largest_variable), s.contents, true});
+                                     std::min(s.header.sh_size, largest_variable), s.contents,
+                                     /*is_section=*/true});
     }
   }
 

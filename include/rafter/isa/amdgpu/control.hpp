@@ -77,6 +77,9 @@ inline void call(builder& b) {
 inline void leave(builder& b) { b.out.effect = control::exit; }
 inline void barrier(builder& b) { b.out.effect = control::barrier; }
 
+/// The other blocks are taken to be there already.
+inline void wait_for_grid(builder& b) { b.code().assumed.add(describing::assumption::polling); }
+
 /// Trap 3 is a debugger's breakpoint.
 inline void trap(builder& b) {
   if (b.operands.empty() || b.at(0).text != "3") b.out.effect = control::trap;

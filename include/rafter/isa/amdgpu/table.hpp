@@ -158,10 +158,11 @@ inline constexpr opcode_row rows[] = {
     {"s_endpgm{,_saved} s_code_end", leave, op::branch},
     {"s_trap v_illegal", trap},
     {"s_barrier{,_wait}", barrier},
+    {"ds_gws_*", wait_for_grid},
     {"s_waitcnt s_waitcnt_* s_wait_*", wait},
     {"s_{getreg,memtime,memrealtime,sendmsg_rtn,get_barrier_state}", read_state},
     {"{s,v,ds}_nop v_mfma_ld_scale s_{clause,delay_alu,sleep,sleep_var,wakeup,setprio,sethalt,sendmsg,sendmsghalt} "
-     "s_barrier_{signal,init,join,leave} ds_gws_* v_{pipeflush,clrexcp} s_atc_probe{,_buffer} "
+     "s_barrier_{signal,init,join,leave} v_{pipeflush,clrexcp} s_atc_probe{,_buffer} "
      "s_{setreg,setreg_imm32,denorm_mode,round_mode,version,ttracedata,ttracedata_imm,incperflevel,decperflevel} "
      "s_{inst_prefetch,set_inst_prefetch_distance,prefetch_*,buffer_prefetch_data,icache_inv,dcache_*,gl1_inv} "
      "buffer_{inv,invl2,wbl2,wbinvl1,wbinvl1_vol,gl0_inv,gl1_inv} global_{inv,wb,wbinv}", nothing},

@@ -171,9 +171,10 @@ inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& fo
   }
   if (waits < 1.5) return;
   const bool retries = p.kernel->code.sites[p.kernel->code.instructions[worst].first_site].swaps;
-  const char* const remedy = p.kernel->code.maker == vendor::amd
-                                 ? "compile with -munsafe-fp-atomics, or update an integer"
-                                 : "use a type that the hardware can update";
+  const char* const remedy =
+      p.kernel->code.maker == vendor::amd
+          ? "update an integer, or for a sum of floats compile with -munsafe-fp-atomics"
+          : "use a type that the hardware can update";
   const auto mend = [all, left = std::max(1.0, waits / unrolled) / waits](launch_profile& mended) {
     for (const std::size_t at : all) mended.instructions[at].path.waits *= left;
   };
