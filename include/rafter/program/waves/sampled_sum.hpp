@@ -80,7 +80,8 @@ class sampled_sum {
     for (int n = 2; n < std::min(4 * plan.most_checks, allowed_ / 8); ++n)  // for what comes once in a period
       at(std::min(round_index(size) + n, size - 1));
 
-    if (!plan.irregular && find_changes() && !recurs(size)) {
+    const bool settled = !plan.irregular && find_changes();
+    if (settled && !recurs(size)) {
       for (const run& r : runs()) {
         if (r.one_cost) {
           sum_.add(at(r.first), r.size());
@@ -88,6 +89,9 @@ class sampled_sum {
           add_evenly(r.first, r.last + 1);
         }
       }
+    } else if (settled && runs().size() == 3) {  // one band, though there may be others beside it
+      allowed_ /= 2;
+      for (const run& r : runs()) estimated_ = add_evenly(r.first, r.last + 1) || estimated_;
     } else {
       sum_.add(at(0), 1);
       if (size > 1) sum_.add(at(size - 1), 1);
