@@ -78,6 +78,8 @@ some_blocks() {
   moves 1024
   predict window 128,128,32 256 in:512MiB,out:512MiB,4
   gives '.counts.global_load_sectors / (32 * (4 * 128 - 6) * 32) - 1 | fabs < 0.02'
+  predict window 128,128,32 256 in:512MiB,out:512MiB,1
+  moves 4
   predict swap_tiles 512,512 32,32 a:1GiB,16384
   moves 1024
 }

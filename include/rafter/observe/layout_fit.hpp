@@ -91,7 +91,7 @@ class layout_finder {
       f.strides[axis] = (s.first - own_.first) / moved;
       f.solved[axis] = true;
     }
-    if (first > 0 && !f.solved[axis]) fit_far_edge(f, axis);
+    if (first > 0 && !f.solved[axis]) fit_lone_block(f, axis);
     int misfits = 0;
     for (int n = 0; n < checks_an_axis && f.solved[axis] && extent > 2; ++n) {
       p.at[i] = check_along(extent, n);
@@ -101,16 +101,22 @@ class layout_finder {
     return misfits == 0 || (misfits == 1 && extent > 8);
   }
 
-  /// A block whose neighbours do not come to the site may lie on an edge, and the other edge may act as it
-  /// does.
-  constexpr void fit_far_edge(index_fit& f, int axis) {
-    place p = at_;
-    p.at[3 + axis] = sizes_.at[3 + axis] - 1 - at_.at[3 + axis];
-    const int moved = p.at[3 + axis] - at_.at[3 + axis];
-    const sample s = moved != 0 ? probes_.at(p, site_) : sample{};
-    if (s.times == 0 || (s.first - own_.first) % moved != 0) return;
-    f.strides[axis] = (s.first - own_.first) / moved;
-    f.solved[axis] = true;
+  /// A block whose neighbours do not come to the site may lie on an edge that has a twin, or on the diagonal.
+  constexpr void fit_lone_block(index_fit& f, int axis) {
+    const int i = 3 + axis;
+    place others[3]{at_, at_, at_};
+    others[0].at[i] = sizes_.at[i] - 1 - at_.at[i];
+    for (int along = 3; along <= i && axis == 1 && !f.solved[0]; ++along) {
+      others[1].at[along] = math::min(at_.at[along] + 1, sizes_.at[along] - 1);
+      others[2].at[along] = math::max(at_.at[along] - 1, 0);
+    }
+    for (const place& p : others) {
+      const int moved = p.at[i] - at_.at[i];
+      const sample s = moved != 0 && !f.solved[axis] ? probes_.at(p, site_) : sample{};
+      if (s.times == 0 || (s.first - own_.first) % moved != 0) continue;
+      f.strides[axis] = (s.first - own_.first) / moved;
+      f.solved[axis] = true;
+    }
   }
 
   [[nodiscard]] constexpr std::int64_t count(int first) const {
