@@ -78,6 +78,17 @@ class layout_finder {
     return misfits == 0;
   }
 
+  /// Takes the stride from `p`, if that comes to the site. Returns false if no whole stride leads there.
+  constexpr bool solve_from(index_fit& f, int first, int axis, const place& p) {
+    const sample s = probes_.at(p, site_);
+    if (s.times == 0) return true;
+    const int moved = p.at[first + axis] - at_.at[first + axis];
+    if ((s.first - own_.first) % moved != 0) return false;
+    f.strides[axis] = (s.first - own_.first) / moved;
+    f.solved[axis] = true;
+    return true;
+  }
+
   constexpr bool fit_axis(index_fit& f, int first, int axis) {
     const int i = first + axis;
     const int extent = sizes_.at[i];
@@ -85,11 +96,7 @@ class layout_finder {
     for (int moved = 1; moved < extent && -moved < extent && !f.solved[axis];
          moved = moved > 0 ? -moved : -2 * moved) {
       p.at[i] = at_.at[i] + moved;
-      const sample s = p.at[i] >= 0 && p.at[i] < extent ? probes_.at(p, site_) : sample{};
-      if (s.times == 0) continue;
-      if ((s.first - own_.first) % moved != 0) return false;
-      f.strides[axis] = (s.first - own_.first) / moved;
-      f.solved[axis] = true;
+      if (p.at[i] >= 0 && p.at[i] < extent && !solve_from(f, first, axis, p)) return false;
     }
     if (first > 0 && !f.solved[axis]) fit_lone_block(f, axis);
     int misfits = 0;
@@ -111,11 +118,7 @@ class layout_finder {
       others[2].at[along] = math::max(at_.at[along] - 1, 0);
     }
     for (const place& p : others) {
-      const int moved = p.at[i] - at_.at[i];
-      const sample s = moved != 0 && !f.solved[axis] ? probes_.at(p, site_) : sample{};
-      if (s.times == 0 || (s.first - own_.first) % moved != 0) continue;
-      f.strides[axis] = (s.first - own_.first) / moved;
-      f.solved[axis] = true;
+      if (p.at[i] != at_.at[i] && !f.solved[axis]) solve_from(f, 3, axis, p);
     }
   }
 
