@@ -206,16 +206,14 @@ inline constexpr gpu_architecture sm_87{
 
 /// Blackwell Ultra: sm_100 with few fp64 units
 inline constexpr gpu_architecture sm_103 = [] {
-  gpu_architecture arch = sm_100;
-  arch.name = "sm_103"sv;
+  gpu_architecture arch = detail::renamed(sm_100, "sm_103"sv);
   arch.lanes.fp64 = 2;
   return arch;
 }();
 
 /// Thor: the same with fewer warps and blocks
 inline constexpr gpu_architecture sm_110 = [] {
-  gpu_architecture arch = sm_103;
-  arch.name = "sm_110"sv;
+  gpu_architecture arch = detail::renamed(sm_103, "sm_110"sv);
   arch.waves_per_simd = 12;
   arch.max_blocks = arch.named_barriers = 24;
   arch.unverified = "l1_per_cycle, shared_latency, lanes"sv;
@@ -309,8 +307,7 @@ inline constexpr gpu_architecture gfx942{
 
 /// CDNA4: gfx942 with a larger LDS of 64 banks
 inline constexpr gpu_architecture gfx950 = [] {
-  gpu_architecture arch = gfx942;
-  arch.name = "gfx950"sv;
+  gpu_architecture arch = detail::renamed(gfx942, "gfx950"sv);
   arch.shared_per_unit = arch.shared_per_block = 160 * 1024;
   arch.shared_granule = 1280;
   arch.shared_per_cycle = 256;
@@ -369,8 +366,7 @@ inline constexpr gpu_architecture gfx1100{
 /// Navi 32 and Strix Halo have the CU of gfx1100.
 inline constexpr gpu_architecture gfx1101 = detail::renamed(gfx1100, "gfx1101"sv);
 inline constexpr gpu_architecture gfx1151 = [] {
-  gpu_architecture arch = gfx1100;
-  arch.name = "gfx1151"sv;
+  gpu_architecture arch = detail::renamed(gfx1100, "gfx1151"sv);
   arch.unverified = "sector, lanes, shared_latency, l1, l1_per_cycle, line"sv;
   return arch;
 }();
