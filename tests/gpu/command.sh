@@ -1,19 +1,15 @@
 # The one command of a card's owner, from a copied folder. The emulator stands in for the card, with the real
 # backend's machine code beside it for the reader, and a script stands in for Nsight Compute.
-source "$(dirname "$0")/../scripts/common.sh"
-emulator=$1
+source "$(dirname "$0")/common.sh"
 needs cuobjdump nvdisasm objcopy
 [[ -f $BUILD/lib/rafter/cuda.so ]] || { echo "skipped: no CUDA backend"; exit 77; }
 [[ $(cuobjdump -lelf "$BUILD/lib/rafter/cuda.so") == *sm_80* ]] || { echo "skipped: no code for sm_80"; exit 77; }
 
-mkdir -p copy/bin copy/lib/rafter tools
-cp "$rafter" copy/bin
+copy_with_emulator cuda .nv_fatbin
 ! readelf -d copy/bin/rafter "$BUILD/lib/rafter/cuda.so" | grep NEEDED | grep -vE 'lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so|ld-linux' ||
   fail "it needs a library that a bare machine lacks"
-"$CXX" -shared -u rafter_open_backend "$emulator" -o emulator.so
-objcopy -O binary -j .nv_fatbin "$BUILD/lib/rafter/cuda.so" machine_code
-objcopy --add-section .nv_fatbin=machine_code emulator.so copy/lib/rafter/cuda.so
 
+mkdir tools
 cat >tools/ncu <<'END'
 #!/bin/bash
 [[ $* == *"--clock-control none"* ]] || exit 1

@@ -1,14 +1,9 @@
 # Validation on one of AMD's cards. The emulator stands in for it, with the HIP backend's machine code beside it.
-source "$(dirname "$0")/../scripts/common.sh"
-emulator=$1
+source "$(dirname "$0")/common.sh"
 needs llvm-objdump-19 objcopy jq
 grep -qs gfx90a "$BUILD/lib/rafter/hip.so" || { echo "skipped: no HIP backend for gfx90a"; exit 77; }
 
-mkdir -p copy/bin copy/lib/rafter
-cp "$rafter" copy/bin
-"$CXX" -shared -u rafter_open_backend "$emulator" -o emulator.so
-objcopy -O binary -j .hip_fatbin "$BUILD/lib/rafter/hip.so" machine_code
-objcopy --add-section .hip_fatbin=machine_code emulator.so copy/lib/rafter/hip.so
+copy_with_emulator hip .hip_fatbin
 echo '{"arch": "gfx90a", "units": 1, "clock_mhz": 1200, "dram_gbs": 16, "l2_mib": 0.0625}' >card.json
 
 EMULATOR_IS_UNKNOWN=1 run 0 copy/bin/rafter validate --device card.json --out points.jsonl
