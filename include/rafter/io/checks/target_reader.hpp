@@ -2,8 +2,6 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
-#include <sys/stat.h>
-
 #include <rafter/io/checks/examine.hpp>
 #include <rafter/io/checks/inputs.hpp>
 #include <rafter/io/compiled/parallel.hpp>
@@ -11,14 +9,6 @@
 #include <rafter/version.hpp>
 
 namespace rafter::io::detail {
-
-/// Changes whenever the file is written.
-inline std::string stamp_of(const std::filesystem::path& path) {
-  struct stat s {};
-  stat(path.c_str(), &s);
-  return fmt::format("{} {} {} {}.{}", path.string(), s.st_ino, s.st_size, s.st_ctim.tv_sec,
-                     s.st_ctim.tv_nsec);
-}
 
 class target_reader {
  public:

@@ -4,10 +4,13 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <optional>
+
+#include <fmt/format.h>
 
 #include <rafter/io/text_file.hpp>
 #include <rafter/text/words.hpp>
@@ -101,6 +104,14 @@ inline std::string read_bytes(const std::filesystem::path& path) {
   if (!in.read(bytes.data(), static_cast<std::streamsize>(bytes.size())))
     refuse("cannot be read: ", std::strerror(errno));
   return bytes;
+}
+
+/// Changes whenever the file is written.
+inline std::string stamp_of(const std::filesystem::path& path) {
+  struct stat s {};
+  stat(path.c_str(), &s);
+  return fmt::format("{} {} {} {}.{}", path.string(), s.st_ino, s.st_size, s.st_ctim.tv_sec,
+                     s.st_ctim.tv_nsec);
 }
 
 /// Runs it in `folder`, and returns what it printed. If it fails, its own message is the error.
