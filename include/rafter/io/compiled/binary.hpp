@@ -9,7 +9,7 @@
 #include <fmt/ranges.h>
 
 #include <rafter/device/gpu.hpp>
-#include <rafter/io/compiled/elf.hpp>
+#include <rafter/io/compiled/bundle.hpp>
 #include <rafter/io/compiled/tools.hpp>
 #include <rafter/io/json.hpp>
 #include <rafter/isa/steps.hpp>
@@ -19,8 +19,6 @@ namespace rafter::io::detail {
 namespace following = model::following;
 
 inline constexpr std::string_view fatbin_magic = "\x50\xed\x55\xba";
-inline constexpr std::string_view bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";
-inline constexpr std::string_view compressed_magic = "CCOB";
 inline constexpr std::string_view hip_section = ".hip_fatbin";
 
 struct kernel_symbol {

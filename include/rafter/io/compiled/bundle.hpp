@@ -3,9 +3,12 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
-#include <rafter/io/compiled/binary.hpp>
+#include <rafter/io/compiled/elf.hpp>
 
 namespace rafter::io::detail {
+
+inline constexpr std::string_view bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";
+inline constexpr std::string_view compressed_magic = "CCOB";
 
 struct bundle_entry {
   std::string_view id;  ///< such as hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-

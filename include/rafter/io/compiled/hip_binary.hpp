@@ -3,7 +3,6 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
-#include <rafter/io/compiled/bundle.hpp>
 #include <rafter/io/compiled/code_object.hpp>
 #include <rafter/isa/amdgpu/decoder.hpp>
 
