@@ -16,33 +16,6 @@ inline std::unique_ptr<gpu_binary> binary_for(const gpu_architecture& arch) {
   return std::make_unique<cuda_binary>(arch);
 }
 
-/// Keeps binaries open, since the points or steps of one file mostly share them.
-class binary_cache {
- public:
-  gpu_binary& open(const std::filesystem::path& path, const gpu_architecture& arch,
-                   const std::vector<std::string>& flags, const std::filesystem::path& folder) {
-    std::unique_ptr<gpu_binary>& known = open_[{path, arch.name, flags}];
-    if (!known) {
-      std::unique_ptr<gpu_binary> binary = binary_for(arch);
-      binary->add(path, flags, folder);
-      known = std::move(binary);
-    }
-    return *known;
-  }
-
-  const following::kernel_decoder& decoder_of(const gpu_binary& binary, const placed_kernel& k) {
-    auto& known = decoders_[{&binary, k.symbol->name}];
-    if (!known) known = binary.decoder_of(*k.unit, {k.symbol->name});
-    return known;
-  }
-
- private:
-  std::map<std::tuple<std::filesystem::path, std::string_view, std::vector<std::string>>,
-           std::unique_ptr<gpu_binary>>
-      open_;
-  std::map<std::pair<const gpu_binary*, std::string>, following::kernel_decoder> decoders_;
-};
-
 inline std::string listed_kernels(const std::map<std::string, placed_kernel>& symbols) {
   constexpr std::size_t most = 12;
   std::map<std::string, int> uses;
@@ -94,6 +67,33 @@ inline placed_kernel find_entry(gpu_binary& binary, std::string_view wanted) {
                         : fmt::format("'{}' fits several kernels:", excerpt(wanted)),
          listed_kernels(closest));
 }
+
+/// Keeps binaries open, since the points or steps of one file mostly share them.
+class binary_cache {
+ public:
+  gpu_binary& open(const std::filesystem::path& path, const gpu_architecture& arch,
+                   const std::vector<std::string>& flags, const std::filesystem::path& folder) {
+    std::unique_ptr<gpu_binary>& known = open_[{path, arch.name, flags}];
+    if (!known) {
+      std::unique_ptr<gpu_binary> binary = binary_for(arch);
+      binary->add(path, flags, folder);
+      known = std::move(binary);
+    }
+    return *known;
+  }
+
+  const following::kernel_decoder& decoder_of(const gpu_binary& binary, const placed_kernel& k) {
+    auto& known = decoders_[{&binary, k.symbol->name}];
+    if (!known) known = binary.decoder_of(*k.unit, {k.symbol->name});
+    return known;
+  }
+
+ private:
+  std::map<std::tuple<std::filesystem::path, std::string_view, std::vector<std::string>>,
+           std::unique_ptr<gpu_binary>>
+      open_;
+  std::map<std::pair<const gpu_binary*, std::string>, following::kernel_decoder> decoders_;
+};
 
 inline std::string parameter_list(const std::vector<parameter_type>& types) {
   std::vector<std::string> shown;
