@@ -11,6 +11,35 @@
 
 namespace rafter::model::following::amdgpu {
 
+/// The hardware goes by the descriptor, which has whole granules of registers. The metadata says how many
+/// of the last are used.
+inline void read_resources(const kernel_facts& facts, const family& generation, kernel_code& code) {
+  constexpr int default_largest_block = 1024;
+  const start_settings settings{facts.descriptor};
+  code.lanes = settings.lanes();
+  code.passes = bank_rule_of(generation);
+  code.banks = generation.banks;
+  code.maker = vendor::amd;
+  code.has_masks = true;
+  code.parameters = facts.parameters;
+  code.parameter_address = base_of(first_bank) + arguments_offset;
+  const auto counts = facts.hidden.find("hidden_block_count_x");
+  code.grid_address = counts != facts.hidden.end() ? code.parameter_address + counts->second
+                                                   : base_of(first_bank) + packet_grid;
+  const int granule = generation.one_register_file || code.lanes == 32 ? 8 : 4;
+  const int given = granule * settings.register_granules();
+  code.registers =
+      facts.vector_registers > given - granule ? std::clamp(facts.vector_registers, 1, given) : given;
+  code.scalar_registers = facts.scalar_registers;
+  code.doubles_waves = generation.is_rdna() && code.lanes == most_lanes;
+  code.on_one_unit = generation.is_rdna() && !settings.spans_two_units();
+  code.shared = facts.descriptor.shared_bytes;
+  code.stack = facts.descriptor.scratch_bytes;
+  if (facts.largest_block > 0 && facts.largest_block < default_largest_block)
+    code.largest_block = facts.largest_block;
+  code.required_block = facts.required_block;
+}
+
 class decoder final : decoding_context {
  public:
   /// `entry` is one of the object's kernels, and `statements` have its code.
@@ -25,7 +54,7 @@ class decoder final : decoding_context {
         timer_(arch, generation, settings_.lanes()) {}
 
   decoded_kernel decode() {
-    read_resources();
+    read_resources(facts, generation, code);
     name_small_variables();
     placed(facts.entry);
     if (functions_.empty()) refuse("the code object has no code for ", io::excerpt(code.entry));
@@ -220,34 +249,6 @@ class decoder final : decoding_context {
         return true;
     }
     return false;
-  }
-
-  /// The hardware goes by the descriptor, which has whole granules of registers. The metadata says how many
-  /// of the last are used.
-  void read_resources() {
-    constexpr int default_largest_block = 1024;
-    code.lanes = settings_.lanes();
-    code.passes = bank_rule_of(generation);
-    code.banks = generation.banks;
-    code.maker = vendor::amd;
-    code.has_masks = true;
-    code.parameters = facts.parameters;
-    code.parameter_address = base_of(first_bank) + arguments_offset;
-    const auto counts = facts.hidden.find("hidden_block_count_x");
-    code.grid_address = counts != facts.hidden.end() ? code.parameter_address + counts->second
-                                                     : base_of(first_bank) + packet_grid;
-    const int granule = generation.one_register_file || code.lanes == 32 ? 8 : 4;
-    const int given = granule * settings_.register_granules();
-    code.registers =
-        facts.vector_registers > given - granule ? std::clamp(facts.vector_registers, 1, given) : given;
-    code.scalar_registers = facts.scalar_registers;
-    code.doubles_waves = generation.is_rdna() && code.lanes == most_lanes;
-    code.on_one_unit = generation.is_rdna() && !settings_.spans_two_units();
-    code.shared = facts.descriptor.shared_bytes;
-    code.stack = facts.descriptor.scratch_bytes;
-    if (facts.largest_block > 0 && facts.largest_block < default_largest_block)
-      code.largest_block = facts.largest_block;
-    code.required_block = facts.required_block;
   }
 
   const code_object& object_;
