@@ -66,12 +66,6 @@ class code_object_reader {
     }
   }
 
-  [[nodiscard]] std::string_view contents_of(const Elf64_Sym& s) const {
-    const elf_section& home = sections_[s.st_shndx];
-    return home.contents.substr(
-        std::min<std::uint64_t>(s.st_value - home.header.sh_addr, home.contents.size()), s.st_size);
-  }
-
   /// A function in assembly that was written by hand may have no size, and then lasts until the next.
   void list_ranges() {
     constexpr std::uint64_t largest_variable = std::uint64_t{1} << 38;
@@ -88,7 +82,7 @@ class code_object_reader {
       if (is_function(name, s) && s.st_size == 0)
         s.st_size = (next != starts.end() ? *next : home.sh_addr + home.sh_size) - s.st_value;
       const amdgpu::named_range range{std::string(name), s.st_value, std::min(s.st_size, largest_variable),
-                                      contents_of(s)};
+                                      contents_of(s, sections_)};
       if ((home.sh_flags & SHF_EXECINSTR) != 0) {
         if (is_function(name, s)) object_.functions.push_back(range);
       } else if (s.st_size > 0 && !name.ends_with(".kd") && !name.starts_with("__hip_cuid") &&
@@ -147,7 +141,7 @@ class code_object_reader {
     const auto found = symbols_.find(name);
     if (found == symbols_.end() || !name.ends_with(".kd"))
       refuse("names the kernel ", excerpt(name), ", which has no descriptor");
-    amdgpu::kernel_facts k{record_at<amdgpu::kernel_descriptor>(contents_of(found->second), 0)};
+    amdgpu::kernel_facts k{record_at<amdgpu::kernel_descriptor>(contents_of(found->second, sections_), 0)};
     const auto figure = [&j](const char* key) { return j.contains(key) ? as_int(j[key]) : 0; };
     k.entry = found->second.st_value + static_cast<std::uint64_t>(k.descriptor.entry_offset);
     k.vector_registers = figure(".vgpr_count");

@@ -74,6 +74,13 @@ inline std::vector<elf_symbol> symbols_in(const elf_section& table,
   return all;
 }
 
+/// The symbol's section must be one of `sections`.
+inline std::string_view contents_of(const Elf64_Sym& s, const std::vector<elf_section>& sections) {
+  const elf_section& home = sections[s.st_shndx];
+  return home.contents.substr(std::min<std::uint64_t>(s.st_value - home.header.sh_addr, home.contents.size()),
+                              s.st_size);
+}
+
 /// The name and the bytes of each file in an archive. Long names stand in a member of their own.
 inline std::vector<std::pair<std::string_view, std::string_view>> members_of(std::string_view archive) {
   constexpr std::size_t header = 60;
