@@ -49,7 +49,11 @@ inline placed_kernel find_entry(gpu_binary& binary, std::string_view wanted) {
   std::map<std::string, placed_kernel> closest;
   do {
     int best = 1;
-    for (const placed_kernel& k : binary.best_kernels()) {
+    std::vector<placed_kernel> candidates = binary.best_kernels();
+    const auto has_symbol = [wanted](const placed_kernel& k) { return k.symbol->name == wanted; };
+    if (std::any_of(candidates.begin(), candidates.end(), has_symbol))  // which spares demangling the others
+      std::erase_if(candidates, std::not_fn(has_symbol));
+    for (const placed_kernel& k : candidates) {
       all.emplace(k.symbol->name, k);
       const int found = wanted.empty() ? 1 : closeness(wanted, k.symbol->name);
       if (found > best) closest.clear();
