@@ -51,11 +51,12 @@ class stream_maker {
     for (access_group& g : groups_) {
       memory_access a;
       a.phase = g.phase;
+      if (g.pattern) join_ranges(g.pattern->tile);
+      if (const double window = g.pattern ? window_of_draws(g) : 0; window > 0) draw_within(a, g, window);
       if (!g.pattern) {
         use(a, g.total, g);
         continue;
       }
-      join_ranges(g.pattern->tile);
       const double share = share_of(g.total, *g.pattern);
       const bool scattered = g.first->follows_data && g.pattern->tile.size() > 2 * p_.kernel->code.lanes;
       if (g.first->packed || scattered || !covers_its_reach(g)) pack(g, has_other_arm(g) ? 1 : share);
@@ -223,6 +224,34 @@ class stream_maker {
     const double span = span_of(*g.pattern);
     return g.pattern->regular_blocks && g.pattern->regular_outer_loop &&
            span > 0.7 * static_cast<double>(g.reach.high - g.reach.low) && span < limits::items;
+  }
+
+  /// Where data scatters one block's addresses far and wide, how far; else 0. A tenth at each end may be
+  /// strays.
+  [[nodiscard]] static double window_of_draws(const access_group& g) {
+    constexpr std::size_t least_places = 8;
+    constexpr double least_window = 1 << 20;  // any L2 holds less, so there the order does not matter
+    const std::vector<byte_range>& tile = g.pattern->tile;
+    if (!g.first->follows_data || g.first->packed || g.pattern->regular_blocks || tile.size() < least_places)
+      return 0;
+    const std::size_t strays = tile.size() / 10;
+    const double window = static_cast<double>(tile[tile.size() - 1 - strays].high - tile[strays].low) / 0.8;
+    return window >= least_window ? window : 0;
+  }
+
+  /// The window moves from one end of the addresses that were seen to the other.
+  void draw_within(memory_access& a, access_group& g, double window) const {
+    const auto range = static_cast<double>(g.reach.high - g.reach.low);
+    g.pattern.reset();
+    a.random = randomness::uniform;
+    if (window > range / 2) window = range;
+    if (const auto size = static_cast<double>(p_.buffer_of(*g.first).bytes); size > 0 && window > 0.75 * size)
+      return;
+    a.window = data_size(window);
+    a.offset = g.reach.low;
+    a.stride.push_back(0);
+    a.block_layout.push_back(
+        {static_cast<std::int64_t>(blocks_), static_cast<std::int64_t>((range - window) / blocks_)});
   }
 
   /// Where no layout fits, the blocks sweep the addresses that were seen from end to end, and neighbours
