@@ -94,7 +94,7 @@ explanation explain(const basic_sequence<Steps>& s, const Device& d) {
   e.steps.reserve(s.steps.size());
   for (std::size_t i = 0; i < s.steps.size(); ++i) {
     const auto& step = s.steps[i];
-    if (step.kind() == describing::step_kind::group) continue;
+    if (step.kind() == describing::step_kind::group || step.kind() == describing::step_kind::wait) continue;
     const bool in_full = step.kind() == describing::step_kind::kernel && terms <= limits::explained_terms;
     explanation& one =
         e.steps.emplace_back(in_full ? explain(step.kernel, d) : detail::headed(step.kernel.name, d));

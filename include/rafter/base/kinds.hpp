@@ -64,13 +64,14 @@ enum class resource {
   store,
   gather,
   branch,
+  host_link,  ///< between the host's memory and a GPU's
 };
 template <>
 struct names<resource> {
   static constexpr const char* values[] = {
-      "dram",       "l3",       "l2",     "l1",   "shared", "atomics", "latency", "chain",  "dispatch",
-      "mispredict", "launch",   "fp64",   "fp32", "fp16",   "integer", "special", "matrix", "shuffle",
-      "vector",     "popcount", "divide", "load", "store",  "gather",  "branch"};
+      "dram",       "l3",       "l2",     "l1",   "shared", "atomics", "latency", "chain",    "dispatch",
+      "mispredict", "launch",   "fp64",   "fp32", "fp16",   "integer", "special", "matrix",   "shuffle",
+      "vector",     "popcount", "divide", "load", "store",  "gather",  "branch",  "host_link"};
 };
 
 namespace detail {

@@ -11,13 +11,14 @@ inline constexpr double extent = 0x1p60;         ///< bytes between a pattern's 
 inline constexpr double access_bytes = 0x1p30;   ///< width of one access
 inline constexpr std::size_t accesses = 256;     ///< entries of a kernel
 inline constexpr std::size_t operations = 4096;  ///< entries of a kernel
-inline constexpr std::size_t steps = 1024;       ///< of a sequence
+inline constexpr std::size_t steps = 4096;       ///< of a sequence
 inline constexpr std::size_t explained_terms =
     20'000;                              ///< of a sequence whose steps get ledgers and findings
 inline constexpr int loop_depth = 4;     ///< nested loops of one access
 inline constexpr int layout_modes = 6;   ///< of one access, for its threads and again for its blocks
 inline constexpr int phases = 8;         ///< of a kernel
 inline constexpr int nesting = 4;        ///< of sequences that repeat, one inside the other
+inline constexpr int streams = 1024;     ///< of a sequence
 inline constexpr int threads = 1 << 16;  ///< on a CPU
 
 inline constexpr std::size_t file_bytes = std::size_t{256} << 20;  ///< of a file that is read whole

@@ -30,6 +30,14 @@ enum class assumption {
   compiled_from_ptx,
   incomplete_binary,
   outside_buffer,
+  library_estimate,
+  pageable_copies,
+  overlapping_streams,
+  sampled_launches,
+  reordered_launches,
+  unmodelled_calls,
+  unknown_results,
+  incomplete_recording,
 };
 
 using assumption_set = detail::enum_set<assumption>;
@@ -90,6 +98,23 @@ constexpr const char* meaning_of(assumption a) {
       return "the code is not linked, or its listing has no resources, so registers and shared memory may be "
              "too low";
     case assumption::outside_buffer: return "an access lies outside its buffer";
+    case assumption::library_estimate:
+      return "a library's matrix product is estimated from its shape, as a well-tuned kernel would run it";
+    case assumption::pageable_copies:
+      return "a copy of host memory that is not pinned is taken to pass at 12 GB/s at most";
+    case assumption::overlapping_streams:
+      return "kernels of different streams overlap as far as each leaves the device unfilled, and copies in "
+             "each direction overlap them fully";
+    case assumption::sampled_launches:
+      return "a kernel was launched in very many ways, and a sample of them stands for all";
+    case assumption::reordered_launches:
+      return "the launches had too little pattern to be kept in order, so what stays cached between them is "
+             "a guess";
+    case assumption::unmodelled_calls: return "some of the program's calls are taken to cost nothing";
+    case assumption::unknown_results:
+      return "the program read results that no kernel had computed, and may launch otherwise on real ones";
+    case assumption::incomplete_recording:
+      return "the program did not run to its end, so this is only a part of it";
   }
   return "";
 }
@@ -109,7 +134,11 @@ struct names<describing::assumption> {
                                            "sampled_trips",        "polling",
                                            "claimed_work",         "unread_calls",
                                            "compiled_from_ptx",    "incomplete_binary",
-                                           "outside_buffer"};
+                                           "outside_buffer",       "library_estimate",
+                                           "pageable_copies",      "overlapping_streams",
+                                           "sampled_launches",     "reordered_launches",
+                                           "unmodelled_calls",     "unknown_results",
+                                           "incomplete_recording"};
 };
 
 }  // namespace rafter

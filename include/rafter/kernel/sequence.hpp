@@ -1,4 +1,4 @@
-// Launches, host copies and opaque work in order, again and again.
+// Launches, host copies and opaque work in order, once or again and again.
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
@@ -32,6 +32,25 @@ enum class step_kind {
   copy,
   opaque,
   group,  ///< heads the steps that follow it
+  wait,
+};
+
+enum class direction { unstated, to_device, to_host, on_device };
+
+/// Streams count from 0. These stand where the number of one would.
+inline constexpr int the_host = -1;
+inline constexpr int every_stream = -2;
+inline constexpr int no_stream = -3;
+
+/// How a step is handed to the device.
+struct submission {
+  int stream = 0;
+  int waits_for =
+      no_stream;  ///< the step only holds `stream` back until that one has finished its work so far
+  bool opens_graph = false;  ///< although the step before it belongs to a graph too
+  describing::direction direction = describing::direction::unstated;  ///< of a copy or a fill
+  bool pageable = false;     ///< the copy's host memory is not pinned
+  std::string_view range{};  ///< the program's own name for this part of its work
 };
 
 }  // namespace describing
@@ -45,9 +64,16 @@ struct sequence_step {
   std::size_t members = 0;  ///< of a group: all the steps inside it, those of inner groups too
   double repeat = 1;
   time_span host_launch{};  ///< of a group's members; 0 leaves it as it is outside
+  describing::submission submitted{};
+
+  /// A kernel that is no copy and no fill.
+  [[nodiscard]] constexpr bool computes() const {
+    return kind() == describing::step_kind::kernel && submitted.direction == describing::direction::unstated;
+  }
 
   [[nodiscard]] constexpr describing::step_kind kind() const {
     using enum describing::step_kind;
+    if (submitted.waits_for != describing::no_stream) return wait;
     return members > 0
                ? group
                : (time.value > 0 ? opaque : (copied.value > 0 ? copy : describing::step_kind::kernel));
@@ -60,6 +86,8 @@ struct basic_sequence {
   time_span host_launch{};
   Steps steps{};
   double repeat = 1;  ///< how often the steps run in one round
+  bool once = false;  ///< it is a whole program: one round, which starts with an idle device and empty caches
+  describing::assumption_set guessed{};
 };
 
 namespace detail {
@@ -112,7 +140,7 @@ constexpr void add_step(Steps& steps, const basic_sequence<Inner>& s) {
       {.kernel = {s.name, 1}, .members = s.steps.size(), .repeat = s.repeat, .host_launch = s.host_launch});
   for (const auto& step : s.steps) {
     steps.push_back({copy_as<decltype(Steps::value_type::kernel)>(step.kernel), step.copied, step.time,
-                     step.members, step.repeat, step.host_launch});
+                     step.members, step.repeat, step.host_launch, step.submitted});
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <rafter/kernel/sequence.hpp>
 #include <rafter/model/predict.hpp>
+#include <rafter/model/schedule.hpp>
 #include <rafter/model/traffic/history.hpp>
 
 namespace rafter {
@@ -13,16 +14,28 @@ namespace rafter {
 struct sequence_prediction : prediction {
   time_span host{};  ///< spent issuing it
   double device_idle = 0;
+  /// Of a whole program: its copies and fills before the first kernel and after the last. `time` has them,
+  /// and `busy` has not, so that the bound does not depend on how long a run was recorded.
+  time_span set_up{};
 };
 
 namespace model {
 
+/// The host first copies memory that is not pinned into memory that is. Assumed, of one core.
+inline constexpr bandwidth staging_rate{12e9};
+
 template <device Device>
-constexpr prediction predict_copy(data_size bytes, const Device& d) {
+constexpr prediction predict_copy(data_size bytes, const Device& d, const describing::submission& how = {}) {
   prediction p;
   if constexpr (std::is_same_v<Device, gpu>) {
-    p.duration = bytes / d.timing.host_link;
-    p.time = p.busy[resource::launch] = d.timing.copy_overhead + p.duration;
+    const bandwidth link = d.timing.host_link;
+    p.duration = bytes / (how.pageable ? math::min(link, staging_rate) : link);
+    p.time = d.timing.copy_overhead + p.duration;
+    if (how.direction != describing::direction::unstated) p.busy[resource::host_link] = p.duration;
+    p.busy[resource::launch] = p.time - p.busy[resource::host_link];
+    p.bound = busiest(p);
+    if (how.pageable && p.bound == resource::host_link)
+      p.assumptions.add(describing::assumption::pageable_copies);
   } else {
     refuse("a host copy needs a GPU; on ", d.id, " describe it as a kernel that reads and writes");
   }
@@ -60,21 +73,36 @@ constexpr void accumulate(prediction& sum, const Prediction& one, double times) 
   for (const auto figure : worst) sum.*figure = math::max(sum.*figure, one.*figure);
 }
 
-/// Goes round a sequence twice: once to fill the caches, and once to predict. What repeats is predicted for
-/// its first run and for its second, which stands for all the rest. Calls `visit(index, prediction, runs)`.
+/// How long a step would take if it had to share the device: it needs its part of the block slots, of the
+/// units' pipes and of the memory.
+constexpr time_span exclusive_time(const prediction& p) {
+  using enum resource;
+  if (!p.on_gpu) return p.duration;
+  const double units_used = math::min(1.0, p.waves * p.occupancy.resident);
+  time_span most = math::min(1.0, p.waves) * p.duration;
+  for (const resource r : every<resource>()) {
+    if (r == dram || r == l3 || r == l2) most = math::max(most, p.busy[r]);
+    if (is_pipe(r) || r == l1 || r == shared || r == dispatch) most = math::max(most, units_used * p.busy[r]);
+  }
+  return math::min(most, p.duration);
+}
+
+/// Goes round a sequence twice: once to fill the caches, unless it runs only once, and once to predict. What
+/// repeats is predicted for its first run and for its second, which stands for all the rest. Calls
+/// `visit(index, prediction, runs)`.
 template <class Steps, device Device, class Visit>
 class sequence_walk {
  public:
   constexpr sequence_walk(const basic_sequence<Steps>& s, const Device& d, Visit visit)
       : s_(s), d_(d), visit_(visit) {}
 
-  /// Returns the time that the host spends issuing one round.
-  constexpr time_span walk() {
+  constexpr void walk() {
     if (s_.steps.empty()) refuse("a sequence needs at least one step");
-    if (s_.steps.size() > limits::steps) refuse("a sequence has at most 1024 steps");
-    run(0, s_.steps.size(), 0, s_.host_launch, 0);
-    run(0, s_.steps.size(), checked(s_.repeat), s_.host_launch, 0);
-    return host_;
+    if (s_.steps.size() > limits::steps) refuse("a sequence has at most ", limits::steps, " steps");
+    require_time(s_.host_launch);
+    const double first = s_.once ? 1 : 0;
+    run(0, s_.steps.size(), first, 0);
+    if (checked(s_.repeat) > first) run(0, s_.steps.size(), s_.repeat - first, 0);
   }
 
  private:
@@ -84,32 +112,43 @@ class sequence_walk {
     return repeat;
   }
 
-  /// The steps from `first` to `end`, which stand for so many `runs`; none while the caches are being filled.
-  constexpr void run(std::size_t first, std::size_t end, double runs, time_span each_launch, int depth) {
+  static constexpr void require_time(time_span each_launch) {
     if (!math::within(each_launch.value, 0, 1e3)) refuse("host_launch must be 0 to 1000 seconds");
+  }
+
+  static constexpr void require_streams(const describing::submission& how) {
+    using namespace describing;
+    if (!math::within(how.stream, how.waits_for == no_stream ? 0 : the_host, limits::streams - 1) ||
+        !math::within(how.waits_for, no_stream, limits::streams - 1))
+      refuse("a stream's number must be 0 to ", limits::streams - 1);
+  }
+
+  /// The steps from `first` to `end`, which stand for so many `runs`; none while the caches are being filled.
+  constexpr void run(std::size_t first, std::size_t end, double runs, int depth) {
     for (std::size_t i = first; i < end; i += 1 + s_.steps[i].members) {
       const auto& step = s_.steps[i];
       if (step.members >= end - i)
         refuse(step.kernel.name, ": a group has more members than there are steps after it");
+      require_time(step.host_launch);
+      require_streams(step.submitted);
       const int inner = depth + (checked(step.repeat) > 1 ? 1 : 0);
       if (inner > limits::nesting) refuse("repeats nest at most 4 deep");
       const double shares[] = {runs, runs * (step.repeat - 1)};
       for (int again = 0; again < (shares[1] > 0 ? 2 : 1); ++again) {
-        if (step.kind() != describing::step_kind::group) {
-          run_step(i, again > 0, shares[again], each_launch);
-        } else {
-          run(i + 1, i + 1 + step.members, shares[again],
-              step.host_launch.value != 0 ? step.host_launch : each_launch, inner);
+        if (step.kind() == describing::step_kind::group) {
+          run(i + 1, i + 1 + step.members, shares[again], inner);
+        } else if (step.kind() != describing::step_kind::wait) {
+          run_step(i, again > 0, shares[again]);
         }
       }
     }
   }
 
-  constexpr void run_step(std::size_t index, bool again, double runs, time_span each_launch) {
+  constexpr void run_step(std::size_t index, bool again, double runs) {
     const auto& step = s_.steps[index];
     prediction p;
     if (step.kind() == describing::step_kind::copy) {
-      p = predict_copy(step.copied, d_);
+      p = predict_copy(step.copied, d_, step.submitted);
       history_.pass(step.copied.value * (again ? 0 : step.repeat));
     } else if (step.kind() == describing::step_kind::opaque) {
       if (step.time.value > 1e6) refuse(step.kernel.name, ": time_s must be at most 1e6 seconds");
@@ -121,38 +160,102 @@ class sequence_walk {
         if (runs > 0) p = placed.predicted();
       });
     }
-    if (runs == 0) return;
-    const bool graph = step.kernel.launch.mode == launch_mode::graph;
-    if (!graph || !in_graph_) host_ += runs * each_launch;  // a graph is one launch
-    in_graph_ = graph;
-    visit_(index, p, runs);
+    if (runs > 0) visit_(index, p, runs);
   }
 
   const basic_sequence<Steps>& s_;
   const Device& d_;
   Visit visit_;
   cache_history history_;
-  time_span host_{};
-  bool in_graph_ = false;
 };
 
-/// Predicts a sequence, and calls `visit(index, prediction, runs)` for its steps on the way.
+template <class Steps>
+constexpr bool has_several_streams(const basic_sequence<Steps>& s) {
+  int first = describing::no_stream;
+  for (const auto& step : s.steps) {
+    if (step.kind() == describing::step_kind::group || step.kind() == describing::step_kind::wait) continue;
+    if (first != describing::no_stream && first != step.submitted.stream) return true;
+    first = step.submitted.stream;
+  }
+  return false;
+}
+
+/// The steps from the first that computes to the last, with the groups round them; all, if none does.
+struct step_range {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
+template <class Steps>
+constexpr step_range computing_steps(const basic_sequence<Steps>& s) {
+  step_range found;
+  std::size_t outer = 0;
+  for (std::size_t i = 0; i < s.steps.size(); ++i) {
+    if (i > outer + s.steps[outer].members) outer = i;
+    if (s.steps[i].computes() || s.steps[i].kind() == describing::step_kind::opaque)
+      found = {found.end > 0 ? found.first : outer, outer + s.steps[outer].members + 1};
+  }
+  return found.end > 0 && s.repeat == 1 ? found : step_range{0, s.steps.size()};
+}
+
+/// Predicts a sequence, and calls `visit(index, prediction, runs)` for its steps on the way. `costs` gets
+/// what the schedule was made of.
 template <class Steps, device Device, class Visit>
-constexpr sequence_prediction predict_steps(const basic_sequence<Steps>& s, const Device& d, Visit visit) {
+constexpr sequence_prediction predict_steps(const basic_sequence<Steps>& s, const Device& d, Visit visit,
+                                            step_costs& costs) {
+  constexpr double rounding = 1e-9;
   sequence_prediction sum;
   time_span doubtful{};
+  detail::growing_list<double> seen;
+  seen.resize(s.steps.size());
+  costs.resize(s.steps.size());
+  const step_range body = s.once ? computing_steps(s) : step_range{0, s.steps.size()};
+  time_span set_up_idle{};
   const auto add = [&](std::size_t index, const prediction& one, double runs) {
-    accumulate(sum, one, runs);
+    prediction counted = one;
+    if (index < body.first || index >= body.end) {
+      counted.busy = detail::no_time;
+      sum.set_up += runs * one.time;
+      set_up_idle += runs * (one.time - one.duration);
+    }
+    accumulate(sum, counted, runs);
     doubtful += runs * one.time * (one.error > 0 ? one.error : d.error);
+    const double weight = runs / (seen[index] += runs);
+    step_cost& mean = costs[index];
+    mean.time += weight * (one.time - mean.time);
+    mean.duration += weight * (one.duration - mean.duration);
+    mean.exclusive += weight * (exclusive_time(one) - mean.exclusive);
     visit(index, one, runs);
   };
-  sum.host = sequence_walk<Steps, Device, decltype(add)>(s, d, add).walk();
-  sum.error = sum.time.value > 0 ? doubtful / sum.time : d.error;
-  if (sum.host > sum.time) sum.time = sum.busy[resource::launch] = sum.host;
+  sequence_walk<Steps, Device, decltype(add)>(s, d, add).walk();
+  if (sum.time.value == 0) refuse("a sequence needs a step that is no wait");
+  sum.error = doubtful / sum.time;
+  sum.assumptions.add(s.guessed);
+
+  const schedule_totals round = totals_of_round(s, costs);
+  const time_span idle = round.time - round.working - set_up_idle;
+  sum.host = round.issuing;
+  if (round.time > (1 + rounding) * sum.time) {  // the host holds the device up
+    sum.busy[resource::launch] = math::max(sum.busy[resource::launch], math::max(sum.host, idle));
+    sum.time = round.time;
+  }
+  if (has_several_streams(s)) {
+    sum.assumptions.add(describing::assumption::overlapping_streams);
+    sum.time = round.time;
+    sum.duration = round.working;
+    time_span prediction::*const floors[] = {&prediction::floor, &prediction::tight_floor};
+    for (const auto floor : floors) sum.*floor = math::min(sum.*floor, sum.duration);
+  }
   sum.device_idle = math::max(0.0, 1 - sum.duration / sum.time);
   sum.items = 1;
   sum.bound = busiest(sum);
   return sum;
+}
+
+template <class Steps, device Device, class Visit>
+constexpr sequence_prediction predict_steps(const basic_sequence<Steps>& s, const Device& d, Visit visit) {
+  step_costs costs;
+  return predict_steps(s, d, visit, costs);
 }
 
 }  // namespace model
