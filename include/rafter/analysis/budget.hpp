@@ -100,6 +100,8 @@ constexpr void refuse_contradictions(const prediction& p) {
 
 /// The figure of `p` that `l` limits.
 constexpr double value_of(const prediction& p, const limit& l) {
+  if (p.assumptions.has(describing::assumption::incomplete_recording))
+    refuse("no budget can be held: the recording is incomplete");
   if (detail::gpu_metrics.has(l.on) && !p.on_gpu) refuse("this budget needs a GPU: ", name_of(l.on));
   if (l.on == metric::occupancy || l.on == metric::resident_blocks || l.on == metric::waves)
     detail::refuse_contradictions(p);
