@@ -7,6 +7,7 @@
 #include <rafter/analysis/budget.hpp>
 #include <rafter/io/json.hpp>
 #include <rafter/io/kernel_fields.hpp>
+#include <rafter/kernel/library.hpp>
 #include <rafter/kernel/validate.hpp>
 
 namespace rafter::io {
@@ -267,8 +268,9 @@ inline json kernel_json(const kernel_view& k) {
 using compiled_kernel_reader = std::function<dynamic_kernel(const json& kernel, std::vector<limit>* budget)>;
 
 namespace detail {
+/// A library's product counts too, since its kernel depends on the device.
 inline bool is_compiled(const json& j) {
-  return j.is_object() && (j.contains("binary") || j.contains("arguments"));
+  return j.is_object() && (j.contains("binary") || j.contains("arguments") || j.contains("product"));
 }
 }  // namespace detail
 
@@ -312,6 +314,53 @@ inline double as_repeat(const json& j) {
   return as_number(j);
 }
 
+inline describing::buffer_place as_place(const json& j) {
+  describing::buffer_place at;
+  object_reader in(j);
+  in.required("buffer", at.buffer, as_name);
+  in.optional("offset", at.offset, as_whole);
+  in.finish();
+  return at;
+}
+
+inline data_size as_byte_count(const json& j) { return as_whole(j), as_positive_quantity<data_size>(j); }
+
+/// A copy or a fill. A side that is left out is the host's.
+inline void read_transfer(object_reader& in, bool is_fill, sequence_step<dynamic_kernel>& step) {
+  using describing::direction;
+  describing::buffer_place from;
+  describing::buffer_place to{"filled"};
+  in.required(is_fill ? "fill_bytes" : "copy_bytes", step.copied, as_byte_count);
+  const bool to_device = in.optional("to", to, as_place);
+  const bool from_device = !is_fill && in.optional("from", from, as_place);
+  if (is_fill || (to_device && from_device)) {
+    step.kernel = to_dynamic(rafter::detail::device_copy(to, from, std::exchange(step.copied, {}).value));
+    step.submitted.direction = direction::on_device;
+    return;
+  }
+  step.kernel = {to_device ? "copy to the device" : (from_device ? "copy to the host" : "copy"), 1};
+  if (to_device || from_device)
+    step.submitted.direction = to_device ? direction::to_device : direction::to_host;
+  in.optional("pageable", step.submitted.pageable, as_flag);
+}
+
+/// The keys that any step may have, beside its name.
+inline constexpr const char* step_keys[] = {"repeat", "stream", "range", "mode", "opens_graph"};
+
+inline void read_step_keys(object_reader& in, sequence_step<dynamic_kernel>& step) {
+  in.optional("repeat", step.repeat, as_repeat);
+  if (step.members > 0) return;
+  in.optional("stream", step.submitted.stream, as_int);
+  in.optional("range", step.submitted.range, as_name);
+  in.optional("mode", step.kernel.launch.mode, as_enum<launch_mode>);
+  in.optional("opens_graph", step.submitted.opens_graph, as_flag);
+}
+
+inline json without_step_keys(json step) {
+  for (const char* key : step_keys) step.erase(key);
+  return step;
+}
+
 /// Adds a step to `steps`, and after a step that is a sequence, its members.
 inline void read_step(const json& j, std::vector<sequence_step<dynamic_kernel>>& steps,
                       const compiled_kernel_reader& read_compiled) {
@@ -327,23 +376,25 @@ inline void read_step(const json& j, std::vector<sequence_step<dynamic_kernel>>&
     in.each("sequence", [&](const json& entry) { read_step(entry, steps, read_compiled); });
     step.members = steps.size() - index - 1;
     if (step.members == 0) refuse("a sequence needs at least one step");
-  } else if (j.contains("copy_bytes")) {
-    step.kernel = {"copy", 1};
-    in.required("copy_bytes", step.copied,
-                [](const json& bytes) { return as_whole(bytes), as_positive_quantity<data_size>(bytes); });
+  } else if (j.contains("copy_bytes") || j.contains("fill_bytes")) {
+    read_transfer(in, j.contains("fill_bytes"), step);
+  } else if (j.contains("wait_for")) {
+    step.kernel = {"wait", 1};
+    step.submitted.stream = describing::the_host;
+    in.required("wait_for", step.submitted.waits_for,
+                [](const json& which) { return which == "all" ? describing::every_stream : as_int(which); });
   } else if (j.contains("time_s") && !j.contains("items")) {
     step.kernel = {"opaque", 1};
     in.required("time_s", step.time, as_positive_quantity<time_span>);
   } else if (is_compiled(j)) {
-    json kernel = j;
-    kernel.erase("repeat");
+    const json kernel = without_step_keys(j);
     step.kernel = kernel_from_json(kernel, nullptr, read_compiled);
     for (const auto& entry : kernel.items()) in.with(entry.key(), [](const json& /*read above*/) {});
   } else {
     step.kernel = read_kernel(in);
   }
   in.optional("name", step.kernel.name, as_name);
-  in.optional("repeat", step.repeat, as_repeat);
+  read_step_keys(in, step);
   in.finish();
   validate(view(step.kernel));
   steps[index] = std::move(step);
@@ -351,7 +402,8 @@ inline void read_step(const json& j, std::vector<sequence_step<dynamic_kernel>>&
 
 }  // namespace detail
 
-/// A step is a kernel, a sequence, a host copy (`{"copy_bytes": 4096}`) or opaque (`{"time_s": 2e-4}`).
+/// A step is a kernel, a sequence, a copy (`{"copy_bytes": 4096}`), a fill, a wait or opaque (`{"time_s":
+/// 2e-4}`).
 inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* budget = nullptr,
                                            const compiled_kernel_reader& read_compiled = {}) {
   dynamic_sequence s{"sequence"};
@@ -361,6 +413,11 @@ inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* bu
   in.optional("name", s.name, as_name);
   in.optional("host_launch_s", s.host_launch, as_quantity<time_span>);
   in.optional("repeat", s.repeat, detail::as_repeat);
+  in.optional("once", s.once, as_flag);
+  in.with("assumptions", [&s](const json& names) { detail::read_value(names, s.guessed); });
+  in.with("incomplete",
+          [&s](const json& /*reason*/) { s.guessed.add(describing::assumption::incomplete_recording); });
+  in.with("recorded", [](const json& notes) { static_cast<void>(object_reader(notes)); });
   in.each("sequence", [&](const json& entry) { detail::read_step(entry, s.steps, read_compiled); });
   in.optional("budget", budget != nullptr ? *budget : unused, detail::as_budget);
   in.finish();
