@@ -28,7 +28,7 @@ function(rafter_add_suite name)
 endfunction()
 
 rafter_add_suite(core base/units_test.cpp kernel/describe_test.cpp model/traffic_test.cpp model/gpu_test.cpp model/cpu_test.cpp
-                 model/words_test.cpp model/sequence_test.cpp analysis/what_if_test.cpp analysis/promises_test.cpp
+                 model/words_test.cpp model/sequence_test.cpp model/schedule_test.cpp analysis/what_if_test.cpp analysis/promises_test.cpp
                  report/report_test.cpp model/catalogue_test.cpp model/terms_test.cpp)
 rafter_add_suite(traffic model/properties_test.cpp model/lru_test.cpp)
 set_target_properties(rafter_traffic_tests PROPERTIES RUNS_LONG ON)

@@ -8,6 +8,7 @@
 #include <rafter/analysis/counts.hpp>
 #include <rafter/analysis/findings.hpp>
 #include <rafter/analysis/ledger.hpp>
+#include <rafter/analysis/program_summary.hpp>
 #include <rafter/analysis/roofs.hpp>
 #include <rafter/kernel/dynamic.hpp>
 
@@ -38,6 +39,12 @@ struct explanation {
   // Of a kernel that was read from compiled code.
   std::optional<describing::launch_counts> counts{};
   std::vector<describing::guess_place> guesses{};
+
+  // Of a sequence again.
+  model::step_costs costs{};  ///< by the steps' indices
+  time_span set_up{};
+  std::size_t index = 0;  ///< of a step, in its sequence
+  describing::program_summary program{};
 
   /// So that a budget can be held against it.
   operator const prediction&() const { return predicted; }
@@ -77,14 +84,17 @@ explanation explain(const basic_sequence<Steps>& s, const Device& d) {
     double all = 0;
   };
   std::vector<step_runs> seen(s.steps.size());
-  const sequence_prediction whole =
-      model::predict_steps(s, d, [&seen](std::size_t i, const prediction& p, double runs) {
+  explanation e = detail::headed(s.name, d);
+  const sequence_prediction whole = model::predict_steps(
+      s, d,
+      [&seen](std::size_t i, const prediction& p, double runs) {
         seen[i] = {runs >= seen[i].most ? p : seen[i].usual, math::max(runs, seen[i].most),
                    seen[i].all + runs};
-      });
-  explanation e = detail::headed(s.name, d);
+      },
+      e.costs);
   e.predicted = static_cast<const prediction&>(whole);
   e.host = whole.host;
+  e.set_up = whole.set_up;
   e.device_idle = whole.device_idle;
   const finding_list found = model::rules::host_findings(s, d, whole);
   e.findings.assign(found.begin(), found.end());
@@ -100,6 +110,7 @@ explanation explain(const basic_sequence<Steps>& s, const Device& d) {
         e.steps.emplace_back(in_full ? explain(step.kernel, d) : detail::headed(step.kernel.name, d));
     one.predicted = seen[i].usual;
     one.runs = seen[i].all;
+    one.index = i;
   }
   return e;
 }
@@ -108,6 +119,7 @@ namespace detail {
 
 /// Gives a sequence's steps what reading their code has found. `read` is in the order of those steps.
 inline void explain_compiled_steps(explanation& e, const std::vector<explanation>& read) {
+  std::set<std::pair<describing::assumption, std::string_view>> listed;
   auto next = read.begin();
   for (explanation& step : e.steps) {
     if (next == read.end() || step.kernel != next->kernel || step.predicted.uops != next->predicted.uops)
@@ -116,7 +128,9 @@ inline void explain_compiled_steps(explanation& e, const std::vector<explanation
     step.findings = next->findings;
     step.counts = next->counts;
     step.guesses = next->guesses;
-    e.guesses.insert(e.guesses.end(), next->guesses.begin(), next->guesses.end());
+    for (const describing::guess_place& g : next->guesses) {
+      if (listed.emplace(g.guessed, g.place).second) e.guesses.push_back(g);
+    }
     ++next;
   }
 }

@@ -50,6 +50,31 @@ inline json to_json(const prediction& p) {
   return j;
 }
 
+namespace detail {
+
+inline json to_json(const std::vector<describing::program_part>& parts) {
+  json list = json::array();
+  for (const describing::program_part& p : parts)
+    list.push_back({{"name", p.name},
+                    {"runs", tidy(p.runs)},
+                    {"duration_s", p.duration.value},
+                    {"share", p.share},
+                    {"bound", name_of(p.bound)}});
+  return list;
+}
+
+inline json to_json(const describing::program_summary& program) {
+  json j{
+      {"kernels", to_json(program.kernels)}, {"ranges", to_json(program.ranges)}, {"savings", json::array()}};
+  for (const describing::saving& s : program.savings) {
+    j["savings"].push_back({{"id", s.id}, {"of", s.subject}, {"fix", s.fix}, {"gain_s", s.saved.value}});
+    if (s.where.line > 0) j["savings"].back().update({{"file", s.where.file}, {"line", s.where.line}});
+  }
+  return j;
+}
+
+}  // namespace detail
+
 inline json to_json(const explanation& e) {
   json j{{"name", e.kernel}, {"device", e.device}};
   if (!e.borrowed_from.empty()) j["borrowed_from"] = e.borrowed_from;
@@ -89,6 +114,9 @@ inline json to_json(const explanation& e) {
   if (e.steps.empty()) return j;
   j["host_s"] = e.host.value;
   j["device_idle"] = e.device_idle;
+  if (e.program.once) j["set_up_s"] = e.set_up.value;
+  if (e.predicted.assumptions.has(describing::assumption::incomplete_recording)) j["incomplete"] = true;
+  if (!e.program.kernels.empty()) j.update(detail::to_json(e.program));
   for (const explanation& step : e.steps) j["steps"].push_back(to_json(step));
   return j;
 }

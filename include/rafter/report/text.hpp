@@ -27,7 +27,8 @@ inline std::string headline(const prediction& p) {
 }
 
 inline std::string headline(const explanation& e) {
-  return fmt::format("{} on {}: {}", printable(e.kernel), printable(e.device), headline(e.predicted));
+  return fmt::format("{} on {}: {}{}", printable(e.kernel), printable(e.device), headline(e.predicted),
+                     e.set_up > 0.1 * e.predicted.time ? fmt::format(" but for {} of set-up", e.set_up) : "");
 }
 
 /// What the reader should know about the device's figures; empty if they are its own.
@@ -115,6 +116,11 @@ inline std::vector<std::pair<std::string, std::string>> facts(const explanation&
   if (!e.steps.empty())
     rows.emplace_back("host", fmt::format("{} for the whole sequence; the device idles {} of it", e.host,
                                           percent(e.device_idle)));
+  if (e.set_up.value > 0)
+    rows.emplace_back(
+        "set-up",
+        fmt::format("{} of copies before the first kernel and after the last, which the pressures leave out",
+                    e.set_up));
   if (!caveat(e).empty()) rows.emplace_back("device", caveat(e));
   return rows;
 }
@@ -161,6 +167,38 @@ inline std::string assumption_lines(const prediction& p,
   return out;
 }
 
+/// Of a long name, the template's own tells more than its namespaces and arguments do.
+inline std::string short_name(std::string_view name) {
+  constexpr std::size_t longest = 48;
+  const std::size_t scope = name.substr(0, name.find('<')).rfind("::");
+  return io::excerpt(name.substr(name.size() > longest && scope != std::string_view::npos ? scope + 2 : 0),
+                     longest);
+}
+
+inline std::string part_table(std::string_view title, const std::vector<describing::program_part>& parts) {
+  constexpr std::size_t most_lines = 20;
+  if (parts.empty()) return "";
+  table t("lrrrrll");
+  t.row("", "runs", "each", "all", "share", "bound", "findings");
+  for (const describing::program_part& p : list_view(parts.data(), std::min(parts.size(), most_lines)))
+    t.row(short_name(p.name), fmt::format("{:.0f}", p.runs), p.duration / p.runs, p.duration,
+          percent(p.share), name_of(p.bound), fmt::to_string(fmt::join(p.findings, ", ")));
+  return fmt::format("\n{}\n{}{}", title, t.text(),
+                     parts.size() > most_lines
+                         ? fmt::format("  and {} more, which --json lists\n", parts.size() - most_lines)
+                         : "");
+}
+
+inline std::string program_text(const explanation& e) {
+  std::string out = part_table("kernels", e.program.kernels) + part_table("ranges", e.program.ranges);
+  if (!e.program.savings.empty()) out += "\nsavings, each by itself\n";
+  for (const describing::saving& s : e.program.savings)
+    out += fmt::format("  {}{}{}; saves {}, or {}\n    {}\n", s.id, s.subject.empty() ? "" : ": ",
+                       printable(with_line(io::excerpt(s.subject, 120), s.where)), s.saved,
+                       percent(s.saved / e.predicted.time), s.fix);
+  return out;
+}
+
 }  // namespace detail
 
 /// A step's name, and how often it runs.
@@ -175,6 +213,7 @@ inline std::string text(const prediction& p) {
 
 inline std::string text(const explanation& e) {
   std::string out = headline(e) + "\n" + detail::fact_table(facts(e)) + detail::pressure_bars(e.predicted);
+  if (e.program.once) return out + detail::program_text(e) + detail::assumption_lines(e.predicted, e.guesses);
   if (!e.ledger.empty()) {
     table t("lrrrrl");
     t.row("", name_of(e.predicted.bound), "uops", "read", "written");
