@@ -48,6 +48,14 @@ struct laid_out {
   }
 };
 
+/// Each file is mapped once, so that equal contents have equal addresses.
+inline const mapped_file& mapped_once(const std::filesystem::path& path) {
+  static std::mutex guard;
+  static std::map<std::string, mapped_file> all;
+  const std::scoped_lock lock(guard);
+  return all.try_emplace(stamp_of(path), path).first->second;
+}
+
 class argument_reader {
  public:
   /// Files are relative to `folder`.
@@ -89,8 +97,45 @@ class argument_reader {
     for (const auto& [offset, map] : value.tensor_maps) memory_.tensor_maps[address + offset] = map;
   }
 
+  /// An entry of "buffers": what is known of an allocation, and of the variable that it may be.
+  void set_contents(const json& j) {
+    object_reader in(j);
+    std::vector<following::word> homes{pointer_to(in)};
+    const std::int64_t size = memory_.buffers[following::buffer_at(homes[0])].bytes;
+    in.with("symbol", [&](const json& name) {
+      for (const following::variable& v : memory_.variables) {
+        if (demangle(v.name) == demangle(as_text(name))) homes.push_back(v.address);
+      }
+    });
+    const auto set_at_homes = [&](auto following::memory_buffer::*list, std::int64_t at, const auto& value) {
+      for (const following::word home : homes)
+        (memory_.buffers[memory_.index_at(home)].*list)[following::offset_at(home) + at] = value;
+    };
+    in.each("contents", [&](const json& entry) {
+      object_reader fields(entry);
+      const following::memory_part part = part_in(fields);
+      set_at_homes(&following::memory_buffer::parts, place_in(fields, size, part.bytes), part);
+      fields.finish();
+    });
+    in.each("pointers", [&](const json& entry) {
+      object_reader fields(entry);
+      const std::int64_t at = place_in(fields, size, sizeof(following::word));
+      const following::word target = pointer_to(fields);
+      fields.finish();
+      set_at_homes(&following::memory_buffer::pointers, at, target);
+    });
+    in.each("tensor_maps", [&](const json& entry) {
+      object_reader fields(entry);
+      const auto at = static_cast<following::word>(place_in(fields, size, tensor_map_bytes));
+      const following::tensor_map map = tensor_map_in(fields);
+      for (const following::word home : homes) memory_.tensor_maps[home + at] = map;
+    });
+    in.finish();
+  }
+
  private:
   static constexpr std::size_t tensor_map_bytes = 128;
+  static constexpr std::int64_t most_before_buffer = 1 << 26;  ///< code that counts from 1 points there
   static constexpr std::int64_t most_buffer_bytes = std::int64_t{1} << 48;
 
   static std::optional<parameter_type> forced_type(const std::string& key) {
@@ -167,25 +212,48 @@ class argument_reader {
     return value;
   }
 
-  static std::size_t place_in(object_reader& in, const laid_out& value, std::size_t bytes) {
-    int at = 0;
-    in.required("at", at, as_int);
-    if (static_cast<std::size_t>(at) + bytes > value.bytes.size())
-      refuse("at: ", bytes, " bytes from ", at, " do not fit a struct of ", value.bytes.size());
-    return static_cast<std::size_t>(at);
+  /// Of so many `bytes`, in something of `size`.
+  static std::int64_t place_in(object_reader& in, std::int64_t size, std::int64_t bytes) {
+    std::int64_t at = 0;
+    in.required("at", at, as_whole);
+    if (at < 0 || at + bytes > size)
+      refuse("at: ", bytes, " bytes from ", at, " do not fit the ", size, " that there are");
+    return at;
+  }
+
+  static std::uint8_t as_byte(const json& j) {
+    if (as_int(j) > 255) refuse("must be a byte, 0 to 255, not ", dump(j));
+    return static_cast<std::uint8_t>(as_int(j));
+  }
+
+  static std::int64_t as_size(const json& j) { return as_positive(j), as_whole(j); }
+
+  following::memory_part part_in(object_reader& in) const {
+    following::memory_part part;
+    std::int64_t skip = 0;
+    in.required("bytes", part.bytes, as_size);
+    in.optional("skip", skip, as_whole);
+    const bool has_data = in.with("data", [&](const json& name) {
+      const mapped_file& file = *within(as_text(name), [&] { return &mapped_once(folder_ / as_text(name)); });
+      if (skip < 0 || skip + part.bytes > static_cast<std::int64_t>(file.size))
+        refuse(as_text(name), ": is cut short: it has ", file.size, " bytes");
+      part.data = {file.data, file.data.get() + skip};
+    });
+    part.is_known = in.optional("fill", part.fill, as_byte) || has_data;
+    return part;
   }
 
   void place_pointer(const json& entry, laid_out& value) {
     object_reader in(entry);
-    const std::size_t at = place_in(in, value, sizeof(following::word));
+    const std::int64_t at = place_in(in, std::ssize(value.bytes), sizeof(following::word));
     const following::word address = pointer_to(in);
     in.finish();
-    std::memcpy(&value.bytes[at], &address, sizeof address);
+    std::memcpy(value.bytes.data() + at, &address, sizeof address);
   }
 
   void place_tensor_map(const json& entry, laid_out& value) {
     object_reader in(entry);
-    const std::size_t at = place_in(in, value, tensor_map_bytes);
+    const std::int64_t at = place_in(in, std::ssize(value.bytes), tensor_map_bytes);
     value.tensor_maps.emplace_back(at, tensor_map_in(in));
   }
 
@@ -200,12 +268,9 @@ class argument_reader {
     std::int64_t offset = 0;
     std::optional<tensor_map> map;
     in.required("buffer", given.name, as_name);
-    in.optional("bytes", given.bytes, [](const json& j) { return as_positive(j), as_whole(j); });
+    in.optional("bytes", given.bytes, as_size);
     in.optional("offset", offset, as_whole);
-    in.with("fill", [&](const json& j) {
-      if (as_int(j) > 255) refuse("must be a byte, 0 to 255, not ", dump(j));
-      given.fill = static_cast<std::uint8_t>(as_int(j));
-    });
+    in.optional("fill", given.fill, as_byte);
     in.with("data", [&](const json& file) { given.data = array_in(file); });
     in.with("tensor_map", [&](const json& j) { map = as_tensor_map(j); });
     if (given.name.empty()) return 0;  // `finish` says what is missing
@@ -220,7 +285,8 @@ class argument_reader {
     if (given.bytes != 0 && given.bytes != b.bytes)
       refuse("the buffer ", b.name, " has ", b.bytes, " bytes elsewhere, and ", given.bytes, " here");
     if (b.bytes > most_buffer_bytes) refuse("bytes: must be under 2^48");
-    if (offset < 0 || offset > b.bytes) refuse("offset: must lie within the buffer's ", b.bytes, " bytes");
+    if (offset < -most_before_buffer || offset > b.bytes)
+      refuse("offset: must lie within the buffer's ", b.bytes, " bytes, or at most 64 MiB before them");
     if (given.data.size() > static_cast<std::size_t>(b.bytes))
       refuse("data: has ", given.data.size(), " bytes, and the buffer only ", b.bytes,
              "; is its type as narrow as the kernel's?");

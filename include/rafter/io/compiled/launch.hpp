@@ -176,6 +176,8 @@ class compiled_launch {
     argument_reader values(launch_.memory, folder_);
     pass_arguments(values, k.unit->ptx, binary.triton ? binary.triton->hidden_arguments : 0);
     within("symbols", [&] { set_symbols(values); });
+    for (std::size_t i = 0; i < buffers_.size(); ++i)
+      within(fmt::format("buffers[{}]", i), [&] { values.set_contents(buffers_[i]); });
   }
 
   void read_keys(object_reader& in) {
@@ -194,6 +196,7 @@ class compiled_launch {
     in.optional("flags", flags_, as_words);
     in.required("launch", grid_, [this](const json& j) { return read_launch(j); });
     in.each("arguments", [this](const json& argument) { arguments_.push_back(argument); });
+    in.each("buffers", [this](const json& buffer) { buffers_.push_back(buffer); });
     in.optional("symbols", symbols_, [](const json& j) { return static_cast<void>(object_reader(j)), j; });
     in.optional("cache", cache_, as_enum<cache_state>);
     in.optional("budget", budget, as_budget);
@@ -358,6 +361,7 @@ class compiled_launch {
   launch_mode mode_ = launch_mode::stream;
   cache_state cache_ = cache_state::warm;
   std::vector<json> arguments_;
+  std::vector<json> buffers_;
   json symbols_;
 
   std::optional<following::sliced_kernel> kernel_;

@@ -4,10 +4,12 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <memory>
 #include <optional>
 
 #include <fmt/format.h>
@@ -113,6 +115,24 @@ inline std::string stamp_of(const std::filesystem::path& path) {
   return fmt::format("{} {} {} {}.{}", path.string(), s.st_ino, s.st_size, s.st_ctim.tv_sec,
                      s.st_ctim.tv_nsec);
 }
+
+/// A file's bytes, which take memory only where they are read.
+struct mapped_file {
+  std::shared_ptr<char> data;
+  std::size_t size;
+
+  explicit mapped_file(const std::filesystem::path& path) {
+    open_input(path);
+    size = std::filesystem::file_size(path);
+    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    void* const first = mmap(nullptr, size + 1, PROT_READ, MAP_SHARED, file, 0);
+    close(file);
+    if (first == MAP_FAILED) refuse("cannot be read: ", std::strerror(errno));
+    data = {static_cast<char*>(first), [length = size + 1](char* start) { munmap(start, length); }};
+  }
+
+  [[nodiscard]] std::string_view bytes() const { return {data.get(), size}; }
+};
 
 /// Runs it in `folder`, and returns what it printed. If it fails, its own message is the error.
 inline std::string run_tool(const std::filesystem::path& program, std::vector<std::string> arguments,

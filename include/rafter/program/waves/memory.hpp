@@ -6,6 +6,7 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <cstring>
+#include <memory>
 
 #include <rafter/program/waves/code.hpp>
 
@@ -50,20 +51,48 @@ constexpr word stand_in(word seed) {
   return 1 + ((seed ^ seed >> 29) * 0xbf58476d1ce4e5b9 >> 32) % (stand_in_limit - 1);
 }
 
+/// Bytes that lie in a file, which is too large to be copied for each launch, or that all have one value.
+struct memory_part {
+  std::int64_t bytes = 0;
+  std::shared_ptr<const char> data{};
+  std::uint8_t fill = 0;
+  bool is_known = true;
+
+  friend bool operator==(const memory_part&, const memory_part&) = default;
+};
+
 struct memory_buffer {
   std::string_view name;
   memory_space space = memory_space::global;
   std::int64_t bytes = 0;  ///< 0 if it is not known
   std::optional<std::uint8_t> fill{};
-  std::vector<std::uint8_t> data{};  ///< its first bytes
-  std::vector<bool> gaps{};          ///< those of them that are not known after all; empty if none
+  std::vector<std::uint8_t> data{};             ///< its first bytes
+  std::vector<bool> gaps{};                     ///< those of them that are not known after all; empty if none
+  std::map<std::int64_t, memory_part> parts{};  ///< by offset; they cover `data`
+  std::map<std::int64_t, word> pointers{};      ///< and these cover them
 
-  [[nodiscard]] bool has_contents() const { return fill || !data.empty(); }
+  [[nodiscard]] bool has_contents() const { return fill || !data.empty() || !parts.empty(); }
+
+  friend bool operator==(const memory_buffer&, const memory_buffer&) = default;
 
   /// Up to 8 bytes.
   [[nodiscard]] std::optional<word> read(std::int64_t offset, std::size_t size) const {
     const auto at = static_cast<std::size_t>(offset);
     word value = 0;
+    if (const auto p = pointers.lower_bound(offset + static_cast<std::int64_t>(size) - 8);
+        p != pointers.end() && p->first <= offset) {
+      std::memcpy(&value, reinterpret_cast<const char*>(&p->second) + (offset - p->first), size);
+      return value;
+    }
+    if (const auto after = parts.upper_bound(offset); after != parts.begin()) {
+      const auto& [first, part] = *std::prev(after);
+      if (offset + static_cast<std::int64_t>(size) <= first + part.bytes) {
+        if (!part.is_known) return std::nullopt;
+        part.data ? std::memcpy(&value, part.data.get() + (offset - first), size)
+                  : std::memset(&value, part.fill, size);
+        return value;
+      }
+    }
     if (offset >= 0 && at + size <= data.size()) {
       if (!gaps.empty() && gaps[at]) return std::nullopt;
       std::memcpy(&value, &data[at], size);
@@ -71,6 +100,7 @@ struct memory_buffer {
     }
     if (!fill || offset < 0 || offset >= bytes) return std::nullopt;
     std::memset(&value, *fill, size);
+    if (at < data.size()) std::memcpy(&value, &data[at], data.size() - at);
     return value;
   }
 
