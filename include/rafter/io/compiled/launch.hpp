@@ -150,6 +150,8 @@ class compiled_launch {
   compiled_launch(const compiled_launch&) = delete;
   compiled_launch& operator=(const compiled_launch&) = delete;
 
+  [[nodiscard]] const following::address_space& memory() const { return launch_.memory; }
+
   [[nodiscard]] following::launch_profile profile(const following::effort& allowed = {}) const {
     return following::launch_profiler(*kernel_, launch_, allowed).profile();
   }

@@ -5,6 +5,7 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <bitset>
 #include <cstring>
 #include <memory>
 
@@ -126,6 +127,8 @@ struct tensor_map {
   std::vector<std::int64_t> dims{};
   std::vector<std::int64_t> box{};
   std::vector<std::int64_t> strides{};  ///< bytes; the first is an element's size
+
+  friend bool operator==(const tensor_map&, const tensor_map&) = default;
 };
 
 /// A `__constant__` or `__device__` variable.
@@ -161,6 +164,40 @@ struct address_space {
     buffers[index_at(address)].write(static_cast<std::size_t>(offset_at(address)), bytes.data(),
                                      bytes.size());
   }
+
+  /// Up to 8 bytes. It remembers having been asked.
+  [[nodiscard]] std::optional<word> read(word address, std::size_t bytes) const {
+    const std::size_t index = index_at(address);
+    const memory_buffer& b = buffers[index];
+    const auto offset = static_cast<std::size_t>(offset_at(address));
+    asked_buffers_.set(index);
+    if (index == first_bank && offset < b.data.size()) {
+      asked_parameters_.resize(b.data.size() + sizeof(word));
+      std::fill_n(&asked_parameters_[offset], bytes, 1);
+    }
+    return b.read(offset_at(address), bytes);
+  }
+
+  /// Whether `other` has the same buffers, and the same answers to all that this one has been asked.
+  [[nodiscard]] bool answers_like(const address_space& other) const {
+    if (buffers.size() != other.buffers.size() || tensor_maps != other.tensor_maps) return false;
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      const memory_buffer& own = buffers[i];
+      const memory_buffer& theirs = other.buffers[i];
+      if (own.name != theirs.name || own.bytes != theirs.bytes) return false;
+      if (i != first_bank && asked_buffers_[i] && own != theirs) return false;
+    }
+    for (std::int64_t at = 0; at < std::ssize(asked_parameters_); ++at) {
+      if (asked_parameters_[static_cast<std::size_t>(at)] != 0 &&
+          buffers[first_bank].read(at, 1) != other.buffers[first_bank].read(at, 1))
+        return false;
+    }
+    return true;
+  }
+
+ private:
+  mutable std::bitset<most_buffers> asked_buffers_;
+  mutable std::vector<std::uint8_t> asked_parameters_;  ///< 1 for each such byte of the first bank
 };
 
 }  // namespace rafter::model::following

@@ -68,6 +68,7 @@ class sliced_kernel {
   std::vector<loop_slots> of_loop;
   std::vector<std::vector<std::size_t>> busy;  ///< of each block, the instructions that cannot be skipped
   std::vector<bool> counts_lanes;              ///< of each instruction: its guard is followed for its count
+  std::vector<bool> uses_constant;             ///< of each: an address or a branch may depend on it
   enum_map<memory_space, bool> reads_back;     ///< whether values that are loaded from there matter
 
   explicit sliced_kernel(kernel_code decoded)
@@ -84,6 +85,7 @@ class sliced_kernel {
     }
     list_busy();
     list_carried();
+    list_constants();
   }
 
   [[nodiscard]] const instruction& last_of(std::size_t block) const {
@@ -215,6 +217,25 @@ class sliced_kernel {
       for (slot s = 0; s < registers; ++s) {
         if (carried[s]) of_loop[loop].carried.push_back(s);
       }
+    }
+  }
+
+  void list_constants() {
+    uses_constant.resize(code.constants.size());
+    const auto use = [this](std::initializer_list<slot> slots) {
+      for (const slot s : slots) {
+        if (s - first_constant < uses_constant.size()) uses_constant[s - first_constant] = true;
+      }
+    };
+    const auto use_all_of = [&use](const instruction& i) {
+      use({i.guard, i.condition, i.products, i.product_type});
+      for (const step& s : i.steps) use({s.a, s.b, s.c});
+    };
+    use_all_of(code.prologue);
+    for (const instruction& i : code.instructions) use_all_of(i);
+    for (const access_site& site : code.sites) {
+      use({site.address, site.enabled, site.signals});
+      for (const slot s : site.operands) use({s});
     }
   }
 

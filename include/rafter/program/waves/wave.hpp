@@ -96,9 +96,10 @@ class step_machine {
   step_machine(const sliced_kernel& kernel, const launch_setup& launch)
       : kernel_(kernel), launch_(launch), width_(kernel.code.lanes), every_lane_(first_lanes(width_)) {
     for (const constant& c : kernel.code.constants) {
+      const bool is_used = kernel.uses_constant[constants_.size()];
       lane_values& v = constants_.emplace_back();
       const std::optional<word> value =
-          c.bytes == 0 ? c.value : read(c.value, static_cast<std::size_t>(c.bytes));
+          c.bytes == 0 || !is_used ? c.value : read(c.value, static_cast<std::size_t>(c.bytes));
       v.of.fill(value.value_or(stand_in(c.value)));
       v.guessed = value ? 0 : every_lane_;
       v.origins = c.bytes == 0 ? 0 : parameter_bit(c.value);
@@ -223,7 +224,7 @@ class step_machine {
   static constexpr word most_stack_bytes = 1 << 15;  // that are remembered
 
   [[nodiscard]] std::optional<word> read(word address, std::size_t bytes) const {
-    return launch_.memory.buffers[launch_.memory.index_at(address)].read(offset_at(address), bytes);
+    return launch_.memory.read(address, bytes);
   }
 
   [[nodiscard]] word parameter_bit(word address) const {
