@@ -114,9 +114,23 @@ class gpu_binary {
     return best;
   }
 
+  /// What the source gives a variable; empty if that is nothing.
+  [[nodiscard]] std::string initial_bytes_of(std::string_view variable) const {
+    for (const code_unit& unit : units) {
+      if (unit.is_ptx || unit.file.empty()) continue;
+      const std::string bytes = read_bytes(unit.file);
+      if (const std::string_view found = contents_of_symbol(bytes, variable); !found.empty())
+        return std::string(found);
+    }
+    return {};
+  }
+
   /// Of at least these kernels. Several threads may ask at once.
   [[nodiscard]] virtual following::kernel_decoder decoder_of(const code_unit& unit,
                                                              const std::set<std::string>& entries) const = 0;
+
+  /// Only a kernel's parameters and resources, which take no disassembler.
+  [[nodiscard]] virtual following::kernel_code outline_of(const placed_kernel& k) const = 0;
 
   /// Returns whether there is more to look at.
   virtual bool fall_back_on_ptx() { return false; }

@@ -125,5 +125,44 @@ inline cubin_summary summarise_cubin(std::string_view bytes) {
   return summary;
 }
 
+/// A kernel's parameters and resources. Its `arch` is that of the PTX that it was made of, and its `shared`
+/// includes the reserved bytes.
+inline following::kernel_code outline_in(std::string_view bytes, const std::string& symbol) {
+  enum attribute : char {
+    most_threads = 0x05,
+    stack = 0x12,
+    parameter = 0x17,
+    registers = 0x2f,
+    large_parameter = 0x45
+  };
+  const cubin_summary summary = summarise_cubin(bytes);
+  const auto kernel = std::find_if(summary.kernels.begin(), summary.kernels.end(),
+                                   [&](const kernel_symbol& k) { return k.name == symbol; });
+  if (kernel == summary.kernels.end()) refuse("has no kernel ", excerpt(symbol));
+  following::kernel_code code{.entry = symbol, .arch = summary.target, .shared = 0};
+  std::map<std::size_t, following::parameter> by_ordinal;
+  const auto read_attribute = [&](std::string_view name, std::string_view value) {
+    const auto half = [value](std::size_t at) -> std::size_t { return record_at<std::uint16_t>(value, at); };
+    const auto whole = [value](std::size_t at) { return record_at<std::int32_t>(value, at); };
+    if (name[0] == parameter || name[0] == large_parameter)
+      by_ordinal[half(4)] = {half(6), name[0] == parameter ? half(10) >> 2 : half(8)};
+    if (name[0] == most_threads) code.largest_block = extents(whole(0), whole(4), whole(8));
+    if ((name[0] != registers && name[0] != stack) || static_cast<std::size_t>(whole(0)) != kernel->index)
+      return;
+    if (name[0] == registers) code.registers = whole(4);
+    if (name[0] == stack) code.stack = std::max(0, whole(4));
+  };
+  for (const elf_section& s : sections_of(bytes)) {
+    if (s.name == ".nv.info" || s.name == ".nv.info." + symbol)
+      for_each_attribute(s.contents, read_attribute);
+    if (s.name == ".nv.shared." + symbol) code.shared = static_cast<std::int64_t>(s.header.sh_size);
+    if (s.name == ".note.nv.cuinfo")
+      code.arch = "sm_" + std::to_string(record_at<std::uint16_t>(s.contents, 26));
+  }
+  code.parameters.emplace();
+  for (const auto& entry : by_ordinal) code.parameters->push_back(entry.second);
+  return code;
+}
+
 }  // namespace rafter::io::detail
 #include <rafter/base/restore_macros.inc>

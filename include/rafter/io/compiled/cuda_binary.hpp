@@ -95,14 +95,7 @@ class cuda_binary final : public gpu_binary {
                                                      const std::set<std::string>& entries) const override {
     if (unit.decoder) return unit.decoder;
     const scratch_folder own;
-    const std::filesystem::path cubin = unit.is_ptx ? own.path() / "kernels.cubin" : unit.file;
-    if (unit.is_ptx) {
-      const std::string target = sass::generation_of(unit.target) == generation_ ? unit.target : arch_name_;
-      std::vector<std::string> arguments{"-arch=" + target, "-lineinfo", "-o", cubin.string(),
-                                         unit.file.string()};
-      if (entries.size() == 1) arguments.push_back("--entry=" + *entries.begin());
-      run_cuda_tool("ptxas", arguments);
-    }
+    const std::filesystem::path cubin = cubin_of(unit, entries, own);
     std::vector<std::string> arguments{"-gi", "-hex", "-ndf", cubin.string()};
     const cubin_summary summary = summarise_cubin(read_bytes(cubin));
     std::vector<std::size_t> indices;
@@ -115,7 +108,30 @@ class cuda_binary final : public gpu_binary {
     return decoder_in({held, held->all.data()});
   }
 
+  [[nodiscard]] following::kernel_code outline_of(const placed_kernel& k) const override {
+    const scratch_folder own;
+    following::kernel_code code =
+        outline_in(read_bytes(cubin_of(*k.unit, {k.symbol->name}, own)), k.symbol->name);
+    if (k.unit->is_ptx) code.arch = k.unit->target;
+    code.shared =
+        std::max<std::int64_t>(0, *code.shared - sass::driver_constants_of(arch_name_).reserved_shared);
+    return code;
+  }
+
  private:
+  /// PTX is compiled into `folder`.
+  [[nodiscard]] std::filesystem::path cubin_of(const code_unit& unit, const std::set<std::string>& entries,
+                                               const scratch_folder& folder) const {
+    if (!unit.is_ptx) return unit.file;
+    std::filesystem::path cubin = folder.path() / "kernels.cubin";
+    const std::string target = sass::generation_of(unit.target) == generation_ ? unit.target : arch_name_;
+    std::vector<std::string> arguments{"-arch=" + target, "-lineinfo", "-o", cubin.string(),
+                                       unit.file.string()};
+    if (entries.size() == 1) arguments.push_back("--entry=" + *entries.begin());
+    run_cuda_tool("ptxas", arguments);
+    return cubin;
+  }
+
   void read(const std::string& start) override {
     if (machine_of(start) == EM_CUDA) return add_cubin(path_);
     if (machine_of(start) == EM_AMDGPU || start.starts_with(bundle_magic) ||

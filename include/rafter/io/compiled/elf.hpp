@@ -81,6 +81,18 @@ inline std::string_view contents_of(const Elf64_Sym& s, const std::vector<elf_se
                               s.st_size);
 }
 
+/// Empty if the file has no such symbol, or stores nothing for it.
+inline std::string_view contents_of_symbol(std::string_view bytes, std::string_view name) {
+  const std::vector<elf_section> sections = sections_of(bytes);
+  for (const elf_section& table : sections) {
+    if (table.header.sh_type != SHT_SYMTAB) continue;
+    for (const auto& [entry, own_name] : symbols_in(table, sections)) {
+      if (own_name == name && entry.st_shndx < sections.size()) return contents_of(entry, sections);
+    }
+  }
+  return {};
+}
+
 /// The name and the bytes of each file in an archive. Long names stand in a member of their own.
 inline std::vector<std::pair<std::string_view, std::string_view>> members_of(std::string_view archive) {
   constexpr std::size_t header = 60;

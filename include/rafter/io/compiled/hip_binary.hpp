@@ -35,6 +35,12 @@ class hip_binary final : public gpu_binary {
     };
   }
 
+  [[nodiscard]] following::kernel_code outline_of(const placed_kernel& k) const override {
+    following::kernel_code code{k.symbol->name, k.unit->target};
+    amdgpu::read_resources(objects_.at(k.unit->file)->kernels.at(k.symbol->name), family_, code);
+    return code;
+  }
+
   [[nodiscard]] std::vector<std::string> objects_without_code() const override { return unlinked_; }
 
  private:

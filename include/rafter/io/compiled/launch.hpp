@@ -92,11 +92,34 @@ class binary_cache {
     return known;
   }
 
+  /// Disassembles those of one unit together, since starting the tool costs more than most kernels do.
+  void prepare(const gpu_binary& binary, const std::set<std::string>& wanted) {
+    std::map<const code_unit*, std::set<std::string>> by_unit;
+    std::set<std::string_view> taken;
+    for (const placed_kernel& k : binary.best_kernels()) {
+      if (wanted.contains(k.symbol->name) && taken.insert(k.symbol->name).second)
+        by_unit[k.unit].insert(k.symbol->name);
+    }
+    for (const auto& [unit, symbols] : by_unit) {
+      const following::kernel_decoder decoder = binary.decoder_of(*unit, symbols);
+      for (const std::string& symbol : symbols) decoders_[{&binary, symbol}] = decoder;
+    }
+  }
+
+  const following::kernel_code& outline_of(const std::filesystem::path& path, const std::string& entry,
+                                           const gpu_architecture& arch) {
+    gpu_binary& binary = open(path, arch, {}, ".");
+    std::optional<following::kernel_code>& known = outlines_[{&binary, entry}];
+    if (!known) known = binary.outline_of(find_entry(binary, entry));
+    return *known;
+  }
+
  private:
   std::map<std::tuple<std::filesystem::path, std::string_view, std::vector<std::string>>,
            std::unique_ptr<gpu_binary>>
       open_;
   std::map<std::pair<const gpu_binary*, std::string>, following::kernel_decoder> decoders_;
+  std::map<std::pair<const gpu_binary*, std::string>, std::optional<following::kernel_code>> outlines_;
 };
 
 inline std::string parameter_list(const std::vector<parameter_type>& types) {
