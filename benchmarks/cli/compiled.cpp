@@ -56,11 +56,7 @@ std::vector<describing::surveyed_kernel> survey(const kernels_options& o, const 
   all.function = o.function;
   all.flags = o.compiler_flags;
   for (const std::string& path : o.files) all.add(path);
-  const auto start = std::chrono::steady_clock::now();
-  return all.survey([start](double done) {
-    if (std::chrono::steady_clock::now() - start > std::chrono::seconds(2))
-      show_activity("reading kernels", done);
-  });
+  return all.survey(slow_progress("reading kernels"));
 }
 
 }  // namespace rafter::cli

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <chrono>
+
 #include <fmt/format.h>
 
 namespace rafter::cli {
@@ -20,6 +22,12 @@ void show_activity(std::string_view activity, double done) {
   const double step = terminal ? 1 : 25;  // a log gets a few lines, a terminal one that changes
   const std::string line = fmt::format("{}: {:.0f}%", activity, std::floor(100 * done / step) * step);
   if (line != std::exchange(last, line)) fmt::print(stderr, "{}{}", line, terminal && done < 1 ? '\r' : '\n');
+}
+
+std::function<void(double)> slow_progress(std::string_view activity) {
+  return [activity, start = std::chrono::steady_clock::now()](double done) {
+    if (std::chrono::steady_clock::now() - start > std::chrono::seconds(2)) show_activity(activity, done);
+  };
 }
 
 void require_writable(const std::string& path) {
