@@ -6,6 +6,7 @@
 #include <rafter/analysis/explanation.hpp>
 #include <rafter/analysis/surveyed.hpp>
 #include <rafter/io/checks/readings.hpp>
+#include <rafter/io/description_json.hpp>
 #include <rafter/io/point_json.hpp>
 
 #include "cli/commands.hpp"
@@ -23,12 +24,18 @@ class compiled_kernels {
   /// Of each kernel that has been read, in order, if `explains`.
   std::vector<explanation> explanations;
 
+  bool is_quiet = false;  ///< it neither warns nor shows its progress
+
   explicit compiled_kernels(bool explains);
   ~compiled_kernels();
 
   /// `j` stands in `file`. `budget` receives its limits, unless it is null.
   dynamic_kernel read(const io::json& j, const std::filesystem::path& file, const any_device* d,
                       std::vector<limit>* budget = nullptr);
+
+  /// A kernel or a sequence, of which any step may be compiled.
+  io::stored_description read_description(const io::json& j, const std::filesystem::path& file,
+                                          const any_device& d);
 
   /// Reads each point's kernel for its own device, or else for `fallback`.
   io::compiled_point_reader for_points(const std::optional<any_device>& fallback) {

@@ -2,6 +2,9 @@
 
 #include <rafter/io/architecture_names.hpp>
 #include <rafter/io/launch_flags.hpp>
+#include <rafter/report/format.hpp>
+
+#include "cli/outputs.hpp"
 
 namespace rafter::cli {
 
@@ -12,6 +15,11 @@ any_device load_device(const std::string& given) {
     refuse("unknown device '", given,
            "', which is an architecture; `rafter devices` lists the cards of each");
   return io::load_device(given);
+}
+
+std::string recorded_device(const std::string& path) {
+  if (!io::lower(path).ends_with(".json")) return "";
+  return io::within(path, [&] { return io::detail::notes_of(io::read_json(path)).device; });
 }
 
 std::optional<any_device> optional_device(const std::string& given) {
@@ -26,6 +34,8 @@ std::optional<extents> optional_block(const std::string& given) {
   if (block.total() > 1024) refuse("--block must have at most 1024 threads, not ", block.total());
   return block;
 }
+
+bool has_json_lines(const std::string& path) { return path.ends_with(".jsonl") || path.ends_with(".ndjson"); }
 
 bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_device& d) {
   const auto is_one_of = [&path](std::string_view extensions) {
@@ -72,10 +82,17 @@ loaded_description load_description(const std::string& path, const any_device& d
   if (is_gpu_code(path, flags, d)) {
     what.work = reader.read(launch_in(path, flags), "", &d);
   } else {
-    what = {io::read_description(path, [&](const io::json& j, std::vector<limit>* budget) {
-      return reader.read(j, path, &d, budget);
-    })};
+    io::within(path, [&] {
+      const io::json j = io::detail::description_in(path);
+      what = {reader.read_description(j, path, d), {}, io::detail::notes_of(j)};
+    });
   }
+  const auto warn_of_file = [&path](const std::string& text) { warn(report::printable(path + ": " + text)); };
+  for (const std::string& caution : what.notes.cautions) warn_of_file(caution);
+  if (!what.notes.incomplete.empty()) warn_of_file("the recording is incomplete: " + what.notes.incomplete);
+  if (!what.notes.device.empty() && what.notes.device != id_of(d))
+    warn_of_file(fmt::format("it was recorded for {}, and the program might launch otherwise on {}",
+                             what.notes.device, id_of(d)));
   what.compiled = std::move(reader.explanations);
   return what;
 }
@@ -90,6 +107,9 @@ explanation explain_file(const std::string& path, const loaded_description& what
   if (std::holds_alternative<dynamic_kernel>(what.work) && !what.compiled.empty()) return what.compiled[0];
   explanation e = io::within(path, [&] { return explain(what.work, d); });
   detail::explain_compiled_steps(e, what.compiled);
+  e.guesses.insert(e.guesses.end(), what.notes.guesses.begin(), what.notes.guesses.end());
+  if (std::holds_alternative<dynamic_sequence>(what.work) && std::holds_alternative<gpu>(d))
+    e.program = cli::summary_of(std::get<dynamic_sequence>(what.work), e, std::get<gpu>(d));
   return e;
 }
 

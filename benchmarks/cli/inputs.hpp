@@ -3,6 +3,7 @@
 
 #include <rafter/io/description_json.hpp>
 #include <rafter/io/device_json.hpp>
+#include <rafter/io/recording_json.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/compiled.hpp"
@@ -12,13 +13,19 @@ namespace rafter::cli {
 
 any_device load_device(const std::string& given);
 
+/// The id of the device that a recording was made for; empty for any other file.
+std::string recorded_device(const std::string& path);
+
 /// Nothing where none is given.
 std::optional<any_device> optional_device(const std::string& given);
 std::optional<extents> optional_block(const std::string& given);
 
 struct loaded_description : io::stored_description {
   std::vector<explanation> compiled{};  ///< of its compiled kernels, in order
+  io::detail::recording_notes notes{};
 };
+
+bool has_json_lines(const std::string& path);
 
 /// Whether `path` is GPU code, to be launched as the flags say.
 bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_device& d);

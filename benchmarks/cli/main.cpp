@@ -85,7 +85,7 @@ void refuse_empty(CLI::App& c, std::initializer_list<const char*> options) {
 }
 
 void add_flags(CLI::App& c, cli::predict_options& o) {
-  add_files(c, o.files, "KERNEL.json, POINTS.jsonl, GPU code or a CPU's assembly", 1, 1);
+  add_files(c, o.files, "KERNEL.json, a recording, POINTS.jsonl, GPU code or a CPU's assembly", 1, 1);
   add_device(c, o.device);
   add_flags(c, o.charts);
   add_flags(c, o.code);

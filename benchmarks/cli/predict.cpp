@@ -47,9 +47,8 @@ void emit(const std::string& path, const dynamic_kernel& k) {
 
 int run(const predict_options& o) {
   const std::string& path = o.files[0];
-  if (o.code.function.empty() && (path.ends_with(".jsonl") || path.ends_with(".ndjson")))
-    return predict_points(o);
-  const any_device d = load_device(o.device);
+  if (o.code.function.empty() && has_json_lines(path)) return predict_points(o);
+  const any_device d = load_device(o.device.empty() ? recorded_device(path) : o.device);
   const auto loop = load_loop(o.code, o.assembly, false, path, d);
   const loaded_description what =
       loop ? loaded_description{{loop->kernel}} : load_description(path, d, o.code);

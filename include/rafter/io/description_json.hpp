@@ -13,29 +13,39 @@ struct stored_description {
   std::vector<limit> budget{};
 };
 
-inline stored_description read_description(const std::string& path,
-                                           const compiled_kernel_reader& read_compiled = {}) {
+namespace detail {
+
+/// The JSON of one kernel or one sequence.
+inline json description_in(const std::string& path) {
   for (const char* code : {".ptx", ".cubin", ".cu", ".hip", ".c", ".cc", ".cpp", ".hpp", ".o"}) {
     if (path.ends_with(code))
-      refuse(path,
-             ": this takes a kernel's description in JSON, GPU code with a launch and a GPU, or CPU assembly "
-             "with --function");
+      refuse(
+          "this takes a kernel's description in JSON, GPU code with a launch and a GPU, or CPU assembly "
+          "with --function");
   }
-  return within(path, [&] {
-    json j = read_json(path);
-    if (j.is_array() && !j.empty() &&
-        detail::is_compiled(j[0])) {  // as `rafter kernels --template` prints them
-      if (j.size() > 1) refuse("lists ", j.size(), R"( launches: keep one, or write {"sequence": [...]})");
-      j = json(j[0]);
-    }
-    stored_description d;
-    if (is_sequence(j)) {
-      d.work = sequence_from_json(j, &d.budget, read_compiled);
-    } else {
-      d.work = kernel_from_json(j, &d.budget, read_compiled);
-    }
-    return d;
-  });
+  json j = read_json(path);
+  if (!j.is_array() || j.empty() || !is_compiled(j[0])) return j;
+  // As `rafter kernels --template` prints them.
+  if (j.size() > 1) refuse("lists ", j.size(), R"( launches: keep one, or write {"sequence": [...]})");
+  return j[0];
+}
+
+inline stored_description description_from_json(const json& j, const compiled_kernel_reader& read_compiled) {
+  stored_description d;
+  if (is_sequence(j)) {
+    d.work = sequence_from_json(j, &d.budget, read_compiled);
+  } else {
+    d.work = kernel_from_json(j, &d.budget, read_compiled);
+  }
+  return d;
+}
+
+}  // namespace detail
+
+inline stored_description read_description(const std::string& path,
+                                           const compiled_kernel_reader& read_compiled = {}) {
+  return within(path,
+                [&] { return detail::description_from_json(detail::description_in(path), read_compiled); });
 }
 
 }  // namespace rafter::io
