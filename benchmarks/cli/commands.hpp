@@ -70,6 +70,7 @@ struct predict_options {
   launch_flags code;
   loop_flags assembly;
   std::string emit;
+  std::string timeline;
   bool json = false;
 };
 int run(const predict_options& o);

@@ -92,6 +92,7 @@ void add_flags(CLI::App& c, cli::predict_options& o) {
   add_flags(c, o.assembly);
   c.add_option("--emit", o.emit,
                "Also write the description that was read from code: JSON to a .json file, else C++");
+  c.add_option("--timeline", o.timeline, "Also write a sequence's timeline to this file, for Perfetto");
 }
 
 void add_flags(CLI::App& c, cli::check_options& o) {

@@ -3,6 +3,7 @@
 #include <rafter/io/loop_json.hpp>
 #include <rafter/io/point_sets.hpp>
 #include <rafter/io/prediction_json.hpp>
+#include <rafter/io/timeline.hpp>
 #include <rafter/report/loop_text.hpp>
 #include <rafter/report/text.hpp>
 
@@ -15,6 +16,7 @@ namespace {
 
 /// One line of output for each line of input, refused or not.
 int predict_points(const predict_options& o) {
+  if (!o.timeline.empty()) refuse("--timeline takes a sequence or a recording, not points");
   if (!o.charts.html.empty() || !o.charts.svg.empty())
     refuse("--html and --svg take one kernel; `rafter validate` plots points");
   const std::optional<any_device> fallback = optional_device(o.device);
@@ -43,6 +45,14 @@ void emit(const std::string& path, const dynamic_kernel& k) {
                                                     : io::kernel_header(view(k))}});
 }
 
+void write_timeline(const predict_options& o, const loaded_description& what, const explanation& e) {
+  const auto* const s = std::get_if<dynamic_sequence>(&what.work);
+  if (s == nullptr) refuse("--timeline takes a sequence or a recording, not one kernel");
+  if (std::error_code absent; std::filesystem::equivalent(o.timeline, o.files[0], absent))
+    refuse("--timeline would replace the input, ", o.files[0]);
+  io::replace_files({{o.timeline, io::timeline_of(*s, e)}});
+}
+
 }  // namespace
 
 int run(const predict_options& o) {
@@ -57,6 +67,7 @@ int run(const predict_options& o) {
   if (!o.emit.empty()) emit(o.emit, kernel_in(path, what));
   const explanation e = explain_file(path, what, d);
   write_charts(o.charts, e);
+  if (!o.timeline.empty()) write_timeline(o, what, e);
   if (o.json) {
     io::json j = io::to_json(e);
     if (loop) j["loop"] = io::to_json(*loop);
