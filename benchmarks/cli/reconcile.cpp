@@ -2,6 +2,7 @@
 #include <rafter/io/measurements.hpp>
 #include <rafter/io/reconcile_json.hpp>
 #include <rafter/report/reconcile_text.hpp>
+#include <rafter/report/trace_text.hpp>
 
 #include "cli/charts.hpp"
 #include "cli/exports.hpp"
@@ -9,10 +10,29 @@
 #include "cli/outputs.hpp"
 
 namespace rafter::cli {
+namespace {
+
+int reconcile_sequence(const reconcile_options& o, const loaded_description& what, const any_device& d) {
+  if (!(o.claim + o.time_from + o.after + o.exports.kernel).empty())
+    refuse("--claim, --time-from, --after and --kernel take one kernel, not a sequence");
+  const explanation e = explain_file(o.files[0], what, d);
+  const std::vector<profiled_launch> trace = io::profile::read_export(o.files[1], options_from(o.exports));
+  const io::detail::trace_comparison c = io::within(o.files[1], [&] {
+    return io::detail::compare_with_trace(std::get<dynamic_sequence>(what.work), e, trace);
+  });
+  write_charts(o.charts, e);
+  o.json ? print(io::detail::to_json(c))
+         : fmt::print("{} on {}\n{}", report::printable(e.kernel), report::printable(e.device),
+                      report::detail::text(c));
+  return success;
+}
+
+}  // namespace
 
 int run(const reconcile_options& o) {
-  const any_device d = load_device(o.device);
+  const any_device d = load_device(o.device.empty() ? recorded_device(o.files[0]) : o.device);
   const loaded_description what = load_description(o.files[0], d, o.code);
+  if (std::holds_alternative<dynamic_sequence>(what.work)) return reconcile_sequence(o, what, d);
   const dynamic_kernel& k = kernel_in(o.files[0], what);
   compiled_kernels compiled(false);
   const std::optional<any_device> fallback = d;

@@ -44,6 +44,7 @@ struct profiled_launch {
   std::optional<std::int64_t> calls{};  ///< of which `time` is the mean
   counted counters{};
   timed_as timing = timed_as::duration;
+  std::optional<time_span> start{};  ///< on a trace's own clock
 };
 
 struct point {

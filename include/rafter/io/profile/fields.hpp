@@ -79,7 +79,7 @@ inline constexpr alias aliases[] = {
     {"gridsize grd launchgridsize", field::grid},
     {"blocksize workgroupsize wgr launchblocksize", field::block},
     {"duration durationns avg averagens gputimeduration.sum", field::duration, 1e-9},
-    {"beginns starttimestamp", field::begin, 1e-9},
+    {"beginns starttimestamp start", field::begin, 1e-9},
     {"endns endtimestamp", field::end, 1e-9},
     {"instances numcalls calls invocations", field::calls},
     {"reg/trd registersperthread launchregistersperthread archvgpr vgpr vgprcount archvgprcount",

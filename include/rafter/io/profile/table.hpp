@@ -293,6 +293,8 @@ class table_reader {
     profiled_launch launch = launch_from(values, r.amd, r.grid, r.block);
     launch.kernel = r.kernel;
     launch.timing = r.timing;
+    if (begin != nullptr && begin->rounding == 0)
+      launch.start = time_span(static_cast<double>(begin->value[mark]) * begin->unit);
     return launch;
   }
 
