@@ -52,6 +52,9 @@ target_link_libraries(rafter_numerics PRIVATE rafter_own rafter::fit)
 add_library(rafter_compiled OBJECT cli/compiled.cpp)
 target_link_libraries(rafter_compiled PRIVATE rafter_own rafter::io Threads::Threads)
 add_subdirectory(record)
+add_library(rafter_recording OBJECT cli/record.cpp)
+target_link_libraries(rafter_recording PRIVATE rafter_own rafter::io)
+target_compile_definitions(rafter_recording PRIVATE RAFTER_TOOLKIT_LIBRARIES="${toolkit_libraries}")
 add_library(rafter_arguments OBJECT cli/main.cpp)
 target_link_libraries(rafter_arguments PRIVATE rafter_own CLI11::CLI11)
 set_target_properties(rafter_cpu rafter_gpu rafter_commands rafter_numerics PROPERTIES UNITY_BUILD ON)
@@ -59,9 +62,11 @@ set_target_properties(rafter_cpu rafter_gpu rafter_commands rafter_numerics PROP
 # Higher levels double the time to compile these, and gain little. Of the copies of an inline function the
 # linker keeps the first, so the most optimised unit comes first.
 target_compile_options(rafter_numerics PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(rafter_recording PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_options(rafter_commands PRIVATE $<$<CONFIG:Release>:-Og>)
 target_compile_options(rafter_arguments PRIVATE -O0)
-add_executable(rafter_cli $<TARGET_OBJECTS:rafter_compiled> $<TARGET_OBJECTS:rafter_numerics> $<TARGET_OBJECTS:rafter_commands> $<TARGET_OBJECTS:rafter_arguments>)
+add_executable(rafter_cli $<TARGET_OBJECTS:rafter_compiled> $<TARGET_OBJECTS:rafter_numerics> $<TARGET_OBJECTS:rafter_recording>
+               $<TARGET_OBJECTS:rafter_commands> $<TARGET_OBJECTS:rafter_arguments>)
 add_executable(rafter::cli ALIAS rafter_cli)
 set_target_properties(rafter_cli PROPERTIES OUTPUT_NAME rafter)
 target_link_options(rafter_cli PRIVATE LINKER:--as-needed)

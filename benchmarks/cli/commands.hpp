@@ -111,6 +111,19 @@ struct compare_options {
 };
 int run(const compare_options& o);
 
+struct record_options {
+  std::vector<std::string> command;
+  std::string device;
+  std::string out;
+  std::string keep = "1GiB";
+  std::string memory;
+  double timeout = 60;                ///< seconds
+  std::optional<double> host_launch;  ///< seconds
+  bool nan = false;
+  bool json = false;
+};
+int run(const record_options& o);
+
 struct kernels_options {
   std::vector<std::string> files;
   std::string device;

@@ -64,6 +64,36 @@ io::stored_description compiled_kernels::read_description(const io::json& j,
                                            });
 }
 
+record::kernel_answer compiled_kernels::answer(const record::kernel_question& q, const gpu& d) try {
+  constexpr int largest_block = 1024;
+  if (q.is_variable)
+    return {.initial = binaries_->open(q.module, d.arch, {}, ".")
+                           .initial_bytes_of(q.symbol)
+                           .substr(0, record::largest_message / 2)};
+  const model::following::kernel_code& code = binaries_->outline_of(q.module, q.symbol, d.arch);
+  const auto resident = [&](std::int64_t threads, std::int64_t dynamic_shared) {
+    const std::int64_t shared = code.shared.value_or(0) + dynamic_shared;
+    if (threads < 1 || threads > largest_block || shared < 0 || shared > d.arch.shared_per_block) return 0;
+    return static_cast<int>(occupancy(model::following::launch_of(code, threads, shared), d.arch).resident *
+                            d.arch.units_per_group);
+  };
+  record::kernel_answer a{
+      .registers = code.registers,
+      .shared = static_cast<int>(code.shared.value_or(0)),
+      .stack = static_cast<int>(code.stack),
+      .most_threads = static_cast<int>(code.largest_block.value_or(largest_block).total()),
+      .source_generation = model::following::sass::generation_of(code.arch)};
+  while (a.most_threads > d.arch.wave && resident(a.most_threads, 0) == 0) a.most_threads -= d.arch.wave;
+  if (q.threads <= a.most_threads) a.resident_blocks = resident(q.threads, q.dynamic_shared);
+  for (const model::following::parameter& p :
+       code.parameters.value_or(std::vector<model::following::parameter>()))
+    a.parameter_bytes.push_back(static_cast<std::uint32_t>(p.bytes));
+  return a;
+} catch (const error& e) {
+  return {fmt::format("{} cannot be launched: the program {}", io::excerpt(io::detail::source_name(q.symbol)),
+                      io::excerpt(e.what(), 2000))};
+}
+
 compiled_target::compiled_target(const io::detail::check_inputs& in)
     : reader_(std::make_unique<io::detail::target_reader>(in)) {}
 

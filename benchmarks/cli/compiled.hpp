@@ -10,6 +10,7 @@
 #include <rafter/io/point_json.hpp>
 
 #include "cli/commands.hpp"
+#include "record/journal.hpp"
 
 namespace rafter::io::detail {
 class binary_cache;
@@ -36,6 +37,9 @@ class compiled_kernels {
   /// A kernel or a sequence, of which any step may be compiled.
   io::stored_description read_description(const io::json& j, const std::filesystem::path& file,
                                           const any_device& d);
+
+  /// What a recorded program needs to know of one of its kernels.
+  record::kernel_answer answer(const record::kernel_question& q, const gpu& d);
 
   /// Reads each point's kernel for its own device, or else for `fallback`.
   io::compiled_point_reader for_points(const std::optional<any_device>& fallback) {

@@ -147,6 +147,28 @@ void add_flags(CLI::App& c, cli::compare_options& o) {
   add_flags(c, o.charts);
 }
 
+void add_flags(CLI::App& c, cli::record_options& o) {
+  c.add_option("command", o.command, "The program and its arguments, after --")->required();
+  c.positionals_at_end();
+  add_device(c, o.device).required();
+  c.add_option("-o,--out", o.out, "Writes NAME.json, and its code and uploads to the folder NAME.data")
+      ->required();
+  c.add_option("--keep", o.keep, "The room for what the program uploads; half of it is only for indices")
+      ->capture_default_str();
+  c.add_option("--memory", o.memory,
+               "The memory that the program is told of, as 80GiB; by default the card's");
+  c.add_option("--timeout", o.timeout,
+               "Stop a program that makes no progress on the device for so many seconds; 0 for never")
+      ->check(CLI::Range(0.0, 1e6))
+      ->capture_default_str();
+  c.add_option("--host-launch", o.host_launch,
+               "The seconds that the host spends on each launch, as 26e-6; by default the least that it can")
+      ->check(CLI::Range(0.0, 1e3));
+  c.add_flag("--nan", o.nan,
+             "Arrays that the program reads back hold NaN, which gets past most checks of a tolerance");
+  refuse_empty(c, {"--out", "--keep", "--memory"});
+}
+
 void add_flags(CLI::App& c, cli::kernels_options& o) {
   add_files(
       c, o.files,
@@ -245,6 +267,8 @@ class command_line {
                               "Explain a kernel, a sequence, a file of points, or a loop in assembly");
     add<cli::check_options>("check", "Hold each kernel to its budget, or a binary's kernels to a baseline");
     add<cli::compare_options>("compare", "Say what changes between two kernels, or between two devices");
+    add<cli::record_options>("record",
+                             "Run a CUDA or HIP program with no GPU, and write down what it launches");
     add<cli::kernels_options>("kernels",
                               "List every kernel of compiled GPU code, worst first, with no launch");
     add<cli::sweep_options>("sweep", "Vary one parameter; with two kernels, find their crossover");

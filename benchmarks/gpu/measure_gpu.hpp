@@ -16,7 +16,7 @@ namespace rafter::bench {
 /// The backend that runs on a vendor's cards.
 constexpr const char* backend_for(vendor maker) { return maker == vendor::nvidia ? "cuda" : "hip"; }
 
-/// Where the backend `name`, "cuda" or "hip", lies beside this program.
+/// Where the module `name`, such as the backend "cuda", lies beside this program.
 std::filesystem::path backend_module(const std::string& name);
 
 /// Refuses if that backend was not built, or finds no GPU.

@@ -134,6 +134,15 @@ struct mapped_file {
   [[nodiscard]] std::string_view bytes() const { return {data.get(), size}; }
 };
 
+/// As a program takes its arguments.
+inline std::vector<char*> null_ended(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 /// Runs it in `folder`, and returns what it printed. If it fails, its own message is the error.
 inline std::string run_tool(const std::filesystem::path& program, std::vector<std::string> arguments,
                             const std::filesystem::path& folder = ".") {
@@ -141,10 +150,7 @@ inline std::string run_tool(const std::filesystem::path& program, std::vector<st
   const std::filesystem::path output = printed.path() / "output";
   const std::filesystem::path errors = printed.path() / "errors";
   arguments.insert(arguments.begin(), program.string());
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
+  const std::vector<char*> pointers = null_ended(arguments);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);

@@ -1,0 +1,86 @@
+// A loop that passes its counter to a kernel makes every launch different. Of very many launches that are
+// alike, a sample stands for all.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <unordered_map>
+
+#include "record/host/journals.hpp"
+
+namespace rafter::record {
+
+struct sampling {
+  std::size_t most_alike = 0;  ///< that are all kept
+  bool in_detail = true;       ///< steps with other buffers, ranges or sizes of arguments are not alike
+};
+
+/// The bytes that each word of four needs. They tell a count of millions from one of hundreds.
+inline std::string lengths_of_words(std::string_view bytes) {
+  std::string lengths;
+  for (std::size_t at = 0; at < bytes.size(); at += 4)
+    lengths += static_cast<char>(bytes.substr(at, 4).find_last_not_of('\0') + 1);
+  return lengths;
+}
+
+/// Steps that are alike have the same.
+inline std::string likeness_of(const recorded_step& recorded, bool in_detail) {
+  step s = recorded.get();
+  if (s.kind == step_kind::wait) return packed(s);
+  const auto blur = [in_detail](place& at) {
+    at = {in_detail ? at.buffer : std::min<std::int64_t>(at.buffer, 1)};
+  };
+  const auto magnitude = [](std::int64_t size) {
+    return static_cast<std::uint32_t>(std::ilogb(static_cast<double>(size)));
+  };
+  std::string range(in_detail ? recorded.home->text(s.range) : "");
+  std::erase_if(range, io::is_digit);
+  s.range = 0;
+
+  launch& l = s.launch;
+  l.grid = {magnitude(std::int64_t{l.grid[0]} * l.grid[1] * l.grid[2])};
+  l.dynamic_shared = 0;
+  l.arguments = in_detail ? lengths_of_words(l.arguments) : "";
+  l.contents.clear();
+  for (pointer& p : l.pointers) blur(p.to), p.tensor_map = 0;
+  blur(s.transfer.from);
+  blur(s.transfer.to);
+  s.transfer.bytes = magnitude(s.transfer.bytes + 1);
+  for (place& operand : s.product.operands) blur(operand);
+  for (std::int64_t* extent : {&s.product.m, &s.product.n, &s.product.k}) *extent = magnitude(*extent);
+  return packed(s) + range + recorded.home->prefix;
+}
+
+/// The step that stands for each. Steps that are alike are cut into stretches of equal runs, in the order of
+/// their first runs. The one that is taken from each stretch moves on by the golden ratio, so that it keeps
+/// step with no inner loop.
+inline std::vector<step_number> stand_ins_for(const std::vector<recorded_step>& steps, const sampling& how) {
+  std::unordered_map<std::string, std::vector<step_number>> alike;
+  std::vector<step_number> chosen(steps.size());
+  for (step_number n = 0; n < steps.size(); ++n) {
+    chosen[n] = n;
+    if (steps[n].runs > 0) alike[likeness_of(steps[n], how.in_detail)].push_back(n);
+  }
+  for (const auto& [likeness, members] : alike) {
+    if (members.size() <= how.most_alike) continue;
+    std::size_t left = 0;
+    for (const step_number n : members) left += steps[n].runs;
+    double phase = 0.5;
+    auto first = members.begin();
+    for (std::size_t stretches = (how.most_alike + 1) / 2; first != members.end(); --stretches) {
+      const double share = static_cast<double>(left) / static_cast<double>(stretches);
+      step_number taken = *first;
+      auto end = first;
+      for (std::size_t runs = 0; end != members.end() && static_cast<double>(runs) < share;
+           runs += steps[*end++].runs) {
+        if (static_cast<double>(runs) <= phase * share) taken = *end;
+      }
+      for (; first != end; ++first) chosen[*first] = taken, left -= steps[*first].runs;
+      phase = std::fmod(phase + std::numbers::phi, 1);
+    }
+  }
+  return chosen;
+}
+
+}  // namespace rafter::record
