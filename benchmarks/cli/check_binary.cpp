@@ -1,6 +1,7 @@
 // rafter check --binary
 #include <future>
 
+#include <rafter/io/compiled/tools.hpp>
 #include <rafter/io/kernel_cpp.hpp>
 #include <rafter/report/kernel_check.hpp>
 
@@ -11,17 +12,56 @@
 namespace rafter::cli {
 namespace {
 
+/// Finding them takes reading the whole program, so the file `cache` keeps them, unless its name is empty.
+io::json recorded_launches(const io::json& recording, const std::string& path, const gpu& d,
+                           const std::string& cache) {
+  const std::string key =
+      fmt::format("{} {} {}\n", io::detail::stamp_of("/proc/self/exe"), io::detail::stamp_of(path), d.id);
+  if (const std::string kept = std::filesystem::is_regular_file(cache) ? io::detail::read_bytes(cache) : "";
+      kept.starts_with(key))
+    return io::parse_json(std::string_view(kept).substr(key.size()));
+  io::json launches = compiled_kernels(false).launches_of(recording, path, d);
+  if (launches.empty()) refuse("the program launched no kernel of its own");
+  if (!cache.empty()) io::replace_files({{cache, key + io::dump(launches)}});
+  return launches;
+}
+
+/// One recording serves every device. Of several, each serves its own.
+void add_launches(io::detail::check_inputs& in, const check_options& o, const std::string& path) {
+  const io::json j = io::read_json(path);
+  in.is_recorded = io::is_sequence(j);
+  if (!in.is_recorded) return in.add_launches(j, path);
+  const io::detail::recording_notes notes = io::detail::notes_of(j);
+  if (!notes.incomplete.empty())
+    refuse("nothing can be checked, since the recording is incomplete: ", notes.incomplete);
+  for (const std::string& caution : notes.cautions)
+    warn(report::printable(fmt::format("{}: {}", path, caution)));
+  const auto own =
+      std::find_if(in.devices.begin(), in.devices.end(), [&](const gpu& d) { return d.id == notes.device; });
+  if (own == in.devices.end() && o.files.size() > 1)
+    refuse("was recorded for '", notes.device, "', which no --device names");
+  const gpu& d = own != in.devices.end() ? *own : in.devices[0];
+  const std::string cache =
+      o.target.cache.empty() ? "" : o.target.cache + "." + io::detail::digest().add(d.id).text();
+  if (std::any_of(in.launches.begin(), in.launches.end(),
+                  [&d](const io::detail::named_launch& l) { return l.runs_on(d); }))
+    refuse("is the second recording for ", d.id);
+  in.add_launches(recorded_launches(j, path, d, cache), path, o.files.size() > 1 ? notes.device : "");
+}
+
 io::detail::check_inputs inputs_of(const check_options& o) {
-  if (o.files.size() > 1)
+  if (o.files.size() > 1 && !std::all_of(o.files.begin(), o.files.end(), [](const std::string& path) {
+        return !recorded_device(path).empty();
+      }))
     refuse("--binary takes one file of launches, not ", o.files.size(),
            "; give each binary its own --binary");
   io::detail::check_inputs in{{o.target.binaries.begin(), o.target.binaries.end()}, o.code.compiler_flags};
   for (const std::string& device : o.devices) in.add_device(load_device(device));
   in.block = optional_block(o.code.block);
-  if (!o.files.empty()) in.read_launches(o.files[0]);
+  for (const std::string& path : o.files) io::within(path, [&] { add_launches(in, o, path); });
   if (!o.target.budgets.empty()) in.read_budgets(o.target.budgets);
   in.every_kernel = in.launches.empty() || !o.baseline.file.empty();
-  if (!in.every_kernel && in.budgets.empty() && o.target.header.empty())
+  if (!in.every_kernel && !in.is_recorded && in.budgets.empty() && o.target.header.empty())
     refuse(o.files[0], ": there is nothing to check; give --baseline, --budgets, or a launch a \"budget\"");
   if (in.launches.empty() && !o.target.header.empty()) refuse("--header needs a file of launches");
   if (std::isnan(o.target.tolerance)) refuse("--tolerance must be a number");
@@ -32,8 +72,10 @@ void require_distinct_files(const check_options& o) {
   std::set<std::filesystem::path> used;
   for (const std::string& path : o.target.binaries)
     used.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path)));
-  for (const std::string& path : {o.files.empty() ? "" : o.files[0], o.target.budgets, o.baseline.file,
-                                  o.baseline.sarif, o.target.header, o.target.cache}) {
+  std::vector<std::string> others = o.files;
+  others.insert(others.end(),
+                {o.target.budgets, o.baseline.file, o.baseline.sarif, o.target.header, o.target.cache});
+  for (const std::string& path : others) {
     if (!path.empty() &&
         !used.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second)
       refuse(path, ": is given for two purposes");
@@ -85,7 +127,7 @@ io::detail::check_report check_target(const check_options& o) {
   }
   if (before) {
     check.hold_to(std::move(*before), o.baseline.file);
-  } else if (in.launches.empty()) {
+  } else if (in.launches.empty() || (in.is_recorded && in.budgets.empty())) {
     check.require_no_faults();
   }
   check.hold_budgets();

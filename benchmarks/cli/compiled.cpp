@@ -1,6 +1,6 @@
 #include "cli/compiled.hpp"
 
-#include <rafter/io/compiled/program_reader.hpp>
+#include <rafter/io/checks/recorded_launches.hpp>
 #include <rafter/io/checks/target_reader.hpp>
 #include <rafter/io/compiled/survey.hpp>
 #include <rafter/report/table.hpp>
@@ -92,6 +92,12 @@ record::kernel_answer compiled_kernels::answer(const record::kernel_question& q,
 } catch (const error& e) {
   return {fmt::format("{} cannot be launched: the program {}", io::excerpt(io::detail::source_name(q.symbol)),
                       io::excerpt(e.what(), 2000))};
+}
+
+io::json compiled_kernels::launches_of(const io::json& recording, const std::filesystem::path& file,
+                                       const gpu& d) {
+  io::detail::program_reader reader(file.parent_path(), d, *binaries_, false);
+  return io::detail::guarded_launches(reader.read_steps(recording, slow_progress("reading the recording")));
 }
 
 compiled_target::compiled_target(const io::detail::check_inputs& in)

@@ -41,6 +41,9 @@ class compiled_kernels {
   /// What a recorded program needs to know of one of its kernels.
   record::kernel_answer answer(const record::kernel_question& q, const gpu& d);
 
+  /// Those that a check guards, as a file of launches would list them.
+  io::json launches_of(const io::json& recording, const std::filesystem::path& file, const gpu& d);
+
   /// Reads each point's kernel for its own device, or else for `fallback`.
   io::compiled_point_reader for_points(const std::optional<any_device>& fallback) {
     return [this, &fallback](const io::json& j, const std::filesystem::path& file, const any_device* own) {

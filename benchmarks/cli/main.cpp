@@ -96,8 +96,10 @@ void add_flags(CLI::App& c, cli::predict_options& o) {
 }
 
 void add_flags(CLI::App& c, cli::check_options& o) {
-  add_files(c, o.files, "KERNEL.json files, GPU code or a CPU's assembly; with --binary, a list of launches",
-            0, many);
+  add_files(
+      c, o.files,
+      "KERNEL.json files, GPU code or a CPU's assembly; with --binary, a list of launches or recordings", 0,
+      many);
   c.add_option("-d,--device", o.devices,
                "An id from `rafter devices`, a device file, or its JSON; with --binary, one for each device")
       ->required()

@@ -221,7 +221,7 @@ class kernel_check {
       say(severity::warning, "launch_changed",
           title + ": its launch now covers less data, so its counts cannot be compared; update the baseline");
     if (change.partly_held && &old != &faultless_) partly_held_.push_back(title);
-    if (r.is_launch() && !change.same_model) other_model_.push_back(title);
+    if (r.is_launch() && !change.same_model && &old != &faultless_) other_model_.push_back(title);
     if (change.fails) {
       return later(r, [this, &old, &r, title, change](const diagnosis& found) {
         for (diagnostic& d : regression_writer(title, old, r, change, found, device_of(r)).write())
@@ -243,6 +243,8 @@ class kernel_check {
   [[nodiscard]] bool names(const io::detail::named_budget& b, const kernel_reading& r) const {
     if (r.is_launch() == in_.launches.empty()) return false;
     if (b.of_launch) return b.pattern == r.entry.name;
+    if (in_.is_recorded && io::detail::closeness(b.pattern, std::string(r.entry.text("kernel"))) > 0)
+      return true;
     return (r.is_launch() && io::detail::matches_pattern(b.pattern, r.entry.name)) ||
            (!r.is_launch() && io::detail::closeness(b.pattern, r.entry.name) > 0);
   }

@@ -15,6 +15,7 @@ struct named_launch {
   std::string entry{};
   json kernel{};  ///< as a compiled kernel is written, with only the keys that bear on its counts
   std::vector<std::string> devices{};  ///< empty for all
+  std::filesystem::path file{};        ///< that it stands in
 
   [[nodiscard]] bool runs_on(const gpu& d) const {
     return devices.empty() || std::find(devices.begin(), devices.end(), d.id) != devices.end();
@@ -37,6 +38,7 @@ struct check_inputs {
   std::vector<named_launch> launches{};
   std::vector<named_budget> budgets{};
   bool every_kernel = true;  ///< also those that no launch names
+  bool is_recorded = false;  ///< so some launches may be of kernels from elsewhere
 
   void add_device(const any_device& d) {
     if (!std::holds_alternative<gpu>(d)) refuse("compiled kernels run on a GPU, and ", id_of(d), " is a CPU");
@@ -53,21 +55,21 @@ struct check_inputs {
                        [&](const gpu& d) { return d.id == id_or_arch || d.arch.name == id_or_arch; });
   }
 
-  void read_launches(const std::filesystem::path& path) {
+  /// They are for all devices, unless one is given.
+  void add_launches(json list, const std::filesystem::path& path, const std::string& device = {}) {
     launches_file = path;
-    within(path.string(), [&] {
-      json list = read_json(path);
-      if (list.is_object()) list = json::array({list});
-      if (!list.is_array() || list.empty())
-        refuse("must be a list of one or more launches; `rafter kernels --template` prints one to fill in");
-      std::set<std::string> names;
-      for (const json& j : list) {
-        within(fmt::format("launch {}", launches.size() + 1), [&] {
-          const std::string& name = launches.emplace_back(as_launch(j)).name;
-          if (!names.insert(name).second) refuse("another launch has the name '", excerpt(name), "'");
-        });
-      }
-    });
+    if (list.is_object()) list = json::array({list});
+    if (!list.is_array() || list.empty())
+      refuse("must be a list of one or more launches; `rafter kernels --template` prints one to fill in");
+    std::set<std::string> names;
+    for (const json& j : list) {
+      within(fmt::format("launch {}", names.size() + 1), [&] {
+        named_launch& l = launches.emplace_back(as_launch(j));
+        l.file = path;
+        if (!device.empty()) l.devices = {device};
+        if (!names.insert(l.name).second) refuse("another launch has the name '", excerpt(l.name), "'");
+      });
+    }
   }
 
   /// `{"gemm_*": {"bound": "matrix", "h100-sxm": {"max_time_s": 3e-4}}}`
@@ -114,7 +116,8 @@ struct check_inputs {
     in.optional("entry", l.entry, as_text);
     in.each("devices", [&](const json& id) { l.devices.push_back(known_device(as_text(id))); });
     if (j.contains("budget")) within("budget", [&] { add_budget(l.name, j["budget"], true); });
-    for (const char* key : {"format", "binary", "flags", "launch", "arguments", "symbols", "cache", "budget"})
+    for (const char* key :
+         {"format", "binary", "flags", "launch", "arguments", "buffers", "symbols", "cache", "budget"})
       in.with(key, [](const json& /*later*/) {});
     in.finish();
     l.kernel = j;

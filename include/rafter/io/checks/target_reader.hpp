@@ -96,15 +96,8 @@ class target_reader {
 
   [[nodiscard]] std::string digest_with_data(const named_launch& l) const {
     digest all = digest().add(dump(l.kernel));
-    for (std::vector<const json*> open{&l.kernel}; !open.empty();) {
-      const json& j = *open.back();
-      open.pop_back();
-      if (j.contains("data") && j["data"].is_string())
-        all.add(stamp_of(in_.launches_file.parent_path() / as_text(j["data"])));
-      for (const json& inner : j) {
-        if (inner.is_structured()) open.push_back(&inner);
-      }
-    }
+    for (const std::string& name : files_under("data", l.kernel))
+      all.add(stamp_of(l.file.parent_path() / name));
     return all.text();
   }
 
@@ -117,16 +110,18 @@ class target_reader {
     std::map<std::string_view, std::set<std::string_view>> launched;  // symbols, by architecture
     for (const gpu& d : in_.devices) {
       gpu_binary& binary = open(d);
-
+      std::set<std::string_view> own;
+      for (const placed_kernel& k : binary.best_kernels()) own.insert(k.symbol->name);
       for (const named_launch& l : in_.launches) {
-        if (!l.runs_on(d)) continue;
-        const placed_kernel k =
-            within(in_.launches_file.string() + ": " + excerpt(l.name) + ": " + binaries_name(),
-                   [&] { return find_entry(binary, l.entry); });
+        if (!l.runs_on(d) || (in_.is_recorded && !own.contains(l.entry))) continue;
+        const placed_kernel k = within(l.file.string() + ": " + excerpt(l.name) + ": " + binaries_name(),
+                                       [&] { return find_entry(binary, l.entry); });
         launched[d.arch.name].insert(k.symbol->name);
         add({&d, &binary, k, &l, l.name + models_.at(&d) + digest_with_data(l)});
       }
     }
+    if (in_.is_recorded && tasks_.empty())
+      refuse(in_.launches_file.string(), ": the program launched no kernel of ", binaries_name());
     std::set<std::string_view> planned;
     for (const gpu& d : in_.devices) {
       if (!planned.insert(d.arch.name).second) continue;
@@ -201,7 +196,7 @@ class target_reader {
           within(binaries_name(), [&] { return own[0]->binary->decoder_of(*jobs[i].first, symbols); });
       in_parallel(own.size(), [&](std::size_t j) {
         const task& t = *own[j];
-        within(t.launch != nullptr ? fmt::format("{}: {} on {}", in_.launches_file.string(),
+        within(t.launch != nullptr ? fmt::format("{}: {} on {}", t.launch->file.string(),
                                                  excerpt(t.launch->name), t.device->id)
                                    : excerpt(source_name(t.kernel.symbol->name)),
                [&] { work(t, decoder); });
@@ -212,7 +207,7 @@ class target_reader {
   [[nodiscard]] compiled_launch launch_of(const task& t, const following::kernel_decoder& decoder) const {
     json j = t.launch->kernel;
     j["name"] = t.launch->name;
-    return {j, in_.launches_file.parent_path(), *t.device, *t.binary, t.kernel, decoder};
+    return {j, t.launch->file.parent_path(), *t.device, *t.binary, t.kernel, decoder};
   }
 
   [[nodiscard]] assumed_launch assumed_of(const task& t, const following::kernel_decoder& decoder) const {

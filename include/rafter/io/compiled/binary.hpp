@@ -16,6 +16,20 @@
 
 namespace rafter::io::detail {
 
+/// The files that a launch names under `key`, at any depth.
+inline std::vector<std::string> files_under(const char* key, const json& launch) {
+  std::vector<std::string> names;
+  for (std::vector<const json*> open{&launch}; !open.empty();) {
+    const json& j = *open.back();
+    open.pop_back();
+    if (j.contains(key) && j[key].is_string()) names.push_back(j[key].get<std::string>());
+    for (const json& inner : j) {
+      if (inner.is_structured()) open.push_back(&inner);
+    }
+  }
+  return names;
+}
+
 namespace following = model::following;
 
 inline constexpr std::string_view fatbin_magic = "\x50\xed\x55\xba";
