@@ -12,6 +12,7 @@ configure_file(cmake/rafter.pc.in rafter.pc @ONLY)
 install(DIRECTORY include/rafter TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/rafter-config.cmake ${PROJECT_BINARY_DIR}/rafter-config-version.cmake
               cmake/rafter_targets.cmake cmake/rafter_checks.cmake cmake/rafter_support.cmake cmake/rafter_capture.cmake
+              cmake/rafter_record.cmake
         DESTINATION ${config_dir})
 install(FILES ${PROJECT_BINARY_DIR}/rafter.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
 install(FILES README.md LICENSE TYPE DOC)

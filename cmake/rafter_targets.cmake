@@ -5,6 +5,7 @@
 #   rafter::io      JSON, headers, assembly, compiler and profiler reports (nlohmann-json, fmt)
 #   rafter::fit     points to a device (Eigen)
 #   rafter::catch2  matchers (Catch2 v2 or v3, fmt)
+#   rafter::record  lets `rafter record` record a program (from rafter_record.cmake)
 #
 # A part exists where its libraries are found. Nothing is downloaded.
 

@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX CUDA)
+find_package(rafter REQUIRED)
+
+add_executable(solver lattice_boltzmann.cu)
+if(DEFINED STEPS)
+  set_target_properties(solver PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+  rafter_check_kernels(solver DEVICE h100-sxm gh200 BASELINE solver.json BUDGETS budgets.json RECORD solver ARGS 384 192 ${STEPS})
+else()
+  rafter_check_kernels(solver DEVICE h100-sxm BASELINE solver.json RECORD solver ARGS 384 192 10)
+endif()
+
+if(IN_LIBRARY)
+  add_library(lattice SHARED lattice_boltzmann.cu)
+  set_target_properties(lattice PROPERTIES SOVERSION 2 COMPILE_DEFINITIONS main=solve)
+  file(WRITE ${CMAKE_BINARY_DIR}/main.cpp "int solve(int, char**);\nint main(int count, char** words) { return solve(count, words); }\n")
+  add_executable(user ${CMAKE_BINARY_DIR}/main.cpp)
+  target_link_libraries(user PRIVATE lattice)
+  rafter_check_kernels(lattice DEVICE h100-sxm BASELINE lattice.json RECORD user ARGS 384 192 10)
+endif()
+
+add_executable(linked EXCLUDE_FROM_ALL lattice_boltzmann.cu)
+target_link_libraries(linked PRIVATE rafter::record)
