@@ -41,7 +41,7 @@ if(RAFTER_CUDA_OCCUPANCY)
 endif()
 
 rafter_add_suite(io io/json_test.cpp io/resources_test.cpp io/baseline_test.cpp io/assembly_test.cpp io/profile_test.cpp io/reference_test.cpp
-                 record/folding_test.cpp)
+                 record/folding_test.cpp rank/defines_test.cpp)
 target_link_libraries(rafter_io_tests PRIVATE rafter::io)
 target_compile_definitions(rafter_io_tests PRIVATE RAFTER_REFERENCE_DATA="${RAFTER_REFERENCE_DATA}")
 
