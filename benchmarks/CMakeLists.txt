@@ -42,7 +42,7 @@ add_library(rafter_gpu STATIC gpu/session.cpp gpu/calibration.cpp validation/gpu
 target_link_libraries(rafter_gpu PUBLIC rafter_own rafter::report ${CMAKE_DL_LIBS})
 target_compile_options(rafter_gpu PRIVATE -O0)  # only the backends' code is timed
 
-set(commands predict check check_binary compare kernels sweep devices calibrate fit validate resources profile reconcile
+set(commands predict check check_binary compare rank kernels sweep devices calibrate fit validate resources profile reconcile
              inputs outputs verdicts loops charts calibration gpu_validation)
 list(TRANSFORM commands REPLACE ".+" "cli/\\0.cpp")
 add_library(rafter_commands OBJECT ${commands})

@@ -124,6 +124,19 @@ struct record_options {
 };
 int run(const record_options& o);
 
+struct rank_options {
+  std::vector<std::string> files;
+  std::string device;
+  launch_flags code;
+  std::vector<std::string> defines;
+  std::vector<std::string> conditions;
+  std::string cache;
+  bool no_cache = false;
+  int jobs = 0;
+  bool json = false;
+};
+int run(const rank_options& o);
+
 struct kernels_options {
   std::vector<std::string> files;
   std::string device;

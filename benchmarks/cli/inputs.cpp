@@ -48,8 +48,6 @@ bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_d
           (!flags.function.empty() && !is_one_of(".s .S .asm ")));
 }
 
-namespace {
-
 io::json launch_in(const std::string& path, const launch_flags& flags) {
   if (flags.grid.empty() && path.ends_with(".json"))
     refuse(
@@ -73,8 +71,6 @@ io::json launch_in(const std::string& path, const launch_flags& flags) {
   j["arguments"] = io::within("--args", [&] { return io::detail::arguments_in(flags.arguments); });
   return j;
 }
-
-}  // namespace
 
 loaded_description load_description(const std::string& path, const any_device& d, const launch_flags& flags) {
   compiled_kernels reader(true);

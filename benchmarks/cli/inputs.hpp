@@ -30,6 +30,9 @@ bool has_json_lines(const std::string& path);
 /// Whether `path` is GPU code, to be launched as the flags say.
 bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_device& d);
 
+/// GPU code with a launch in flags, as a file would have it.
+io::json launch_in(const std::string& path, const launch_flags& flags);
+
 /// A kernel or a sequence in JSON, or GPU code with a launch in flags.
 loaded_description load_description(const std::string& path, const any_device& d,
                                     const launch_flags& flags = {});

@@ -171,6 +171,23 @@ void add_flags(CLI::App& c, cli::record_options& o) {
   refuse_empty(c, {"--out", "--keep", "--memory"});
 }
 
+void add_flags(CLI::App& c, cli::rank_options& o) {
+  add_files(c, o.files, "KERNEL.json files, VARIANTS.jsonl, or GPU code with a launch in flags", 1, many);
+  add_device(c, o.device).required();
+  c.add_option("-D,--define", o.defines,
+               "Compile the source with each of these values: -D TILE=16,32. The launch's flags may then "
+               "hold expressions")
+      ->allow_extra_args(false);
+  c.add_option("--where", o.conditions, "Only the combinations for which this holds: 'X * Y <= 1024'")
+      ->allow_extra_args(false);
+  add_flags(c, o.code);
+  CLI::Option* cache =
+      c.add_option("--cache", o.cache, "The folder that keeps what was read; by default ~/.cache/rafter");
+  c.add_flag("--no-cache", o.no_cache, "Neither read nor write it")->excludes(cache);
+  c.add_option("-j,--jobs", o.jobs, "Variants at a time; by default one for each core")
+      ->check(CLI::Range(1, 1024));
+}
+
 void add_flags(CLI::App& c, cli::kernels_options& o) {
   add_files(
       c, o.files,
@@ -271,6 +288,7 @@ class command_line {
     add<cli::compare_options>("compare", "Say what changes between two kernels, or between two devices");
     add<cli::record_options>("record",
                              "Run a CUDA or HIP program with no GPU, and write down what it launches");
+    add<cli::rank_options>("rank", "Order the variants of a kernel, fastest first, without running them");
     add<cli::kernels_options>("kernels",
                               "List every kernel of compiled GPU code, worst first, with no launch");
     add<cli::sweep_options>("sweep", "Vary one parameter; with two kernels, find their crossover");

@@ -11,9 +11,14 @@
 
 namespace rafter::io::detail {
 
+/// One more than the cores, so that none idles through the last job. Each may hold a listing of 200 MB.
+inline std::size_t usual_workers() {
+  return std::min<std::size_t>(std::thread::hardware_concurrency() + 1, 4);
+}
+
 /// Calls `work` with each number below `count`. The first exception stops it, and is thrown on.
-inline void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
-  constexpr std::size_t most_workers = 4;  // each may hold a listing of 200 MB
+inline void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work,
+                        std::size_t workers = usual_workers()) {
   std::atomic<std::size_t> next = 0;
   const auto take_turns = [&] {
     try {
@@ -23,9 +28,8 @@ inline void in_parallel(std::size_t count, const std::function<void(std::size_t)
       throw;
     }
   };
-  std::vector<std::future<void>> others;  // one more than the cores, so that none idles through the last job
-  while (others.size() + 1 <
-         std::min<std::size_t>({count, std::thread::hardware_concurrency() + 1, most_workers}))
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < std::min(count, workers))
     others.push_back(std::async(std::launch::async, take_turns));
   take_turns();
   for (std::future<void>& other : others) other.get();

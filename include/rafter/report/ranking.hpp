@@ -1,0 +1,105 @@
+// Variants in order: which leaders cannot be told apart, and why each of the others loses.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <rafter/io/json.hpp>
+#include <rafter/report/text.hpp>
+
+namespace rafter::report::detail {
+
+struct ranked_variant {
+  std::string name;
+  prediction predicted{};
+  std::string fault{};    ///< the finding that would save most
+  std::string refusal{};  ///< why it has no prediction
+  bool leads = false;
+  std::string why{};
+};
+
+inline ranked_variant ranked(const explanation& e) {
+  const auto fix =
+      std::find_if(e.findings.begin(), e.findings.end(), [](const finding& f) { return !f.note; });
+  return {std::string(e.kernel), e.predicted, fix != e.findings.end() ? title_of(*fix) : ""};
+}
+
+/// Of the resources that keep it busy, the one that has grown most.
+inline std::string why_it_loses(const ranked_variant& v, const prediction& best) {
+  const prediction& p = v.predicted;
+  const auto of_best = [&best](resource r) {  // a block's life goes by one of two names
+    return r == resource::latency || r == resource::chain
+               ? math::max(best.busy[resource::latency], best.busy[resource::chain])
+               : best.busy[r];
+  };
+  resource worst = p.bound;
+  for (const resource r : every<resource>()) {
+    if (p.pressure(r) >= 0.5 && p.busy[r] - of_best(r) > p.busy[worst] - of_best(worst)) worst = r;
+  }
+  std::string why =
+      p.busy[worst] - of_best(worst) < 0.25 * (p.time - best.time)
+          ? "its work and its waits overlap less"
+          : fmt::format("{} takes {}, against {}", name_of(worst), p.busy[worst], of_best(worst));
+  if (p.on_gpu && p.occupancy.share < 0.8 * best.occupancy.share)
+    why +=
+        fmt::format("; {} occupancy, against {}", percent(p.occupancy.share), percent(best.occupancy.share));
+  return v.fault.empty() ? why : why + "; " + v.fault;
+}
+
+/// Puts the fastest first, and those that were refused last.
+inline void rank(std::vector<ranked_variant>& all) {
+  std::stable_sort(all.begin(), all.end(), [](const ranked_variant& a, const ranked_variant& b) {
+    return std::pair(!a.refusal.empty(), a.predicted.time.value) <
+           std::pair(!b.refusal.empty(), b.predicted.time.value);
+  });
+  for (ranked_variant& v : all) {
+    if (!v.refusal.empty()) continue;
+    v.leads = compare(all[0].predicted, v.predicted).outcome == outcome::too_close;
+    const char* const tie = v.predicted.bound == all[0].predicted.bound
+                                ? "too close to call"
+                                : "too close to call, with another bound";
+    if (&v != all.data()) v.why = v.leads ? tie : why_it_loses(v, all[0].predicted);
+  }
+}
+
+inline std::string text(const std::vector<ranked_variant>& all) {
+  table t("llrrll");
+  t.row("", "", "time", "slower", "bound", "why");
+  std::string refused;
+  std::size_t leaders = 0;
+  for (const ranked_variant& v : all) {
+    leaders += v.leads ? 1 : 0;
+    if (!v.refusal.empty()) {
+      std::string_view reason = v.refusal;
+      refused +=
+          fmt::format("  {}: {}\n", printable(v.name), printable(io::excerpt(io::take_line(reason), 300)));
+      continue;
+    }
+    t.row(v.leads ? "*" : "", v.name, v.predicted.time,
+          &v == all.data() ? "" : percent(v.predicted.time / all[0].predicted.time - 1),
+          name_of(v.predicted.bound), v.why);
+  }
+  return fmt::format(
+      "{}{}\n{}", t.text(""), refused.empty() ? "" : "\nnot ranked\n" + refused,
+      leaders > 1
+          ? fmt::format("The model cannot tell the {} with a * apart, so measure those.\n", leaders)
+          : (all.size() > 1 && all[1].refusal.empty() ? "The first leads by more than the model's error.\n"
+                                                      : ""));
+}
+
+inline io::json to_json(const std::vector<ranked_variant>& all) {
+  io::json list = io::json::array();
+  for (const ranked_variant& v : all) {
+    const prediction& p = v.predicted;
+    list.push_back(!v.refusal.empty() ? io::json{{"name", v.name}, {"time_s", nullptr}, {"error", v.refusal}}
+                                      : io::json{{"name", v.name},
+                                                 {"time_s", p.time.value},
+                                                 {"error_range_s", {p.low().value, p.high().value}},
+                                                 {"bound", name_of(p.bound)},
+                                                 {"leader", v.leads},
+                                                 {"why", v.why},
+                                                 {"assumptions", io::assumptions_of(p)}});
+  }
+  return list;
+}
+
+}  // namespace rafter::report::detail
+#include <rafter/base/restore_macros.inc>
