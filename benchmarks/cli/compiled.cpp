@@ -20,8 +20,6 @@ const gpu& card_of(const any_device* d) {
 void warn_of_strays(const io::detail::program_reader& reader) {
   std::set<std::pair<std::string_view, std::string_view>> places;
   for (const io::detail::launch_reading& r : reader.readings) {
-    if (io::detail::is_library_kernel(r.kernel.name))
-      continue;  // whose guessed loops may run past their ends
     for (const std::string_view stray : r.strays) {
       if (places.emplace(r.kernel.name, stray.substr(0, stray.find(" ("))).second)
         warn(report::printable(fmt::format("{} reaches outside its buffer, {}", r.kernel.name, stray)));

@@ -4,6 +4,7 @@
 
 #include <rafter/analysis/counts.hpp>
 #include <rafter/model/gpu/atomics.hpp>
+#include <rafter/program/waves/strays.hpp>
 #include <rafter/program/waves/sweeps.hpp>
 #include <rafter/text/vendor_words.hpp>
 
@@ -127,6 +128,7 @@ class launch_profiler {
     attach_patterns(p, all);
     add_path(p);
     add_retries(p);
+    excuse_guessed_strays(p);
     return p;
   }
 
@@ -182,6 +184,15 @@ class launch_profiler {
         cycles += entry.second.cycles + usual_trip_cycles * entry.second.waits;
       if (cycles > longest) longest_wave_ = c;
       longest = std::max(longest, cycles);
+    }
+  }
+
+  void excuse_guessed_strays(launch_profile& p) const {
+    if (std::none_of(p.uses.begin(), p.uses.end(), [](const use_profile& u) { return u.total.outside > 0; }))
+      return;
+    const std::vector<bool> is_doubtful = reached_by_guess(kernel_, follower_.guessed);
+    for (use_profile& u : p.uses) {
+      if (is_doubtful[p.site_of(u).instruction]) u.total.outside = 0;
     }
   }
 

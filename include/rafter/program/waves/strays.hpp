@@ -1,0 +1,68 @@
+// An access outside its buffer proves nothing if a guess led to it, since real data may not lead there.
+#pragma once
+#include <rafter/base/hide_macros.inc>
+
+#include <rafter/program/waves/slice.hpp>
+
+namespace rafter::model::following {
+
+/// The blocks that follow the branch at the end of `first`, before its ways meet again.
+inline std::set<std::size_t> blocks_before_meeting(const sliced_kernel& kernel, std::size_t first) {
+  std::set<std::size_t> passed;
+  std::map<std::size_t, std::size_t, std::greater<>> ahead;  // the earliest block first
+  bool some_end = false;
+  for (std::size_t block = first;; passed.insert(block)) {
+    const control effect = kernel.last_of(block).effect;
+    some_end = some_end || effect == control::exit || effect == control::back;
+    for (const std::size_t to : kernel.flow.blocks[block].next) {
+      if (!passed.contains(to)) ahead[kernel.flow.blocks[to].done] = to;
+    }
+    if (ahead.size() <= (some_end ? 0 : 1)) return passed;
+    block = ahead.extract(ahead.begin()).mapped();
+  }
+}
+
+/// The blocks that follow the mask at the end of `first`, before its lanes are all enabled again.
+inline std::set<std::size_t> blocks_under_mask(const sliced_kernel& kernel, std::size_t first) {
+  std::set<std::size_t> passed;
+  for (std::vector<std::pair<std::size_t, int>> open{{first, 1}}; !open.empty();) {
+    const auto [block, masks] = open.back();
+    open.pop_back();
+    for (const std::size_t to : kernel.flow.blocks[block].next) {
+      const instruction& last = kernel.last_of(to);
+      const auto does = [&last](mask_change c) { return last.effect == control::mask && last.change == c; };
+      const int left = masks + (does(mask_change::opens) ? 1 : 0) - (does(mask_change::closes) ? 1 : 0);
+      if (passed.insert(to).second && left > 0) open.emplace_back(to, left);
+    }
+  }
+  return passed;
+}
+
+/// Of each instruction, whether it runs because of a guess. `guessed` has what was guessed at each.
+inline std::vector<bool> reached_by_guess(const sliced_kernel& kernel,
+                                          const std::vector<describing::assumption_set>& guessed) {
+  using enum describing::assumption;
+  const control_flow& flow = kernel.flow;
+  std::vector<bool> reached(guessed.size());
+  std::set<std::size_t> blocks;
+  for (std::size_t at = 0; at < guessed.size(); ++at) {
+    if (!guessed[at].has(unknown_branches) && !guessed[at].has(unknown_trips) && !guessed[at].has(polling))
+      continue;
+    const instruction& i = kernel.code.instructions[at];
+    reached[at] = true;
+    if (i.first_site != i.end_site) continue;  // only its own guard was guessed
+    blocks.merge(
+        (i.effect == control::mask ? blocks_under_mask : blocks_before_meeting)(kernel, flow.block_of[at]));
+  }
+  const bool calls = std::any_of(blocks.begin(), blocks.end(), [&kernel](std::size_t block) {
+    return kernel.last_of(block).effect == control::call;
+  });
+  for (std::size_t at = 0; at < reached.size(); ++at) {
+    if (blocks.contains(flow.block_of[at]) || (calls && flow.blocks[flow.block_of[at]].called))
+      reached[at] = true;
+  }
+  return reached;
+}
+
+}  // namespace rafter::model::following
+#include <rafter/base/restore_macros.inc>
