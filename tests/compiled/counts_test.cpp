@@ -89,6 +89,16 @@ TEST_CASE("a grid that is far larger than its problem is counted from the corner
   CHECK(l.counts({.on_blocks = 2e5}).global_store_sectors == near(1000 * 7 * 300 * 4));
 }
 
+TEST_CASE("idle blocks do not lengthen the few that work") {
+  const auto time = [](int blocks, int items) {
+    return test_launch("alpha", blocks, 256, {buffer_of("in"), buffer_of("out"), items})
+        .explained()
+        .predicted.time;
+  };
+  CHECK(time(65536, 256) > time(1, 256));
+  CHECK(time(65536, 256) <= time(65536, 65536 * 256));
+}
+
 TEST_CASE("unknown data takes the fast path of a sine, and the lanes of a count merge") {
   test_launch sine("sine", 64, 256, {buffer_of("x")});
   const explanation unknown = sine.explained();

@@ -187,14 +187,14 @@ class describer {
       const instruction& i = p_.kernel->code.instructions[at];
       const instruction_profile& seen = p_.instructions[at];
       k_.origin.guessed.add(seen.guessed);
-      if (i.effect == control::barrier) barriers += seen.total.times;
+      if (i.effect == control::barrier) barriers += seen.working_share * seen.total.times;
       if (seen.total.times <= 0) continue;
       if (seen.kind == op::other || seen.kind == op::branch || seen.total.lanes <= 0) {
-        kinds[{op::other, element::i32, element::f32, 1, false}].add(seen.total, 1);
+        kinds[{op::other, element::i32, element::f32, 1, false}].add(seen.total, seen.working_share);
       } else {
         tally& total = kinds[{seen.kind, seen.type, i.accumulate, i.packed, i.synchronous}];
-        total.add(seen.total, 1);
-        total.cycles += seen.total.times * i.schedule.issue - seen.total.cycles;
+        total.add(seen.total, seen.working_share);
+        total.cycles += seen.working_share * (seen.total.times * i.schedule.issue - seen.total.cycles);
       }
     }
     k_.launch.barriers = barriers / waves_.issues(term{});

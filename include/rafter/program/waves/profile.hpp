@@ -23,6 +23,7 @@ struct instruction_profile {
   op kind = op::other;
   element type = element::i32;
   describing::assumption_set guessed{};
+  double working_share = 1;  ///< of `total`; the rest is issued by blocks that touch no memory
 };
 
 struct launch_profile {
@@ -126,6 +127,7 @@ class launch_profiler {
       if (p.instructions[at].total.times > 0) p.instructions[at].guessed = follower_.guessed[at];
     }
     attach_patterns(p, all);
+    set_idle_blocks_apart(p);
     add_path(p);
     add_retries(p);
     excuse_guessed_strays(p);
@@ -212,10 +214,34 @@ class launch_profiler {
     });
   }
 
+  /// They cost the time to start them, and their guards lengthen no working block. The last block along each
+  /// axis stands for those beyond that edge.
+  void set_idle_blocks_apart(launch_profile& p) {
+    if (p.working.total() == launch_.grid.total()) return;
+    counter idle;
+    double inside = launch_.grid.total();
+    for (int axis = 0; axis < 3; ++axis) {
+      if (p.working[axis] == launch_.grid[axis]) continue;
+      const double beyond =
+          inside * (1 - static_cast<double>(p.working[axis]) / static_cast<double>(launch_.grid[axis]));
+      inside -= beyond;
+      block_place last{};
+      last[static_cast<std::size_t>(axis)] = launch_.grid[axis] - 1;
+      for (const counts& wave : follower_.follow(last)) idle.add(wave, beyond);
+    }
+    const launch_profile theirs = spread_counts(kernel_, launch_, follower_.requests, idle.take());
+    for (std::size_t at = 0; at < p.instructions.size(); ++at) {
+      instruction_profile& i = p.instructions[at];
+      if (i.total.times > 0)
+        i.working_share =
+            std::max(1 - theirs.instructions[at].total.times / i.total.times, inside / launch_.grid.total());
+    }
+  }
+
   /// The timed block's path, scaled to the work of the mean block.
   void add_path(launch_profile& p) const {
     double issued = 0;
-    for (const instruction_profile& i : p.instructions) issued += i.total.times;
+    for (const instruction_profile& i : p.instructions) issued += i.working_share * i.total.times;
     const double scale = issued / p.working.total() / timed_instructions_;
     p.longest_block = scale > 0 && scale < 0.95 ? 1 / scale : 1;
     const launch_profile wave = spread_counts(kernel_, launch_, follower_.requests, longest_wave_);
