@@ -43,6 +43,12 @@ __global__ void by_pointer(const view* v) { v->to[thread()] = v->from[thread() *
 __global__ void by_constant(float* to, const float* from) { to[thread()] = from[thread() * constant_step]; }
 __global__ void by_variable(float* to, const float* from) { to[thread()] = from[thread() * variable_step]; }
 __global__ void set_variable(const int* value) { variable_step = *value; }
+__global__ void count_marked(const int* marks, int* count) {
+  if (marks[thread()] != 0) atomicAdd(count, 1);
+}
+__global__ void scale_counted(float* x, const int* count) {
+  if (thread() < *count) x[thread()] *= 2;
+}
 __global__ void scale_from_one(float* x) { x[1 + thread()] *= 2; }
 __global__ void chain(float* x) {
   for (int i = 0; i < 20000; ++i) x[thread()] = x[thread()] * x[thread()] + 1;
@@ -210,6 +216,14 @@ void graph() {
   for (int i = 0; i < 30; ++i) CHECK(GPU(GraphLaunch)(ready, stream));
 }
 
+void rare_write() {
+  std::vector<int> marks(16 * n);
+  marks[5'000'000] = 1;
+  int* const count = uploaded<int>({0});
+  count_marked<<<n / 16, 256>>>(uploaded(marks), count);
+  scale_counted<<<1, 256>>>(allocate(), count);
+}
+
 void converge() {
   float* const x = allocate();
   for (float error = 0; error == 0; usleep(100)) {
@@ -242,6 +256,7 @@ int main(int /*count*/, char** arguments) {
       {"apart", [] { streams(false); }},
       {"joined", [] { streams(true); }},
       {"graph", graph},
+      {"rare", rare_write},
       {"converge", converge},
       {"verify", verify},
       {"crash", [] { launch(), std::abort(); }},
