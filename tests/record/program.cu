@@ -224,6 +224,30 @@ void rare_write() {
   scale_counted<<<1, 256>>>(allocate(), count);
 }
 
+void diamond() {
+  const GPU(Stream_t) main = new_stream();
+  const GPU(Stream_t) side = new_stream();
+  GPU(Event_t) event = nullptr;
+  GPU(Graph_t) captured = nullptr;
+  GPU(GraphExec_t) ready = nullptr;
+  float* const x = allocate();
+  CHECK(GPU(EventCreate)(&event));
+  const auto follow = [event](GPU(Stream_t) later, GPU(Stream_t) earlier) {
+    CHECK(GPU(EventRecord)(event, earlier));
+    CHECK(GPU(StreamWaitEvent)(later, event, 0));
+  };
+  CHECK(GPU(StreamBeginCapture)(main, GPU(StreamCaptureModeGlobal)));
+  chain<<<1, 64, 0, main>>>(x);
+  follow(side, main);
+  chain<<<1, 64, 0, main>>>(x);
+  chain<<<1, 64, 0, side>>>(x + 64);
+  follow(main, side);
+  chain<<<1, 64, 0, main>>>(x);
+  CHECK(GPU(StreamEndCapture)(main, &captured));
+  CHECK(GPU(GraphInstantiate)(&ready, captured, nullptr, nullptr, 0));
+  CHECK(GPU(GraphLaunch)(ready, main));
+}
+
 void converge() {
   float* const x = allocate();
   for (float error = 0; error == 0; usleep(100)) {
@@ -257,6 +281,7 @@ int main(int /*count*/, char** arguments) {
       {"joined", [] { streams(true); }},
       {"graph", graph},
       {"rare", rare_write},
+      {"diamond", diamond},
       {"converge", converge},
       {"verify", verify},
       {"crash", [] { launch(), std::abort(); }},

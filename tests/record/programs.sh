@@ -49,6 +49,8 @@ record 0 threads && predict threads
 gives '.time_s < 0.3 * .kernels[0].duration_s and (.assumptions | any(test("order between the host")))'
 record 0 joined && predict joined
 gives '.time_s >= .kernels[0].duration_s'
+record 0 diamond && predict diamond
+gives '.time_s / .kernels[0].duration_s - 3 / 4 | fabs < 0.02'
 record 0 graph --host-launch 1e-3 && predict graph
 gives '.kernels[0].runs == 300 and (.host_s - 30e-3 | fabs) < 1e-9 and .bound == "launch"'
 

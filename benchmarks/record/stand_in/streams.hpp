@@ -117,16 +117,17 @@ class stream_set {
     const bool is_outermost = role_ == graph_role::outside;
     if (is_outermost) role_ = graph_role::first;
     graph_run run{g, std::vector<int>(g.nodes.size(), -1), {{origin, no_node}}};
-    queue& start = create(false);
-    run.start = start.number;
-    wait(start.number, origin);
+    for (const graph::node& n : g.nodes) {
+      for (const std::size_t earlier : n.after) ++run.followers[earlier];
+    }
+    run.start = mark(run, origin);
     for (const graph::node& n : g.nodes) run_node(run, n);
     for (const auto& [stream, last] : run.last_on) {
       if (stream == origin) continue;
       wait(origin, stream);
       free_.insert(stream);
     }
-    destroy(start);
+    free_.insert(run.marks.begin(), run.marks.end());
     if (is_outermost) role_ = graph_role::outside;
   }
 
@@ -145,23 +146,32 @@ class stream_set {
 
   struct graph_run {
     const graph& g;
-    std::vector<int> stream_of;          ///< each node; -1 until it has run
-    std::map<int, std::size_t> last_on;  ///< each stream
+    std::vector<int> end_of;                 ///< each node: the stream to wait for; -1 until it has run
+    std::map<int, std::size_t> last_on;      ///< each stream
+    std::map<std::size_t, int> followers{};  ///< of each node
+    std::vector<int> marks{};
     int start = 0;
   };
 
+  /// An event, which stays where `stream` is now when that goes on.
+  int mark(graph_run& run, int stream) {
+    const int event = run.marks.emplace_back(create(false).number);
+    wait(event, stream);
+    return event;
+  }
+
   void run_node(graph_run& run, const graph::node& n) {
-    if (run.stream_of[n.index] != -1) return;
-    run.stream_of[n.index] = run.start;  // a cycle ends here
+    if (run.end_of[n.index] != -1) return;
+    run.end_of[n.index] = run.start;  // a cycle ends here
     for (const std::size_t earlier : n.after) run_node(run, run.g.nodes[earlier]);
     const auto chain = std::find_if(run.last_on.begin(), run.last_on.end(), [&n](const auto& entry) {
       return entry.second == no_node || n.after.contains(entry.second);
     });
     const int stream = chain != run.last_on.end() ? chain->first : create(false).number;
     if (chain == run.last_on.end()) wait(stream, run.start);
-    for (const std::size_t earlier : n.after) wait(stream, run.stream_of[earlier]);
+    for (const std::size_t earlier : n.after) wait(stream, run.end_of[earlier]);
     if (n.work) n.work(stream);
-    run.stream_of[n.index] = stream;
+    run.end_of[n.index] = run.followers[n.index] > 1 ? mark(run, stream) : stream;
     run.last_on[stream] = n.index;
   }
 
