@@ -248,6 +248,16 @@ void diamond() {
   CHECK(GPU(GraphLaunch)(ready, main));
 }
 
+void round_trip() {
+  std::vector<int> index(n);
+  int* const computed = allocate<int>();
+  shuffle<<<n / 256, 256>>>(computed, allocate<int>());
+  CHECK(GPU(Memcpy)(index.data(), computed, n * sizeof(int), GPU(MemcpyDeviceToHost)));
+  gather<<<n / 256, 256>>>(allocate(), allocate(), uploaded(index));
+  for (int i = 0; i < n; ++i) index[i] = i;
+  gather<<<n / 256, 256>>>(allocate(), allocate(), uploaded(index));
+}
+
 void converge() {
   float* const x = allocate();
   for (float error = 0; error == 0; usleep(100)) {
@@ -282,6 +292,7 @@ int main(int /*count*/, char** arguments) {
       {"graph", graph},
       {"rare", rare_write},
       {"diamond", diamond},
+      {"round", round_trip},
       {"converge", converge},
       {"verify", verify},
       {"crash", [] { launch(), std::abort(); }},
