@@ -216,9 +216,10 @@ enum class step_kind : std::uint8_t {
   fill,
   product,
   wait,
-  unmodelled,  ///< a call that costs nothing here
-  caution,     ///< something else that the user should know
-  failure,     ///< which makes the recording incomplete
+  unmodelled,   ///< a call that costs nothing here
+  caution,      ///< something else that the user should know
+  failure,      ///< which makes the recording incomplete
+  shared_flag,  ///< a kernel was given a few bytes that the host can read with no copy
 };
 
 enum class graph_role : std::uint8_t { outside, member, first };

@@ -258,6 +258,16 @@ void round_trip() {
   gather<<<n / 256, 256>>>(allocate(), allocate(), uploaded(index));
 }
 
+void managed_flag() {
+  int* again = nullptr;
+  CHECK(GPU(MallocManaged)(&again, sizeof *again));
+  do {
+    *again = 0;
+    count_marked<<<1, 64>>>(allocate<int>(), again);
+    CHECK(GPU(DeviceSynchronize)());
+  } while (*again != 0);
+}
+
 void converge() {
   float* const x = allocate();
   for (float error = 0; error == 0; usleep(100)) {
@@ -293,6 +303,7 @@ int main(int /*count*/, char** arguments) {
       {"rare", rare_write},
       {"diamond", diamond},
       {"round", round_trip},
+      {"flag", managed_flag},
       {"converge", converge},
       {"verify", verify},
       {"crash", [] { launch(), std::abort(); }},

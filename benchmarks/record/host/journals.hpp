@@ -103,7 +103,8 @@ struct recorded_program {
       steps[i].runs = roles[i] == role::left_out ? 0 : steps[i].runs;
     std::erase_if(order, [&roles](step_number n) { return roles[n] == role::left_out; });
     const auto has = [&roles](role r) { return [&roles, r](step_number n) { return roles[n] == r; }; };
-    may_be_steered = std::any_of(std::find_if(order.begin(), order.end(), has(role::launch)), order.end(),
+    may_be_steered = count(step_kind::shared_flag) > 0 ||
+                     std::any_of(std::find_if(order.begin(), order.end(), has(role::launch)), order.end(),
                                  has(role::reads_flag));
   }
 };

@@ -145,9 +145,10 @@ failure runtime::prepare_launch(const void* handle, launch shape, void** argumen
 void runtime::run_launch(const gpu_function& f, launch l, const std::vector<address>& targets, int stream) {
   for (const address at : targets) {
     const allocation* const a = memory.holding(at);
-    if (a != nullptr && a->is_mapped() && noted_buffers_.insert(a->number).second)
-      out.note(step_kind::unmodelled,
-               a->is_on_host() ? "access to the host's memory" : "migration of managed memory");
+    if (a == nullptr || !a->is_mapped() || !noted_buffers_.insert(a->number).second) continue;
+    out.note(step_kind::unmodelled,
+             a->is_on_host() ? "access to the host's memory" : "migration of managed memory");
+    if (a->bytes <= largest_flag) out.add({.kind = step_kind::shared_flag});
   }
   std::vector<address> roots = f.home->variables;
   roots.insert(roots.end(), targets.begin(), targets.end());
