@@ -5,6 +5,8 @@
 #include <cuda.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include <string>
+
 __global__ void load_tile(const __grid_constant__ CUtensorMap map) {
   __shared__ alignas(128) float tile[32 * 32];
   __shared__ unsigned long long barrier;
@@ -77,5 +79,10 @@ int main(int count, char** /*arguments*/) {
                  nullptr, nullptr, 0, nullptr);
   nvtxRangePop();
   clear_three_times_as_many(m[0]);
+  for (int turn = 0; turn < 1000; ++turn) {
+    nvtxRangePushA(("turn " + std::to_string(turn)).c_str());
+    cudaMemset(m[0], 0, 4);
+    nvtxRangePop();
+  }
   return cublasSaxpy(blas, side, &one, m[0], 1, m[1], 1);
 }

@@ -66,6 +66,7 @@ class recording_writer {
       folded_ = loops_.fold(order);
       const bool fits = steps() <= limits::steps;
       if (distinct < all && (fits || unfolded.empty())) guessed_.add(assumption::sampled_launches);
+      if (fits || unfolded.empty()) ranges_ = common_ranges(program_.steps, chosen);
       if (fits) return;
       if (unfolded.empty()) unfolded = std::move(order);
     }
@@ -86,9 +87,12 @@ class recording_writer {
                            list_text(loop->body, most_parts, indent + 1));
         continue;
       }
-      const recorded_step& s = program_.steps[loop != nullptr ? loop->body[0] : n];
+      const step_number own = loop != nullptr ? loop->body[0] : n;
+      const recorded_step& s = program_.steps[own];
       json j = loop != nullptr ? json{{"repeat", loop->times}} : json::object();
       j.update(step_writer(*s.home, data_, most_parts).write(s.get()));
+      if (ranges_.contains(own)) j.erase("range");
+      if (ranges_.contains(own) && !ranges_[own].empty()) j["range"] = ranges_[own];
       out += io::dump(j);
     }
     return out + "]";
@@ -98,6 +102,7 @@ class recording_writer {
   data_folder data_;
   loop_folder loops_;
   list folded_;
+  std::map<step_number, std::string> ranges_;  ///< that replace the steps' own
   describing::assumption_set guessed_;
 };
 

@@ -83,4 +83,25 @@ inline std::vector<step_number> stand_ins_for(const std::vector<recorded_step>& 
   return chosen;
 }
 
+/// A step that stands for others must not claim their runs for its own range. It gets `step #` for `step 7`
+/// and `step 8`, and no range where the names have less in common.
+inline std::map<step_number, std::string> common_ranges(const std::vector<recorded_step>& steps,
+                                                        const std::vector<step_number>& chosen) {
+  const auto range_of = [&steps](step_number n) { return steps[n].home->text(steps[n].get().range); };
+  const auto without_numbers = [](std::string_view name) {
+    std::string out;
+    for (const char c : name) {
+      if (!io::is_digit(c) || !out.ends_with('#')) out += io::is_digit(c) ? '#' : c;
+    }
+    return out;
+  };
+  std::map<step_number, std::string> names;
+  for (step_number n = 0; n < steps.size(); ++n) {
+    if (chosen[n] == n || range_of(n) == range_of(chosen[n])) continue;
+    std::string& name = names.try_emplace(chosen[n], without_numbers(range_of(chosen[n]))).first->second;
+    if (name != without_numbers(range_of(n))) name.clear();
+  }
+  return names;
+}
+
 }  // namespace rafter::record
