@@ -37,6 +37,18 @@ END
 record 0 ./loader 384 192 10
 says 'recorded 60 launches'
 
+# Two static kernels of one name.
+for step in 1 8; do
+  echo "static __global__ void k(float* x) { x[$step * threadIdx.x] = 1; } void by_$step(float* x) { k<<<1, 32>>>(x); }" >by_$step.cu
+done
+echo 'void by_1(float*); int main() { float* x; cudaMalloc(&x, 1024); by_8(x); by_1(x); }' >>by_8.cu
+nvcc -arch=sm_90 -cudart shared -o namesakes by_1.cu by_8.cu
+record 0 ./namesakes
+echo '{"k": {"max_sectors": 4}}' >budgets.json
+run 1 "$rafter" check app.json -d h100-sxm --binary namesakes --budgets budgets.json
+says 'error: k on h100-sxm'
+! grep -q 'error: k #2' output errors || fail "the dense kernel was blamed"
+
 toolkit=$(dirname "$(realpath "$(command -v nvcc)")")/..
 [[ -f $toolkit/include/cublasLt.h ]] || exit 0
 nvcc -arch=sm_90a -cudart shared -o libraries "$root/tests/record/libraries.cu" -L"$toolkit/lib64/stubs" -lcuda -lcublas -lcublasLt

@@ -16,6 +16,7 @@ struct named_launch {
   json kernel{};  ///< as a compiled kernel is written, with only the keys that bear on its counts
   std::vector<std::string> devices{};  ///< empty for all
   std::filesystem::path file{};        ///< that it stands in
+  std::string module{};                ///< in a recording, the file that has the kernel's own code
 
   [[nodiscard]] bool runs_on(const gpu& d) const {
     return devices.empty() || std::find(devices.begin(), devices.end(), d.id) != devices.end();
@@ -114,6 +115,7 @@ struct check_inputs {
     if (!in.optional("name", l.name, as_text) || l.name.empty())
       refuse(R"(needs a "name", under which the baseline keeps it)");
     in.optional("entry", l.entry, as_text);
+    if (is_recorded) in.optional("binary", l.module, as_text);
     in.each("devices", [&](const json& id) { l.devices.push_back(known_device(as_text(id))); });
     if (j.contains("budget")) within("budget", [&] { add_budget(l.name, j["budget"], true); });
     for (const char* key :

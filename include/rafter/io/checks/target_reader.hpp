@@ -107,16 +107,19 @@ class target_reader {
 
   void plan() {
     std::set<std::string> compilers;
-    std::map<std::string_view, std::set<std::string_view>> launched;  // symbols, by architecture
+    using symbol_and_body = std::pair<std::string_view, std::string_view>;
+    std::map<std::string_view, std::set<symbol_and_body>> launched;  // by architecture
     for (const gpu& d : in_.devices) {
       gpu_binary& binary = open(d);
-      std::set<std::string_view> own;
-      for (const placed_kernel& k : binary.best_kernels()) own.insert(k.symbol->name);
+      std::map<std::string_view, std::vector<placed_kernel>> own;
+      for (const placed_kernel& k : binary.best_kernels()) own[k.symbol->name].push_back(k);
       for (const named_launch& l : in_.launches) {
         if (!l.runs_on(d) || (in_.is_recorded && !own.contains(l.entry))) continue;
-        const placed_kernel k = within(l.file.string() + ": " + excerpt(l.name) + ": " + binaries_name(),
-                                       [&] { return find_entry(binary, l.entry); });
-        launched[d.arch.name].insert(k.symbol->name);
+        const placed_kernel k =
+            within(l.file.string() + ": " + excerpt(l.name) + ": " + binaries_name(), [&] {
+              return in_.is_recorded ? recorded_among(own[l.entry], l, d) : find_entry(binary, l.entry);
+            });
+        launched[d.arch.name].emplace(k.symbol->name, k.symbol->body);
         add({&d, &binary, k, &l, l.name + models_.at(&d) + digest_with_data(l)});
       }
     }
@@ -127,7 +130,8 @@ class target_reader {
       if (!planned.insert(d.arch.name).second) continue;
       const gpu_binary& binary = open(d);
       for (const placed_kernel& k : binary.best_kernels()) {
-        if (launched[d.arch.name].contains(k.symbol->name) || is_runtime_kernel(demangle(k.symbol->name)))
+        if (launched[d.arch.name].contains({k.symbol->name, k.symbol->body}) ||
+            is_runtime_kernel(demangle(k.symbol->name)))
           continue;
         if (in_.every_kernel) {
           add({&d, &binary, k, nullptr, std::string(d.arch.name)});
@@ -140,6 +144,22 @@ class target_reader {
     for (const task& t : tasks_) compilers.insert(t.kernel.unit->compiler);
     compilers.erase("");
     whole_.compiler = fmt::to_string(fmt::join(compilers, " and "));
+  }
+
+  /// Static kernels of different files may share a symbol, and then the recorded code tells which it was.
+  placed_kernel recorded_among(const std::vector<placed_kernel>& namesakes, const named_launch& l,
+                               const gpu& d) {
+    const auto has_body = [](const std::string& body) {
+      return [&body](const placed_kernel& k) { return k.symbol->body == body; };
+    };
+    if (std::all_of(namesakes.begin(), namesakes.end(), has_body(namesakes[0].symbol->body)))
+      return namesakes[0];
+    gpu_binary& module = modules_.open(l.file.parent_path() / l.module, d.arch, {}, ".");
+    const auto found =
+        std::find_if(namesakes.begin(), namesakes.end(), has_body(find_entry(module, l.entry).symbol->body));
+    if (found == namesakes.end())
+      refuse("has several kernels of this name, and none is the recorded one; record the program again");
+    return *found;
   }
 
   void add(task t) {
@@ -257,6 +277,7 @@ class target_reader {
   }
 
   const check_inputs& in_;
+  binary_cache modules_;
   const std::string settings_ =
       fmt::format("{} {}", stamp_of("/proc/self/exe"), in_.block ? dump(to_json(*in_.block)) : "");
   std::map<std::string_view, std::unique_ptr<gpu_binary>> binaries_;  ///< by architecture
