@@ -58,3 +58,6 @@ compiled 2 --where 'STEPS == 1'
 says "no -D defines 'STEPS'"
 compiled 2 --where 'STEP == 3'
 says 'no variant can be predicted'
+printf '%s\n' '#if STEP == 4' '#error not four' '#endif' 'constexpr int gap = 1;' >"my kernels/gap.cuh"
+rank 0 "my kernels/copy.cu" -D STEP=1,4 -D BLOCK=32 --grid 1 --block BLOCK --args to:1KiB,from:1KiB
+says 'STEP=4: .*not four'

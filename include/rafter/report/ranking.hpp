@@ -60,6 +60,14 @@ inline void rank(std::vector<ranked_variant>& all) {
   }
 }
 
+/// A compiler may say much before it comes to its error.
+inline std::string_view telling_line(std::string_view message) {
+  const std::vector<std::string_view> lines = io::split(message, "\n");
+  const auto error =
+      std::find_if(lines.begin(), lines.end(), [](std::string_view l) { return io::contains(l, "error:"); });
+  return error != lines.end() ? *error : io::take_line(message);
+}
+
 inline std::string text(const std::vector<ranked_variant>& all) {
   table t("llrrll");
   t.row("", "", "time", "slower", "bound", "why");
@@ -68,9 +76,8 @@ inline std::string text(const std::vector<ranked_variant>& all) {
   for (const ranked_variant& v : all) {
     leaders += v.leads ? 1 : 0;
     if (!v.refusal.empty()) {
-      std::string_view reason = v.refusal;
       refused +=
-          fmt::format("  {}: {}\n", printable(v.name), printable(io::excerpt(io::take_line(reason), 300)));
+          fmt::format("  {}: {}\n", printable(v.name), printable(io::excerpt(telling_line(v.refusal), 300)));
       continue;
     }
     t.row(v.leads ? "*" : "", v.name, v.predicted.time,
