@@ -3,7 +3,7 @@
 #include "support.hpp"
 
 TEST_CASE("an expression has the value that C gives it") {
-  const io::detail::named_values values{{"X", "48"}, {"ZERO", "0"}, {"TYPE", "float"}};
+  const io::detail::named_values values{{"X", "48"}, {"ZERO", "0"}, {"TYPE", "float"}, {"OCTAL", "0200"}};
   const auto value = [&values](std::string_view text) { return io::detail::evaluate(text, values); };
   CHECK(value("(4096 + X - 1) / X") == 86);
   CHECK(value("100 - 10 - 1 + 2 * 3 % 4") == 91);
@@ -12,6 +12,9 @@ TEST_CASE("an expression has the value that C gives it") {
   CHECK(value("X <= 48 && X >= 48 && !(X < 48) && X != 47 && X > 1 == 1") == 1);
   CHECK(value("X != 48 || X == 47 || X >= 49") == 0);
   CHECK(value("ZERO == 0 || X % ZERO == 0") == 1);
+  CHECK(value("(X & 0x10 | 1 ^ 3) + ~0 + (-7 >> 1) + 2UL") == 15);
+  CHECK(value("ZERO ? X / ZERO : X > 9 && !(X & 1) ? 5 : 6") == 5);
+  CHECK(io::detail::with_values("OCTAL,X>1?2:3,a:X?4:8", values) == "128,2,a:4");
   CHECK_THROWS_WITH(value("X / ZERO"), mentions("divides by zero"));
   CHECK_THROWS_WITH(value("TYPE * 2"), mentions("'float' is no whole number"));
   CHECK_THROWS_WITH(value("(X"), mentions("not closed"));

@@ -48,18 +48,20 @@ inline std::vector<definitions> combinations_of(const std::vector<std::string>& 
 inline std::string with_values(std::string_view text, const named_values& values) {
   std::vector<std::string> entries;
   for (std::string_view entry : split(text, ",")) {
-    const std::string_view buffer = entry.substr(0, entry.find(':') + 1);
+    const std::string_view buffer =
+        entry.substr(0, entry.find(':') < entry.find('?') ? entry.find(':') + 1 : 0);
     entry.remove_prefix(buffer.size());
     const std::string_view number = trim(buffer.empty() ? entry : entry.substr(0, entry.find('=')));
     const bool is_real =
         parse<double>(number.substr(0, number.size() - (number.ends_with('f') ? 1 : 0))).has_value();
     const bool is_plain = is_real || number == "true" || number == "false" ||
                           (!number.empty() && is_digit(number[0]) &&
-                           number.find_first_of("()+-*/%<>") == std::string_view::npos);
+                           number.find_first_of("()+-*/%<>&|^?") == std::string_view::npos);
     const auto named = values.find(number);
     const std::string value =
-        named != values.end() ? named->second
-                              : (is_plain ? std::string(number) : std::to_string(evaluate(number, values)));
+        named != values.end() && !c_integer(named->second)
+            ? named->second
+            : (is_plain ? std::string(number) : std::to_string(evaluate(number, values)));
     entries.push_back(
         fmt::format("{}{}{}", buffer, value,
                     buffer.empty() ? "" : entry.substr(std::min(entry.find('='), entry.size()))));
