@@ -29,8 +29,15 @@ std::filesystem::path path_of_program(const std::string& name) {
              : io::detail::program_in(io::detail::program_folders(""), name).value_or(name);
 }
 
+std::string unmodelled_calls(record::recorded_program& program) {
+  std::vector<std::string> calls;
+  for (const auto& [call, times] : program.notes[step_kind::unmodelled])
+    calls.push_back(fmt::format("{} (x{})", call, times));
+  return fmt::to_string(fmt::join(calls, ", "));
+}
+
 std::string likely_cause(const record_options& o, const gpu& d, const record::supervisor& run,
-                         const std::string& failure) {
+                         const std::string& failure, const std::string& unmodelled) {
   constexpr std::string_view remedy = "Link that file with `-cudart shared`, or in CMake with rafter::record";
   const bool nvidia = d.arch.vendor == vendor::nvidia;
   const io::detail::mapped_file program(path_of_program(o.command[0]));
@@ -47,6 +54,7 @@ std::string likely_cause(const record_options& o, const gpu& d, const record::su
   if (io::contains(failure, "static")) return fmt::format("{}. {}", failure, remedy);
   if (!failure.empty()) return failure;
   if (!run.early_end.empty()) return run.early_end;
+  if (!unmodelled.empty()) return "it launched nothing, and these calls are not modelled: " + unmodelled;
   if (!run.processes.empty())
     return "it called the runtime, but launched nothing; do its arguments give it any work?";
   return fmt::format("it never called {} runtime. It may have no work with these arguments, or {}",
@@ -69,12 +77,8 @@ void summarise(const record_options& o, record::recorded_program& program, const
                std::size_t steps) {
   using io::detail::counted;
   const std::size_t transfers = program.count(step_kind::copy) + program.count(step_kind::fill);
-  std::vector<std::string> calls;
-  for (const auto& [call, times] : program.notes[step_kind::unmodelled])
-    calls.push_back(fmt::format("{} (x{})", call, times));
-  if (!calls.empty())
-    warn(report::printable(
-        fmt::format("these are not modelled, and cost nothing: {}", fmt::join(calls, ", "))));
+  if (const std::string calls = unmodelled_calls(program); !calls.empty())
+    warn(report::printable("these are not modelled, and cost nothing: " + calls));
   if (program.may_be_steered && !head.contains("incomplete"))
     warn(
         "the program read back small results that no kernel computed; if they end a loop, it has not run as "
@@ -131,7 +135,7 @@ int run(const record_options& o) {
   if (computing == 0 &&
       (!failure.empty() || program.count(step_kind::copy) + program.count(step_kind::fill) == 0)) {
     fmt::print(stderr, "rafter: nothing was recorded of {}: {}\n", o.command[0],
-               report::printable(likely_cause(o, d, run, failure)));
+               report::printable(likely_cause(o, d, run, failure, unmodelled_calls(program))));
     return run.status != 0 ? run.status : bad_input;
   }
 

@@ -62,3 +62,5 @@ gives '.steps[0].counts.bulk_load_bytes == 4096 * 4096 * 4 and .steps[3].counts.
   (.assumptions | any(test("unmodelled_calls.*cublasSaxpy")))'
 record 4 ./libraries driver
 says 'calls cuModuleLoad, and rafter record does not cover the driver API'
+record 2 ./libraries nothing modelled
+says 'nothing was recorded.*not modelled: cublasSscal'

@@ -1,5 +1,5 @@
-// What only CUDA's stand-in covers: cuBLAS, tensor maps, NVTX and managed variables. With an argument, it
-// calls the driver.
+// What only CUDA's stand-in covers: cuBLAS, tensor maps, NVTX and managed variables. With one argument it
+// only calls the driver, and with two only what is not modelled.
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda.h>
@@ -48,6 +48,7 @@ void clear_three_times_as_many(float* x) {
 int main(int count, char** /*arguments*/) {
   constexpr int side = 4096;
   CUmodule module = nullptr;
+  if (count > 2) return cublasSscal(nullptr, side, nullptr, nullptr, 1);
   if (count > 1) return cuModuleLoad(&module, "kernels.cubin") == CUDA_SUCCESS ? 0 : 4;
   float* m[3] = {};
   for (float*& matrix : m) cudaMalloc(&matrix, side * side * sizeof(float));
