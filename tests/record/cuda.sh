@@ -56,7 +56,7 @@ record 0 ./libraries
 says 'not modelled.*cublasSaxpy'
 run 0 "$rafter" predict app.json --json
 gives '.steps[0].counts.bulk_load_bytes == 4096 * 4096 * 4 and .steps[3].counts.global_store_sectors == 3000 and
-  ([.ranges[] | [.name, .runs]] | sort) == [["products", 2], ["turn #", 1000]] and
+  ([.ranges[] | [.name, .runs]] | sort) == [["products", 2], ["turn #", 999], ["turn 0", 1]] and
   ([.steps[1:3][] | [.name, .bound, .flops / (2 * pow(4096; 3)), (.assumptions | any(startswith("library_estimate")))]] ==
    [["cublasSgemm", "dispatch", 1, true], ["cublasLtMatmul", "matrix", 1, true]]) and
   (.assumptions | any(test("unmodelled_calls.*cublasSaxpy")))'

@@ -187,6 +187,12 @@ void counter() {
   for (int i = 1; i <= 1024; ++i) scale_first<<<n / 4, 256>>>(x, i << 16);
 }
 
+void slide() {
+  float* const x = allocate(1000 * n);
+  for (int i = 0; i < 1000; ++i) scale<<<n / 256, 256>>>(x + i * n, 2);
+  for (int i = 0; i < 1000; ++i) scale_first<<<n / 256, 256>>>(x, n + i);
+}
+
 void disorder() {
   float* const x = allocate();
   for (int i = 0; i < 100000; ++i) scale<<<64, 32 * (1 + std::rand() % 8)>>>(x, 2);
@@ -296,6 +302,7 @@ int main(int /*count*/, char** arguments) {
       {"refused", [] { launch(), scale<<<1, 2048>>>(allocate(), 1); }},
       {"loops", loops},
       {"counter", counter},
+      {"slide", slide},
       {"disorder", disorder},
       {"apart", [] { streams(false); }},
       {"joined", [] { streams(true); }},

@@ -118,6 +118,8 @@ gives '[.steps[] | select(.counts) | .dram_read_bytes] | .[1] > 3 * .[0] and .[1
 record 0 counter
 predict counter
 gives '(.assumptions | any(startswith("sampled_launches"))) and .kernels[0].runs == 1024 and (.requested_read_bytes / (512.5 * 1024 * 65536 * 4) - 1 | fabs) < 0.02'
+record 0 slide && predict slide  # the first loop reads 1000 different arrays, and the second always the same
+gives '(.assumptions | any(startswith("sampled_launches"))) and (.dram_read_bytes / (1000 * 4 * 1048576) - 1 | fabs) < 0.02'
 record 0 heavy
 predict heavy
 gives '.requested_read_bytes > 4 * 64 * 1048576'

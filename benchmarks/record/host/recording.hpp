@@ -66,7 +66,7 @@ class recording_writer {
       folded_ = loops_.fold(order);
       const bool fits = steps() <= limits::steps;
       if (distinct < all && (fits || unfolded.empty())) guessed_.add(assumption::sampled_launches);
-      if (fits || unfolded.empty()) ranges_ = common_ranges(program_.steps, chosen);
+      if (fits || unfolded.empty()) samples_ = common_ranges(program_.steps, chosen);
       if (fits) return;
       if (unfolded.empty()) unfolded = std::move(order);
     }
@@ -91,8 +91,11 @@ class recording_writer {
       const recorded_step& s = program_.steps[own];
       json j = loop != nullptr ? json{{"repeat", loop->times}} : json::object();
       j.update(step_writer(*s.home, data_, most_parts).write(s.get()));
-      if (ranges_.contains(own)) j.erase("range");
-      if (ranges_.contains(own) && !ranges_[own].empty()) j["range"] = ranges_[own];
+      if (const auto sample = samples_.find(own); sample != samples_.end()) {
+        j.erase("range");
+        if (!sample->second.empty()) j["range"] = sample->second;
+        j["sampled"] = true;
+      }
       out += io::dump(j);
     }
     return out + "]";
@@ -102,7 +105,7 @@ class recording_writer {
   data_folder data_;
   loop_folder loops_;
   list folded_;
-  std::map<step_number, std::string> ranges_;  ///< that replace the steps' own
+  std::map<step_number, std::string> samples_;  ///< the steps that stand for others, with their ranges
   describing::assumption_set guessed_;
 };
 

@@ -54,7 +54,7 @@ inline std::string likeness_of(const recorded_step& recorded, bool in_detail) {
 
 /// The step that stands for each. Steps that are alike are cut into stretches of equal runs, in the order of
 /// their first runs. The one that is taken from each stretch moves on by the golden ratio, so that it keeps
-/// step with no inner loop.
+/// step with no inner loop. The very first stands only for itself, since it may find the caches empty.
 inline std::vector<step_number> stand_ins_for(const std::vector<recorded_step>& steps, const sampling& how) {
   std::unordered_map<std::string, std::vector<step_number>> alike;
   std::vector<step_number> chosen(steps.size());
@@ -65,9 +65,9 @@ inline std::vector<step_number> stand_ins_for(const std::vector<recorded_step>& 
   for (const auto& [likeness, members] : alike) {
     if (members.size() <= how.most_alike) continue;
     std::size_t left = 0;
-    for (const step_number n : members) left += steps[n].runs;
+    auto first = members.begin() + (how.most_alike > 1 ? 1 : 0);
+    for (auto n = first; n != members.end(); ++n) left += steps[*n].runs;
     double phase = 0.5;
-    auto first = members.begin();
     for (std::size_t stretches = (how.most_alike + 1) / 2; first != members.end(); --stretches) {
       const double share = static_cast<double>(left) / static_cast<double>(stretches);
       step_number taken = *first;
@@ -83,8 +83,8 @@ inline std::vector<step_number> stand_ins_for(const std::vector<recorded_step>& 
   return chosen;
 }
 
-/// A step that stands for others must not claim their runs for its own range. It gets `step #` for `step 7`
-/// and `step 8`, and no range where the names have less in common.
+/// Each step that stands for others, with the range that they all have: `step #` for `step 7` and `step 8`,
+/// and none where the names have less in common.
 inline std::map<step_number, std::string> common_ranges(const std::vector<recorded_step>& steps,
                                                         const std::vector<step_number>& chosen) {
   const auto range_of = [&steps](step_number n) { return steps[n].home->text(steps[n].get().range); };
@@ -97,9 +97,12 @@ inline std::map<step_number, std::string> common_ranges(const std::vector<record
   };
   std::map<step_number, std::string> names;
   for (step_number n = 0; n < steps.size(); ++n) {
-    if (chosen[n] == n || range_of(n) == range_of(chosen[n])) continue;
-    std::string& name = names.try_emplace(chosen[n], without_numbers(range_of(chosen[n]))).first->second;
-    if (name != without_numbers(range_of(n))) name.clear();
+    if (chosen[n] == n) continue;
+    const auto [entry, is_new] = names.try_emplace(chosen[n]);
+    std::string& name = entry->second;
+    if (is_new) name = range_of(chosen[n]);
+    if (const std::string_view own = range_of(n); own != name)
+      name = without_numbers(name) == without_numbers(own) ? without_numbers(own) : "";
   }
   return names;
 }

@@ -51,6 +51,7 @@ struct submission {
   describing::direction direction = describing::direction::unstated;  ///< of a copy or a fill
   bool pageable = false;     ///< the copy's host memory is not pinned
   std::string_view range{};  ///< the program's own name for this part of its work
+  bool sampled = false;  ///< its repeats stand for other launches, whose bytes it has not left in the caches
 };
 
 }  // namespace describing

@@ -160,6 +160,11 @@ class sequence_walk {
         if (runs > 0) p = placed.predicted();
       });
     }
+    if (runs > 0 && step.submitted.sampled) {
+      first_runs_.resize(s_.steps.size());
+      if (first_runs_[index].time.value == 0) first_runs_[index] = p;
+      p = first_runs_[index];
+    }
     if (runs > 0) visit_(index, p, runs);
   }
 
@@ -167,6 +172,7 @@ class sequence_walk {
   const Device& d_;
   Visit visit_;
   cache_history history_;
+  detail::growing_list<prediction> first_runs_;  ///< of the sampled steps, for which those stand for all
 };
 
 template <class Steps>
