@@ -122,3 +122,17 @@ TEST_CASE("a fix saves a program only what the device is waited for") {
   CHECK(saved_by_fix({}) > 0.8);
   CHECK(saved_by_fix(1_ms) == 0);
 }
+
+TEST_CASE("fusing saves no more reading than the first kernel has written") {
+  const auto saved_by_fusing = [](std::int64_t written) {
+    const auto first = kernel("first", items(written), writes<float>("a"));
+    const auto second = kernel("second", items(1 << 26), reads<float>("a"), writes<float>("b"));
+    const dynamic_sequence s{"s", {}, {{to_dynamic(first)}, {to_dynamic(second)}}, 1, true};
+    for (const describing::saving& one : describing::summary_of(s, explain(s, h100), h100).savings) {
+      if (one.id == "fuse") return one.saved / predict(second, h100).time;
+    }
+    return 0.0;
+  };
+  CHECK(saved_by_fusing(1 << 26) > 0.4);
+  CHECK(saved_by_fusing(1 << 10) < 0.05);
+}

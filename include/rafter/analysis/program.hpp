@@ -113,20 +113,23 @@ class program_analysis {
         .drops_launch = true;
   }
 
-  /// Of the bytes that `consumer` requests.
+  static double requested_by(const memory_access& a, const dynamic_kernel& k) {
+    return static_cast<double>(a.bytes) * a.count() * model::executions(a, model::tiling_of(k));
+  }
+
+  /// Of the bytes that `consumer` requests. No more is handed on than `producer` writes.
   static double share_read_from(const dynamic_kernel& producer, const dynamic_kernel& consumer) {
-    const model::tiling tiles = model::tiling_of(consumer);
+    std::map<std::string_view, double> written;
+    for (const memory_access& a : producer.accesses) {
+      if (a.writes()) written[a.buffer] += requested_by(a, producer);
+    }
     double all = 0;
     double handed_on = 0;
     for (const memory_access& a : consumer.accesses) {
       if (a.space != memory_space::global) continue;
-      const double bytes = static_cast<double>(a.bytes) * a.count() * model::executions(a, tiles);
-      const auto writes_it = [&a](const memory_access& other) {
-        return other.writes() && same_buffer(a, other);
-      };
-      all += bytes;
-      if (!a.writes() && std::any_of(producer.accesses.begin(), producer.accesses.end(), writes_it))
-        handed_on += bytes;
+      all += requested_by(a, consumer);
+      if (!a.writes() && !a.buffer.empty())
+        handed_on += std::min(requested_by(a, consumer), written[a.buffer]);
     }
     return all > 0 ? handed_on / all : 0;
   }
