@@ -51,7 +51,9 @@ class program_analysis {
       part.bound = one.predicted.bound;
       part.findings.clear();
       for (const finding& f : one.findings) {
-        if (!f.note && is_own_kernel(s_.steps[one.index])) part.findings.push_back(f.id);
+        if (!f.note && is_own_kernel(s_.steps[one.index]) &&
+            std::count(part.findings.begin(), part.findings.end(), f.id) == 0)
+          part.findings.push_back(f.id);
       }
     }
     std::vector<describing::program_part> all;
