@@ -99,6 +99,7 @@ inline std::string with_line(std::string_view title, const source_line& where) {
 
 inline std::vector<std::pair<std::string, std::string>> facts(const explanation& e) {
   auto rows = facts(e.predicted);
+  for (auto& [title, fact] : rows) fact += e.program.once && title == "DRAM" ? " in the largest step" : "";
   if (e.cliffs && e.predicted.on_gpu) {
     const occupancy_cliffs& c = *e.cliffs;
     std::string room = fmt::format("room for {} more registers and {:.0f} more bytes of shared memory",
