@@ -78,7 +78,7 @@ void summarise(const record_options& o, record::recorded_program& program, const
   using io::detail::counted;
   const std::size_t transfers = program.count(step_kind::copy) + program.count(step_kind::fill);
   if (const std::string calls = unmodelled_calls(program); !calls.empty())
-    warn(report::printable("these are not modelled, and cost nothing: " + calls));
+    warn(report::printable("these are not modelled, so they cost nothing and give no results: " + calls));
   if (program.may_be_steered && !head.contains("incomplete"))
     warn(
         "the program read back small results that no kernel computed; if they end a loop, it has not run as "

@@ -17,7 +17,7 @@ holds() { run 0 cat "$1.json" && gives "$2"; }
 # The device, its limits, and 80 GB of its memory.
 record 0 device
 grep -qx "$described" output && grep -qx refused output && grep -qx "the end" errors || fail "$(cat output errors)"
-says 'a launch of scale.* failed, as it would on the device'
+says 'a launch of scale.* failed, since its grid is empty'
 holds device "(has(\"incomplete\") | not) and .sequence[0].fill_bytes == 8e10 and
   (.sequence[1] | .launch.grid[0] == $grid and .arguments == [{buffer: \"buffer1\", bytes: 8e10, offset: 4e10}, 0.5])"
 
@@ -57,6 +57,7 @@ gives '.kernels[0].runs == 300 and (.host_s - 30e-3 | fabs) < 1e-9 and .bound ==
 # Early ends.
 record 134 crash
 record 0 refused
+says 'a launch of scale.* failed, as it would on the device'
 record 3 verify
 says 'try --nan'
 record 124 hang --timeout 0.5

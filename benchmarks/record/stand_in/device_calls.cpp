@@ -137,7 +137,8 @@ void describe(auto& p, const device_facts& d) {
 }
 
 const vendor_error& error_with(status code) {
-  static constexpr vendor_error other{GPU(ErrorUnknown), "unknownError", "not available while recording"};
+  static constexpr vendor_error other{GPU(ErrorUnknown), "unknownError",
+                                      "an error that the stand-in runtime has no name for"};
   const auto* const found = std::find_if(std::begin(vendor_errors), std::end(vendor_errors),
                                          [code](const vendor_error& e) { return e.code == code; });
   return found != std::end(vendor_errors) ? *found : other;

@@ -98,17 +98,20 @@ failure runtime::require_launchable(gpu_function& f, const launch& shape) {
   const device_facts& d = out.device();
   const bool nvidia = d.arch[0] == 's';
   const kernel_answer& facts = facts_of(f, total(shape.block), shape.dynamic_shared);
-  // Programs often launch an empty grid when they have no work, and lose nothing by its failing.
   const auto fail = [&](failure why, const std::string& reason) {
-    out.note(total(shape.grid) == 0 ? step_kind::caution : step_kind::failure,
-             "a launch of " + io::excerpt(io::demangle(f.symbol)) +
-                 " failed, as it would on the device: " + reason);
+    out.note(step_kind::failure, "a launch of " + io::excerpt(io::demangle(f.symbol)) +
+                                     " failed, as it would on the device: " + reason);
     return why;
   };
   if (!facts.error.empty()) return failure::no_code;
-  if (total(shape.grid) == 0 || shape.grid[0] > INT32_MAX ||
-      (nvidia && std::max(shape.grid[1], shape.grid[2]) > most_rows))
-    return fail(failure::bad_configuration, "its grid is empty or too large");
+  if (total(shape.grid) == 0) {  // programs often do so when they have no work, and lose nothing by it
+    out.note(step_kind::caution,
+             "a launch of " + io::excerpt(io::demangle(f.symbol)) +
+                 " failed, since its grid is empty; a size that a kernel computes is 0 here");
+    return failure::bad_configuration;
+  }
+  if (shape.grid[0] > INT32_MAX || (nvidia && std::max(shape.grid[1], shape.grid[2]) > most_rows))
+    return fail(failure::bad_configuration, "its grid is too large");
   if (total(shape.block) == 0 || total(shape.block) > 1024 || (nvidia && shape.block[2] > 64))
     return fail(failure::bad_configuration, "its block is empty or too large");
   if (shape.dynamic_shared >

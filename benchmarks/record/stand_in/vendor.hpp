@@ -34,7 +34,7 @@ struct vendor_error {
 
 #define RAFTER_TEXT_OF(name) #name
 #define RAFTER_NAMED(code) code, RAFTER_TEXT_OF(code)
-/// One for each `failure`.
+/// The first are one for each `failure`.
 inline constexpr vendor_error vendor_errors[] = {
     {RAFTER_NAMED(GPU(Success)), "no error"},
     {RAFTER_NAMED(GPU(ErrorInvalidValue)), "invalid argument"},
@@ -44,7 +44,8 @@ inline constexpr vendor_error vendor_errors[] = {
     {RAFTER_NAMED(RAFTER_NO_CODE), "no kernel image is available for execution on the device"},
     {RAFTER_NAMED(GPU(ErrorLaunchOutOfResources)), "too many resources requested for launch"},
     {RAFTER_NAMED(GPU(ErrorInvalidSymbol)), "invalid device symbol"},
-    {RAFTER_NAMED(GPU(ErrorCooperativeLaunchTooLarge)), "too many blocks in cooperative launch"}};
+    {RAFTER_NAMED(GPU(ErrorCooperativeLaunchTooLarge)), "too many blocks in cooperative launch"},
+    {RAFTER_NAMED(GPU(ErrorInvalidDevice)), "invalid device ordinal"}};
 
 inline status reported(failure why) {
   return why == failure::none ? success : last_error = vendor_errors[static_cast<std::size_t>(why)].code;
