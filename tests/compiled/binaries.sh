@@ -134,3 +134,17 @@ constexpr double ratio = rafter::predict(rafter::described::multiply_kernel, raf
 static_assert(ratio > 0.999999 && ratio < 1.000001);
 END
 for compiler in g++ clang++; do run 0 $compiler -std=c++20 -fsyntax-only -Wall -Werror -I"$root/include" budget.cpp; done
+
+# Three rows of dear blocks, one that is nearly idle, and 18 that are.
+cat >rows.cu <<'END'
+__global__ void rows(float* out, int edge) {
+  const int trips = blockIdx.y < 3 ? 4000 : blockIdx.y == 3 ? edge + (blockIdx.x > 0) * edge / 3 : 0;
+#pragma unroll 1
+  for (unsigned i = 1, n = 0; n < trips; i = i * 5 % 4093, n += i != 0) out[i * 32 + threadIdx.x % 32] = 1;
+}
+END
+nvcc -cubin -arch=sm_86 rows.cu
+for edge in 80 160; do  # the work at which the search, or else its checks, take a block for idle
+  run 0 "$rafter" predict rows.cubin -d "$(card sm_86)" --grid 3125,22 --block 256 --args out:1MiB,$edge --json
+  gives ".counts.global_store_sectors / (3125 * 8 * 4 * (12000 + $edge * 4 / 3)) - 1 | fabs < 0.03"
+done

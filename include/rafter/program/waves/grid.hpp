@@ -91,8 +91,9 @@ class grid_counter {
     constexpr int checks = 256;
     constexpr std::size_t samples = 16;
     if (launch_.cluster.total() > 1) return {};
+    // The checks allow more than the search did, or a row that is on the borderline would fail them.
     const auto idles = [&](const block_place& place) {
-      return follower_.ends_within(place, work_of_first / 20);
+      return follower_.ends_within(place, work_of_first / 40);
     };
     block_place corner = clusters_;
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -109,7 +110,7 @@ class grid_counter {
     for (int n = 0; n < checks; ++n) {
       const block_place place = scattered(n, clusters_);
       if (std::ranges::equal(place, corner, std::less())) continue;
-      if (!idles(place)) return {};
+      if (!follower_.ends_within(place, work_of_first / 20)) return {};
       if (idle.size() < samples) idle.push_back(place);
     }
     if (idle.size() < samples) return {};
