@@ -1,4 +1,4 @@
-// Each is given an `out` that is too small for all its threads. Only the last three must overrun it.
+// Each is given an `out` that is too small for all its threads. Only the last four must overrun it.
 extern "C" {
 
 __global__ void below_count(const int* in, int* out, int* /*other*/) {
@@ -29,6 +29,10 @@ __global__ void after_loop(const int* in, int* out, int* other) {
 #pragma unroll 1
   for (int i = 0; in[i + threadIdx.x] != 0; ++i) other[i] = 1;
   out[threadIdx.x] = 1;
+}
+
+__global__ void many_stores(int* out) {
+  for (int i = 0; i < 8; ++i) out[64 * i + threadIdx.x] = 1;
 }
 
 __global__ void before_exit(const int* in, int* out, int* other) {

@@ -9,3 +9,7 @@ for card in h100-sxm mi210; do
     gives "(.assumptions | any(startswith(\"outside_buffer\"))) == ${case#*:}"
   done
 done
+
+# Code without lines gets one warning for all its stores to a buffer.
+run 0 "$rafter" predict h100-sxm.code -d h100-sxm --function many_stores --grid 1 --block 64 --args out:64
+[[ $(grep -c 'reaches outside' errors) == 1 ]] || fail "$(cat errors)"

@@ -38,14 +38,15 @@ inline finding as_finding(const fault& f, const kernel_code& code) {
   return stated;
 }
 
-/// The first access of each line that lies outside its buffer.
+/// The first access of each line that lies outside its buffer; without lines, the first to each buffer.
 inline std::vector<std::string> stray_accesses(const launch_profile& p) {
   const kernel_code& code = p.kernel->code;
   std::set<std::string> places;
   std::vector<std::string> found;
   for (const use_profile& u : p.uses) {
     const std::string place = u.total.outside > 0 ? place_of(p.instruction_of(u)) : "";
-    if (place.empty() || !places.insert(place).second) continue;
+    if (place.empty()) continue;
+    if (!places.emplace(p.instruction_of(u).where.line != 0 ? place : p.buffer_of(u).name).second) continue;
     if (u.buffer == unknown_buffer) {
       found.push_back(fmt::format("{} (address {:#x}, in no buffer)", place, static_cast<word>(u.stray)));
     } else if (u.buffer == shared_window) {
