@@ -148,3 +148,20 @@ for edge in 80 160; do  # the work at which the search, or else its checks, take
   run 0 "$rafter" predict rows.cubin -d "$(card sm_86)" --grid 3125,22 --block 256 --args out:1MiB,$edge --json
   gives ".counts.global_store_sectors / (3125 * 8 * 4 * (12000 + $edge * 4 / 3)) - 1 | fabs < 0.03"
 done
+
+# Blocks that compute take their time, whether or not they then store.
+cat >search.cu <<'END'
+__global__ void search(float* x, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  float s = i;
+  for (int k = 0; k < 2000; ++k) asm volatile("fma.rn.f32 %0, %0, %0, %0;" : "+f"(s));
+  if (i < n) x[i] = s;
+}
+END
+nvcc -cubin -arch=sm_86 search.cu
+all=null
+for stored in 16777216 1000000 256; do
+  run 0 "$rafter" predict search.cubin -d a40 --grid 65536 --block 256 --args x:64MiB,$stored --json
+  [[ $all != null ]] || all=$(jq .time_s output)
+  gives ".time_s / $all | . > 0.95 and . < 1.25"
+done

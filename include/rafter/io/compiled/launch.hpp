@@ -262,6 +262,7 @@ class compiled_launch {
       grid_.x = std::min<std::int64_t>(grid_.x, INT32_MAX) * triton->cluster;
     }
     launch_.grid = grid_;
+    launch_.units = d_.units.value;
     launch_.block = *block_;
     launch_.cluster = cluster_.value_or(code.required_cluster.value_or(1));
     launch_.dynamic_shared = dynamic_shared_.value_or(triton ? static_cast<int>(triton->shared) : 0);

@@ -183,18 +183,22 @@ class describer {
     using kind_key = std::tuple<op, element, element, int, bool>;
     std::map<kind_key, tally> kinds;
     double barriers = 0;
+    // The model gives all operations to the units with working blocks, but idle blocks spread over every
+    // unit.
+    const double units_at_work = std::min(1.0, p_.working.total() / p_.launch->units);
     for (const std::size_t at : chosen_) {
       const instruction& i = p_.kernel->code.instructions[at];
       const instruction_profile& seen = p_.instructions[at];
       k_.origin.guessed.add(seen.guessed);
       if (i.effect == control::barrier) barriers += seen.working_share * seen.total.times;
       if (seen.total.times <= 0) continue;
+      const double share = seen.working_share + (1 - seen.working_share) * units_at_work;
       if (seen.kind == op::other || seen.kind == op::branch || seen.total.lanes <= 0) {
-        kinds[{op::other, element::i32, element::f32, 1, false}].add(seen.total, seen.working_share);
+        kinds[{op::other, element::i32, element::f32, 1, false}].add(seen.total, share);
       } else {
         tally& total = kinds[{seen.kind, seen.type, i.accumulate, i.packed, i.synchronous}];
-        total.add(seen.total, seen.working_share);
-        total.cycles += seen.working_share * (seen.total.times * i.schedule.issue - seen.total.cycles);
+        total.add(seen.total, share);
+        total.cycles += share * (seen.total.times * i.schedule.issue - seen.total.cycles);
       }
     }
     k_.launch.barriers = barriers / waves_.issues(term{});

@@ -214,8 +214,8 @@ class launch_profiler {
     });
   }
 
-  /// They cost the time to start them, and their guards lengthen no working block. The last block along each
-  /// axis stands for those beyond that edge.
+  /// What they issue lengthens no working block. The last block along each axis stands for those beyond that
+  /// edge.
   void set_idle_blocks_apart(launch_profile& p) {
     if (p.working.total() == launch_.grid.total()) return;
     counter idle;

@@ -41,6 +41,7 @@ struct launch_setup {
   extents cluster = 1;
   std::int64_t dynamic_shared = 0;
   address_space memory{};
+  double units = 1;  ///< of the device, over which the blocks spread
 
   [[nodiscard]] std::size_t threads() const { return static_cast<std::size_t>(block.total()); }
   [[nodiscard]] std::size_t waves(std::size_t lanes) const { return (threads() + lanes - 1) / lanes; }
