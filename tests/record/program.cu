@@ -193,6 +193,16 @@ void slide() {
   for (int i = 0; i < 1000; ++i) scale_first<<<n / 256, 256>>>(x, n + i);
 }
 
+void revisit() {
+  float* const x = allocate(128 * n);
+  for (int tile = 0; tile < 100; ++tile) {
+    for (int turn = 0; turn < 20; ++turn) scale<<<n / 1024, 256>>>(x + tile * n, 2);
+  }
+  for (int turn = 0; turn < 200; ++turn) {
+    for (int tile = 0; tile < 100; ++tile) scale_first<<<16, 256>>>(x + 100 * n + tile * 4096, 4096);
+  }
+}
+
 void disorder() {
   float* const x = allocate();
   for (int i = 0; i < 100000; ++i) scale<<<64, 32 * (1 + std::rand() % 8)>>>(x, 2);
@@ -303,6 +313,7 @@ int main(int /*count*/, char** arguments) {
       {"loops", loops},
       {"counter", counter},
       {"slide", slide},
+      {"revisit", revisit},
       {"disorder", disorder},
       {"apart", [] { streams(false); }},
       {"joined", [] { streams(true); }},

@@ -66,7 +66,7 @@ class recording_writer {
       folded_ = loops_.fold(order);
       const bool fits = steps() <= limits::steps;
       if (distinct < all && (fits || unfolded.empty())) guessed_.add(assumption::sampled_launches);
-      if (fits || unfolded.empty()) samples_ = common_ranges(program_.steps, chosen);
+      if (fits || unfolded.empty()) samples_ = samples_of(program_, chosen);
       if (fits) return;
       if (unfolded.empty()) unfolded = std::move(order);
     }
@@ -91,10 +91,11 @@ class recording_writer {
       const recorded_step& s = program_.steps[own];
       json j = loop != nullptr ? json{{"repeat", loop->times}} : json::object();
       j.update(step_writer(*s.home, data_, most_parts).write(s.get()));
-      if (const auto sample = samples_.find(own); sample != samples_.end()) {
+      if (const auto found = samples_.find(own); found != samples_.end()) {
+        const sample& stands_for = found->second;
         j.erase("range");
-        if (!sample->second.empty()) j["range"] = sample->second;
-        j["sampled"] = true;
+        if (!stands_for.range.empty()) j["range"] = stands_for.range;
+        j["varied"] = io::tidy(stands_for.changes / (stands_for.runs - 1));
       }
       out += io::dump(j);
     }
@@ -105,7 +106,7 @@ class recording_writer {
   data_folder data_;
   loop_folder loops_;
   list folded_;
-  std::map<step_number, std::string> samples_;  ///< the steps that stand for others, with their ranges
+  std::map<step_number, sample> samples_;
   describing::assumption_set guessed_;
 };
 

@@ -83,28 +83,45 @@ inline std::vector<step_number> stand_ins_for(const std::vector<recorded_step>& 
   return chosen;
 }
 
-/// Each step that stands for others, with the range that they all have: `step #` for `step 7` and `step 8`,
-/// and none where the names have less in common.
-inline std::map<step_number, std::string> common_ranges(const std::vector<recorded_step>& steps,
-                                                        const std::vector<step_number>& chosen) {
-  const auto range_of = [&steps](step_number n) { return steps[n].home->text(steps[n].get().range); };
-  const auto without_numbers = [](std::string_view name) {
-    std::string out;
-    for (const char c : name) {
-      if (!io::is_digit(c) || !out.ends_with('#')) out += io::is_digit(c) ? '#' : c;
-    }
-    return out;
+/// What a step must know of those that it stands for.
+struct sample {
+  std::string range{};  ///< that they all have: `step #` for `step 7` and `step 8`, or else none
+  double runs = 0;
+  double changes = 0;  ///< from one of them to another, in the order of their runs
+  step_number latest = 0;
+};
+
+inline std::string without_numbers(std::string_view name) {
+  std::string out;
+  for (const char c : name) {
+    if (!io::is_digit(c) || !out.ends_with('#')) out += io::is_digit(c) ? '#' : c;
+  }
+  return out;
+}
+
+/// Of each step that stands for others.
+inline std::map<step_number, sample> samples_of(const recorded_program& program,
+                                                const std::vector<step_number>& chosen) {
+  const auto range_of = [&program](step_number n) {
+    return program.steps[n].home->text(program.steps[n].get().range);
   };
-  std::map<step_number, std::string> names;
-  for (step_number n = 0; n < steps.size(); ++n) {
+  std::map<step_number, sample> samples;
+  for (step_number n = 0; n < chosen.size(); ++n) {
     if (chosen[n] == n) continue;
-    const auto [entry, is_new] = names.try_emplace(chosen[n]);
-    std::string& name = entry->second;
+    const auto [entry, is_new] = samples.try_emplace(chosen[n]);
+    std::string& name = entry->second.range;
     if (is_new) name = range_of(chosen[n]);
     if (const std::string_view own = range_of(n); own != name)
       name = without_numbers(name) == without_numbers(own) ? without_numbers(own) : "";
   }
-  return names;
+  for (const step_number n : program.order) {
+    const auto found = samples.find(chosen[n]);
+    if (found == samples.end()) continue;
+    sample& s = found->second;
+    if (std::exchange(s.latest, n) != n && s.runs > 0) ++s.changes;
+    ++s.runs;
+  }
+  return samples;
 }
 
 }  // namespace rafter::record

@@ -345,7 +345,7 @@ inline void read_transfer(object_reader& in, bool is_fill, sequence_step<dynamic
 }
 
 /// The keys that any step may have, beside its name.
-inline constexpr const char* step_keys[] = {"repeat", "stream", "range", "mode", "opens_graph", "sampled"};
+inline constexpr const char* step_keys[] = {"repeat", "stream", "range", "mode", "opens_graph", "varied"};
 
 inline void read_step_keys(object_reader& in, sequence_step<dynamic_kernel>& step) {
   in.optional("repeat", step.repeat, as_repeat);
@@ -354,7 +354,7 @@ inline void read_step_keys(object_reader& in, sequence_step<dynamic_kernel>& ste
   in.optional("range", step.submitted.range, as_name);
   in.optional("mode", step.kernel.launch.mode, as_enum<launch_mode>);
   in.optional("opens_graph", step.submitted.opens_graph, as_flag);
-  in.optional("sampled", step.submitted.sampled, as_flag);
+  in.optional("varied", step.submitted.varied, as_number);
 }
 
 inline json without_step_keys(json step) {

@@ -51,7 +51,9 @@ struct submission {
   describing::direction direction = describing::direction::unstated;  ///< of a copy or a fill
   bool pageable = false;     ///< the copy's host memory is not pinned
   std::string_view range{};  ///< the program's own name for this part of its work
-  bool sampled = false;  ///< its repeats stand for other launches, whose bytes it has not left in the caches
+  /// The share of its repeats that stand for another launch than the run before, and so may touch other
+  /// bytes.
+  double varied = 0;
 };
 
 }  // namespace describing

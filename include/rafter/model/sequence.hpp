@@ -106,6 +106,12 @@ class sequence_walk {
   }
 
  private:
+  /// Of a loop.
+  struct turn {
+    bool is_repeat = false;
+    double times = 1;
+  };
+
   static constexpr double checked(double repeat) {
     if (!math::within(repeat, 1, limits::count) || repeat != math::floor(repeat))
       refuse("repeat must be a whole number from 1 to 1e15, not ", repeat);
@@ -124,27 +130,35 @@ class sequence_walk {
   }
 
   /// The steps from `first` to `end`, which stand for so many `runs`; none while the caches are being filled.
-  constexpr void run(std::size_t first, std::size_t end, double runs, int depth) {
+  constexpr void run(std::size_t first, std::size_t end, double runs, int depth, turn around = {}) {
     for (std::size_t i = first; i < end; i += 1 + s_.steps[i].members) {
       const auto& step = s_.steps[i];
       if (step.members >= end - i)
         refuse(step.kernel.name, ": a group has more members than there are steps after it");
       require_time(step.host_launch);
       require_streams(step.submitted);
+      if (!math::within(step.submitted.varied, 0, 1)) refuse(step.kernel.name, ": varied must be 0 to 1");
       const int inner = depth + (checked(step.repeat) > 1 ? 1 : 0);
       if (inner > limits::nesting) refuse("repeats nest at most 4 deep");
-      const double shares[] = {runs, runs * (step.repeat - 1)};
-      for (int again = 0; again < (shares[1] > 0 ? 2 : 1); ++again) {
+      const auto go_through = [&](bool again, double share) {
+        const turn innermost = step.repeat > 1 ? turn{again, step.repeat} : around;
         if (step.kind() == describing::step_kind::group) {
-          run(i + 1, i + 1 + step.members, shares[again], inner);
+          run(i + 1, i + 1 + step.members, share, inner, innermost);
         } else if (step.kind() != describing::step_kind::wait) {
-          run_step(i, again > 0, shares[again]);
+          run_step(i, again, share, innermost);
         }
-      }
+      };
+      go_through(false, runs);
+      if (runs == 0 || step.repeat == 1) continue;
+      go_through(true, runs * (step.repeat - 1));
+      if (varied_bytes_ == 0) continue;
+      history_.pass(varied_bytes_);
+      varied_bytes_ = 0;
+      go_through(true, 0);  // the loop's last run leaves the newest bytes
     }
   }
 
-  constexpr void run_step(std::size_t index, bool again, double runs) {
+  constexpr void run_step(std::size_t index, bool again, double runs, const turn& innermost) {
     const auto& step = s_.steps[index];
     prediction p;
     if (step.kind() == describing::step_kind::copy) {
@@ -160,19 +174,31 @@ class sequence_walk {
         if (runs > 0) p = placed.predicted();
       });
     }
-    if (runs > 0 && step.submitted.sampled) {
-      first_runs_.resize(s_.steps.size());
-      if (first_runs_[index].time.value == 0) first_runs_[index] = p;
-      p = first_runs_[index];
-    }
+    if (runs > 0 && step.submitted.varied > 0) runs -= visit_varied(index, p, runs, innermost);
     if (runs > 0) visit_(index, p, runs);
+  }
+
+  /// Repeats that stand for other launches find the caches as the loop's first run did, and bring as many new
+  /// bytes. Returns how many of `runs` those are.
+  constexpr double visit_varied(std::size_t index, const prediction& p, double runs, const turn& innermost) {
+    first_runs_.resize(s_.steps.size());
+    if (!innermost.is_repeat) {
+      first_runs_[index] = p;
+      return 0;
+    }
+    const double share = s_.steps[index].submitted.varied;
+    const prediction& first = first_runs_[index];
+    varied_bytes_ += share * (innermost.times - 1) * math::min(first.dram.total(), first.footprint).value;
+    visit_(index, first, share * runs);
+    return share * runs;
   }
 
   const basic_sequence<Steps>& s_;
   const Device& d_;
   Visit visit_;
   cache_history history_;
-  detail::growing_list<prediction> first_runs_;  ///< of the sampled steps, for which those stand for all
+  double varied_bytes_ = 0;                      ///< that the repeats of the current loop bring in
+  detail::growing_list<prediction> first_runs_;  ///< of the steps that vary
 };
 
 template <class Steps>
