@@ -4,7 +4,7 @@
 
 #include <rafter/analysis/counts.hpp>
 #include <rafter/model/gpu/atomics.hpp>
-#include <rafter/program/waves/strays.hpp>
+#include <rafter/program/waves/decided.hpp>
 #include <rafter/program/waves/sweeps.hpp>
 #include <rafter/text/vendor_words.hpp>
 
