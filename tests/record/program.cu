@@ -44,7 +44,10 @@ __global__ void by_constant(float* to, const float* from) { to[thread()] = from[
 __global__ void by_variable(float* to, const float* from) { to[thread()] = from[thread() * variable_step]; }
 __global__ void set_variable(const int* value) { variable_step = *value; }
 __global__ void count_marked(const int* marks, int* count) {
-  if (marks[thread()] != 0) atomicAdd(count, 1);
+  if (*count < 1000 && marks[thread()] != 0) atomicAdd(count, 1);
+}
+__global__ void clear_some(float* x, int count) {
+  for (int i = 0; i < count; ++i) x[i * n + thread()] = 0;
 }
 __global__ void scale_counted(float* x, const int* count) {
   if (thread() < *count) x[thread()] *= 2;
@@ -233,6 +236,8 @@ void graph() {
 }
 
 void rare_write() {
+  clear_some<<<n / 256, 256>>>(allocate(), 1);  // whose unrolled stores never run, whatever the data
+  by_variable<<<1, 256>>>(allocate(), allocate());
   std::vector<int> marks(16 * n);
   marks[5'000'000] = 1;
   int* const count = uploaded<int>({0});

@@ -225,34 +225,23 @@ class program_reader {
       writes.emplace_back(p.buffer_of(u).name,
                           u.total.guessed > 0 || u.reach.high <= u.reach.low ? computed_bytes::all : u.reach);
     }
-    if (has_unseen_store(p)) {
-      for (std::size_t i = following::first_named_buffer; i < p.launch->memory.buffers.size(); ++i) {
-        const following::memory_buffer& b = p.launch->memory.buffers[i];
-        const auto uses_it = [i](const following::use_profile& u) { return u.buffer == i; };
-        if (awaits_results(b) && std::none_of(p.uses.begin(), p.uses.end(), uses_it))
-          writes.emplace_back(b.name, computed_bytes::all);
-      }
+    for (std::size_t i = following::first_named_buffer;
+         p.may_miss_store && i < p.launch->memory.buffers.size(); ++i) {
+      if (awaits_results(p, i)) writes.emplace_back(p.launch->memory.buffers[i].name, computed_bytes::all);
     }
     return writes;
   }
 
-  /// One that none of the followed blocks made, though another block may.
-  static bool has_unseen_store(const following::launch_profile& p) {
-    std::set<const following::access_site*> seen;
-    for (const following::use_profile& u : p.uses) seen.insert(&p.site_of(u));
-    return std::any_of(p.kernel->code.sites.begin(), p.kernel->code.sites.end(), [&seen](const auto& site) {
-      return site.kind != access_kind::read &&
-             site.space.value_or(memory_space::global) == memory_space::global && !seen.contains(&site);
-    });
-  }
-
-  /// A counter, a flag or a cleared array, rather than a table of the host's.
-  static bool awaits_results(const following::memory_buffer& b) {
-    constexpr std::int64_t largest_flag = 64;
-    const bool is_table =
-        !b.data.empty() || std::any_of(b.parts.begin(), b.parts.end(),
-                                       [](const auto& part) { return part.second.data != nullptr; });
-    return b.space == memory_space::global && (b.bytes <= largest_flag || !is_table);
+  /// A counter, a flag, or a filled array that the kernel was not seen to use.
+  static bool awaits_results(const following::launch_profile& p, std::size_t buffer) {
+    constexpr std::int64_t largest_counter = 64;
+    const following::memory_buffer& b = p.launch->memory.buffers[buffer];
+    const auto is_upload = [](const auto& part) { return part.second.data != nullptr; };
+    const auto uses_it = [buffer](const following::use_profile& u) { return u.buffer == buffer; };
+    return b.space == memory_space::global &&
+           (b.bytes <= largest_counter ||
+            (b.data.empty() && std::none_of(b.parts.begin(), b.parts.end(), is_upload) &&
+             std::none_of(p.uses.begin(), p.uses.end(), uses_it)));
   }
 
   std::filesystem::path folder_;

@@ -1,4 +1,4 @@
-// An access outside its buffer proves nothing if a guess led to it, since real data may not lead there.
+// The instructions that a branch or a guard decides on: they may run or not, as it goes.
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
@@ -38,19 +38,16 @@ inline std::set<std::size_t> blocks_under_mask(const sliced_kernel& kernel, std:
   return passed;
 }
 
-/// Of each instruction, whether it runs because of a guess. `guessed` has what was guessed at each.
-inline std::vector<bool> reached_by_guess(const sliced_kernel& kernel,
-                                          const std::vector<describing::assumption_set>& guessed) {
-  using enum describing::assumption;
+/// Of each instruction, whether one of the `deciding` branches, masks and guarded accesses decides on it.
+inline std::vector<bool> decided_by(const sliced_kernel& kernel, const std::vector<bool>& deciding) {
   const control_flow& flow = kernel.flow;
-  std::vector<bool> reached(guessed.size());
+  std::vector<bool> reached(deciding.size());
   std::set<std::size_t> blocks;
-  for (std::size_t at = 0; at < guessed.size(); ++at) {
-    if (!guessed[at].has(unknown_branches) && !guessed[at].has(unknown_trips) && !guessed[at].has(polling))
-      continue;
+  for (std::size_t at = 0; at < deciding.size(); ++at) {
+    if (!deciding[at]) continue;
     const instruction& i = kernel.code.instructions[at];
     reached[at] = true;
-    if (i.first_site != i.end_site) continue;  // only its own guard was guessed
+    if (i.first_site != i.end_site) continue;  // a guard decides only on its own access
     blocks.merge(
         (i.effect == control::mask ? blocks_under_mask : blocks_before_meeting)(kernel, flow.block_of[at]));
   }

@@ -17,6 +17,7 @@ class grid_counter {
   std::map<std::size_t, heaviest_block> heaviest;  ///< in bytes, by use
   heaviest_block longest;                          ///< in visits to basic blocks
   bool estimated = false;                          ///< blocks with different paths were left to a sample
+  bool followed_all = false;
   extents busy;  ///< the corner of the grid beyond which blocks leave at once, if the others are dear
 
   grid_counter(block_follower& follower, const launch_setup& launch, const effort& allowed)
@@ -69,7 +70,9 @@ class grid_counter {
   counts of_busy_blocks(double first) {
     const double each = std::max(sort_waves(inner_block(busy)), first);
     if (each * busy.total() <= allowed_) {
-      if (std::optional<counts> all = of_every_cluster()) return *all;
+      std::optional<counts> all = of_every_cluster();
+      followed_all = all && busy.total() == launch_.grid.total();
+      if (all) return *all;
     }
     const counts by_axes = along(2, {}, allowed_);
     return gave_up_ ? of_scattered_clusters() : by_axes;

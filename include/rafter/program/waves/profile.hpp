@@ -36,6 +36,7 @@ struct launch_profile {
   double stages = 0;             ///< of its pipeline of bulk copies
   double longest_block = 1;      ///< its work, over the mean block's
   bool estimated = false;
+  bool may_miss_store = false;  ///< a block that was not followed may make one that is not among `uses`
 
   [[nodiscard]] std::string worded(std::string_view phrase) const {
     return io::detail::worded_for(kernel->code.maker, phrase);
@@ -131,6 +132,7 @@ class launch_profiler {
     add_path(p);
     add_retries(p);
     excuse_guessed_strays(p);
+    p.may_miss_store = may_miss_store(p);
     return p;
   }
 
@@ -189,13 +191,32 @@ class launch_profiler {
     }
   }
 
+  /// An access outside its buffer proves nothing if a guess led to it, since real data may not lead there.
   void excuse_guessed_strays(launch_profile& p) const {
+    using enum describing::assumption;
     if (std::none_of(p.uses.begin(), p.uses.end(), [](const use_profile& u) { return u.total.outside > 0; }))
       return;
-    const std::vector<bool> is_doubtful = reached_by_guess(kernel_, follower_.guessed);
+    std::vector<bool> guesses;
+    guesses.reserve(follower_.guessed.size());
+    for (const describing::assumption_set& at : follower_.guessed)
+      guesses.push_back(at.has(unknown_branches) || at.has(unknown_trips) || at.has(polling));
+    const std::vector<bool> is_doubtful = decided_by(kernel_, guesses);
     for (use_profile& u : p.uses) {
       if (is_doubtful[p.site_of(u).instruction]) u.total.outside = 0;
     }
+  }
+
+  /// Whether data kept every followed block from some global store, which it may let another block make.
+  [[nodiscard]] bool may_miss_store(const launch_profile& p) const {
+    if (grid_.followed_all) return false;
+    std::set<const access_site*> seen;
+    for (const use_profile& u : p.uses) seen.insert(&p.site_of(u));
+    const std::vector<bool> follows_data = decided_by(kernel_, follower_.tests_data);
+    return std::any_of(kernel_.code.sites.begin(), kernel_.code.sites.end(), [&](const access_site& site) {
+      return site.kind != access_kind::read &&
+             site.space.value_or(memory_space::global) == memory_space::global && !seen.contains(&site) &&
+             follows_data[site.instruction];
+    });
   }
 
   void attach_patterns(launch_profile& p, const counts& all) {
