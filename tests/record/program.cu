@@ -275,7 +275,7 @@ void round_trip() {
   shuffle<<<n / 256, 256>>>(computed, allocate<int>());
   CHECK(GPU(Memcpy)(index.data(), computed, n * sizeof(int), GPU(MemcpyDeviceToHost)));
   gather<<<n / 256, 256>>>(allocate(), allocate(), uploaded(index));
-  for (int i = 0; i < n; ++i) index[i] = i;
+  index[12345] = 1;
   gather<<<n / 256, 256>>>(allocate(), allocate(), uploaded(index));
 }
 

@@ -55,10 +55,6 @@ struct allocation {
   /// Whether the program can read and write it itself.
   [[nodiscard]] bool is_mapped() const { return kind != memory_kind::device; }
 
-  [[nodiscard]] bool holds_upload() const {
-    return std::any_of(known.begin(), known.end(), [](const auto& s) { return s.second.fill < 0; });
-  }
-
   /// With offsets from `first`.
   [[nodiscard]] std::vector<stretch> within(std::int64_t first, std::int64_t size) const {
     std::vector<stretch> found;
@@ -250,7 +246,7 @@ class device_memory {
   /// The host has been handed these bytes in place of a kernel's results.
   void note_results(address at, std::int64_t bytes) {
     if (bytes > largest_flag)
-      results_[{at, bytes}] = spot_check({std::bit_cast<const char*>(at), static_cast<std::size_t>(bytes)});
+      results_[{at, bytes}] = hash_of({std::bit_cast<const char*>(at), static_cast<std::size_t>(bytes)});
   }
 
   void count_wait() { ++waits_; }
@@ -332,7 +328,7 @@ class device_memory {
   /// Results that come back as they were handed out are still unknown.
   std::vector<allocation::stretch> uploaded(std::string_view bytes) {
     const auto found = results_.find({address_of(bytes.data()), std::ssize(bytes)});
-    if (found != results_.end() && found->second == spot_check(bytes)) return {};
+    if (found != results_.end() && found->second == hash_of(bytes)) return {};
     return kept(bytes);
   }
 
@@ -378,7 +374,7 @@ class device_memory {
   std::map<address, allocation> all_;
   std::map<address, allocation> retired_;
   std::map<std::pair<memory_kind, std::int64_t>, std::set<address>> freed_;
-  std::map<std::pair<address, std::int64_t>, std::size_t> results_;  ///< the spot check of each
+  std::map<std::pair<address, std::int64_t>, std::size_t> results_;  ///< the hash of each
   address next_ = first_address;
   address lowest_ = first_address;
   entry_number buffers_ = 0;

@@ -184,7 +184,6 @@ failure runtime::prepare_copy(address to, address from, const rows& shape, actio
 void runtime::run_copy(address to, address from, const rows& shape, int stream) {
   const bool reads_back = is_on_device(from) && !is_on_device(to);
   const bool gives_nan = reads_back && out.reads_nan() && shape.total() > largest_flag;
-  const bool is_unknown = gives_nan || (reads_back && !memory.holding(from)->holds_upload());
   const std::string padded =
       is_on_device(to) && !is_on_device(from) && out.has_room_for(shape.count * shape.to_pitch)
           ? with_padding(from, shape)
@@ -193,7 +192,7 @@ void runtime::run_copy(address to, address from, const rows& shape, int stream) 
                padded.empty() ? shape : rows{padded.size()},
                [&](address target, address source, std::int64_t bytes) {
                  gives_nan ? memory.fill(target, bytes, "\xff") : memory.copy(target, source, bytes);
-                 if (reads_back && is_unknown) memory.note_results(target, bytes);
+                 if (reads_back) memory.note_results(target, bytes);
                });
   if (reads_back) out.count_read_back();
   if (!is_on_device(from) && !is_on_device(to)) return;
