@@ -58,10 +58,12 @@ inline std::string with_values(std::string_view text, const named_values& values
                           (!number.empty() && is_digit(number[0]) &&
                            number.find_first_of("()+-*/%<>&|^?") == std::string_view::npos);
     const auto named = values.find(number);
-    const std::string value =
-        named != values.end() && !c_integer(named->second)
-            ? named->second
-            : (is_plain ? std::string(number) : std::to_string(evaluate(number, values)));
+    std::string value(named != values.end() ? named->second : number);
+    if (const std::optional<std::int64_t> whole = c_integer(value)) {
+      value = std::to_string(*whole);
+    } else if (named == values.end() && !is_plain) {
+      value = std::to_string(evaluate(number, values));
+    }
     entries.push_back(
         fmt::format("{}{}{}", buffer, value,
                     buffer.empty() ? "" : entry.substr(std::min(entry.find('='), entry.size()))));

@@ -2,6 +2,7 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <cerrno>
 #include <cmath>
 #include <cstdlib>
 #include <map>
@@ -14,12 +15,13 @@ namespace rafter::io::detail {
 
 using named_values = std::map<std::string, std::string, std::less<>>;
 
-/// Decimal, octal or hexadecimal, with any suffix.
+/// Decimal, octal or hexadecimal, with any suffix. Nothing beyond 63 bits.
 inline std::optional<std::int64_t> c_integer(std::string_view text) {
   const std::string digits(text.substr(0, text.find_last_not_of("uUlL") + 1));
   char* end = nullptr;
+  errno = 0;
   const std::int64_t value = std::strtoll(digits.c_str(), &end, 0);
-  return !digits.empty() && *end == '\0' ? std::optional(value) : std::nullopt;
+  return !digits.empty() && errno == 0 && *end == '\0' ? std::optional(value) : std::nullopt;
 }
 
 class expression_reader {
