@@ -81,7 +81,8 @@ void summarise(const record_options& o, record::recorded_program& program, const
     warn(report::printable("these are not modelled, so they cost nothing and give no results: " + calls));
   if (program.may_be_steered && !head.contains("incomplete"))
     warn(
-        "the program read back small results that no kernel computed; if they end a loop, it has not run as "
+        "the program may have read small results that no kernel computed; if they end a loop, it has not run "
+        "as "
         "often as it would");
   if (head.contains("incomplete"))
     warn(report::printable("the recording is incomplete: " + io::as_text(head["incomplete"])));

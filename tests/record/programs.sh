@@ -140,7 +140,7 @@ gives 'last(.steps[]) | .counts.global_store_sectors > 0 and (.assumptions | any
 record 0 round && predict round
 gives '[.steps[] | select(.name == "gather") | .assumptions | any(startswith("unknown_addresses"))] == [true, false]'
 record 0 flag
-says 'read back small results'
+says 'may have read small results'
 record 0 unusual
 says "^it starts as 2$"
 predict unusual

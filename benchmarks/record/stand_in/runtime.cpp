@@ -105,9 +105,9 @@ failure runtime::require_launchable(gpu_function& f, const launch& shape) {
   };
   if (!facts.error.empty()) return failure::no_code;
   if (total(shape.grid) == 0) {  // programs often do so when they have no work, and lose nothing by it
-    out.note(step_kind::caution,
-             "a launch of " + io::excerpt(io::demangle(f.symbol)) +
-                 " failed, since its grid is empty; a size that a kernel computes is 0 here");
+    out.note(step_kind::caution, "a launch of " + io::excerpt(io::demangle(f.symbol)) +
+                                     " failed, since its grid is empty; if a kernel's result sets its size, "
+                                     "that is because no kernel ran");
     return failure::bad_configuration;
   }
   if (shape.grid[0] > INT32_MAX || (nvidia && std::max(shape.grid[1], shape.grid[2]) > most_rows))

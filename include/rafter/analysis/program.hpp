@@ -119,7 +119,7 @@ class program_analysis {
     return static_cast<double>(a.bytes) * a.count() * model::executions(a, model::tiling_of(k));
   }
 
-  /// Of the bytes that `consumer` requests. No more is handed on than `producer` writes.
+  /// Of the bytes that `consumer` requests. No access is handed more than `producer` writes.
   static double share_read_from(const dynamic_kernel& producer, const dynamic_kernel& consumer) {
     std::map<std::string_view, double> written;
     for (const memory_access& a : producer.accesses) {
