@@ -1,7 +1,9 @@
 // Measuring, fitting, saving and validating a device, as `calibrate`, `fit` and `validate` share them.
 #pragma once
 
+#include <rafter/analysis/accuracy.hpp>
 #include <rafter/analysis/counts.hpp>
+#include <rafter/io/device_json.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/fitting.hpp"
