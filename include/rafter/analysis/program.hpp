@@ -115,23 +115,21 @@ class program_analysis {
         .drops_launch = true;
   }
 
-  static double requested_by(const memory_access& a, const dynamic_kernel& k) {
-    return static_cast<double>(a.bytes) * a.count() * model::executions(a, model::tiling_of(k));
-  }
-
   /// Of the bytes that `consumer` requests. No access is handed more than `producer` writes.
   static double share_read_from(const dynamic_kernel& producer, const dynamic_kernel& consumer) {
+    const model::tiling producing = model::tiling_of(producer);
+    const model::tiling consuming = model::tiling_of(consumer);
     std::map<std::string_view, double> written;
     for (const memory_access& a : producer.accesses) {
-      if (a.writes()) written[a.buffer] += requested_by(a, producer);
+      if (a.writes()) written[a.buffer] += model::requested_bytes(a, producing);
     }
     double all = 0;
     double handed_on = 0;
     for (const memory_access& a : consumer.accesses) {
       if (a.space != memory_space::global) continue;
-      all += requested_by(a, consumer);
-      if (!a.writes() && !a.buffer.empty())
-        handed_on += std::min(requested_by(a, consumer), written[a.buffer]);
+      const double bytes = model::requested_bytes(a, consuming);
+      all += bytes;
+      if (!a.writes() && !a.buffer.empty()) handed_on += std::min(bytes, written[a.buffer]);
     }
     return all > 0 ? handed_on / all : 0;
   }

@@ -6,6 +6,11 @@
 
 namespace rafter::model {
 
+/// Over the whole launch.
+constexpr double requested_bytes(const memory_access& a, const tiling& t) {
+  return static_cast<double>(a.bytes) * a.count() * executions(a, t);
+}
+
 /// The totals that follow from the description alone.
 constexpr prediction totals_of(const kernel_view& k, const tiling& t) {
   prediction p;
@@ -14,7 +19,7 @@ constexpr prediction totals_of(const kernel_view& k, const tiling& t) {
   for (const operation& o : k.ops) p.flops += o.flops() * executions(o, t);
   for (const memory_access& a : k.accesses) {
     if (a.space == memory_space::shared || a.space == memory_space::constant) continue;
-    const double bytes = static_cast<double>(a.bytes) * a.count() * executions(a, t);
+    const double bytes = requested_bytes(a, t);
     if (a.kind != access_kind::write) p.requested.read.value += bytes;
     if (a.kind != access_kind::read) p.requested.written.value += bytes;
     if (a.random == randomness::once && a.footprint.value > 0 && bytes > 1.001 * a.footprint.value)
