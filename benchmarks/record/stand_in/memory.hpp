@@ -7,6 +7,8 @@
 #include <map>
 #include <set>
 
+#include <rafter/base/math.hpp>
+
 #include "record/stand_in/writer.hpp"
 
 namespace rafter::record {
@@ -290,7 +292,7 @@ class device_memory {
 
   std::vector<allocation::stretch> not_kept(std::string_view bytes) {
     out_.note(step_kind::caution,
-              "an upload of " + std::to_string((bytes.size() + (1 << 20) - 1) >> 20) +
+              "an upload of " + std::to_string(math::ceil_div(std::ssize(bytes), 1 << 20)) +
                   " MiB found no room, so its contents are unknown; --keep sets the room");
     return {};
   }

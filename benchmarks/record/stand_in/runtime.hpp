@@ -65,8 +65,8 @@ struct rows {
 };
 
 inline std::size_t pitch_for(std::size_t row_bytes) {
-  constexpr std::size_t alignment = 512;
-  return (row_bytes + alignment - 1) / alignment * alignment;
+  constexpr std::int64_t alignment = 512;
+  return static_cast<std::size_t>(math::round_up(static_cast<std::int64_t>(row_bytes), alignment));
 }
 
 class runtime {
