@@ -211,12 +211,15 @@ class launch_profiler {
     if (grid_.followed_all) return false;
     std::set<const access_site*> seen;
     for (const use_profile& u : p.uses) seen.insert(&p.site_of(u));
+    std::vector<std::size_t> unseen;
+    for (const access_site& site : kernel_.code.sites) {
+      if (site.kind != access_kind::read &&
+          site.space.value_or(memory_space::global) == memory_space::global && !seen.contains(&site))
+        unseen.push_back(site.instruction);
+    }
+    if (unseen.empty()) return false;
     const std::vector<bool> follows_data = decided_by(kernel_, follower_.tests_data);
-    return std::any_of(kernel_.code.sites.begin(), kernel_.code.sites.end(), [&](const access_site& site) {
-      return site.kind != access_kind::read &&
-             site.space.value_or(memory_space::global) == memory_space::global && !seen.contains(&site) &&
-             follows_data[site.instruction];
-    });
+    return std::any_of(unseen.begin(), unseen.end(), [&](std::size_t at) { return follows_data[at]; });
   }
 
   void attach_patterns(launch_profile& p, const counts& all) {
