@@ -72,11 +72,7 @@ class program_reader {
   program_reader(std::filesystem::path folder, const gpu& d, binary_cache& binaries, bool explains)
       : folder_(std::move(folder)), d_(d), binaries_(binaries), explains_(explains) {}
 
-  const launch_reading& read(const json& j) {
-    const launch_reading*& known = by_text_[dump(j)];
-    if (known == nullptr) known = j.contains("product") ? &read_product(j) : &read_code(j);
-    return *known;
-  }
+  const launch_reading& read(const json& j) { return read(j, dump(j)); }
 
   /// The compiled steps, in order. `progress` gets the share of them that has been read.
   std::vector<read_step> read_steps(const json& sequence, std::function<void(double)> progress = {}) {
@@ -91,6 +87,13 @@ class program_reader {
   }
 
  private:
+  /// `text` is `j`, written out.
+  const launch_reading& read(const json& j, const std::string& text) {
+    const launch_reading*& known = by_text_[text];
+    if (known == nullptr) known = j.contains("product") ? &read_product(j) : &read_code(j);
+    return *known;
+  }
+
   void note_entry(const json& j) {
     steps_.emplace_back();
     if (j.contains("flags") || !j.value("binary", json()).is_string() ||
@@ -169,7 +172,7 @@ class program_reader {
   const launch_reading& read_or_forget_contents(json& launch) {
     const std::string text = dump(launch);
     try {
-      if (!too_hard_.contains(text)) return read(launch);
+      if (!too_hard_.contains(text)) return read(launch, text);
     } catch (const error&) {
       if (!launch.contains("buffers")) throw;
       static_cast<void>(compiled_launch(launch, folder_, d_, binaries_));  // which refuses what is malformed
