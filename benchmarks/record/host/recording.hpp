@@ -16,6 +16,7 @@ class recording_writer {
     if (program.may_be_steered) guessed_.add(assumption::unknown_results);
     if (program.count(step_kind::unmodelled) > 0) guessed_.add(assumption::unmodelled_calls);
     fold();
+    if (!samples_.empty()) guessed_.add(assumption::sampled_launches);
   }
 
   [[nodiscard]] std::size_t steps() const { return loops_.size_of(folded_); }
@@ -54,10 +55,9 @@ class recording_writer {
     std::vector<step_number> tried;
     for (const sampling& how : ever_coarser) {
       const std::vector<step_number> chosen = stand_ins_for(program_.steps, how);
-      std::size_t all = 0;
       std::size_t distinct = 0;
       for (step_number n = 0; n < chosen.size(); ++n) {
-        if (program_.steps[n].runs > 0) ++all, distinct += chosen[n] == n ? 1U : 0U;
+        if (program_.steps[n].runs > 0 && chosen[n] == n) ++distinct;
       }
       if (std::exchange(tried, chosen) == chosen && &how != std::end(ever_coarser) - 1) continue;
       if (distinct > (how.most_alike > 1 ? most_distinct : limits::steps)) continue;
@@ -65,7 +65,6 @@ class recording_writer {
       for (step_number& n : order) n = chosen[n];
       folded_ = loops_.fold(order);
       const bool fits = steps() <= limits::steps;
-      if (distinct < all && (fits || unfolded.empty())) guessed_.add(assumption::sampled_launches);
       if (fits || unfolded.empty()) samples_ = samples_of(program_, chosen);
       if (fits) return;
       if (unfolded.empty()) unfolded = std::move(order);
