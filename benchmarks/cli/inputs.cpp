@@ -99,11 +99,16 @@ const dynamic_kernel& kernel_in(const std::string& path, const loaded_descriptio
   return std::get<dynamic_kernel>(what.work);
 }
 
-explanation explain_file(const std::string& path, const loaded_description& what, const any_device& d) {
+explanation explain_work(const std::string& path, const loaded_description& what, const any_device& d) {
   if (std::holds_alternative<dynamic_kernel>(what.work) && !what.compiled.empty()) return what.compiled[0];
   explanation e = io::within(path, [&] { return explain(what.work, d); });
   detail::explain_compiled_steps(e, what.compiled);
   e.guesses.insert(e.guesses.end(), what.notes.guesses.begin(), what.notes.guesses.end());
+  return e;
+}
+
+explanation explain_file(const std::string& path, const loaded_description& what, const any_device& d) {
+  explanation e = explain_work(path, what, d);
   if (std::holds_alternative<dynamic_sequence>(what.work) && std::holds_alternative<gpu>(d))
     e.program = cli::summary_of(std::get<dynamic_sequence>(what.work), e, std::get<gpu>(d));
   return e;

@@ -43,4 +43,7 @@ const dynamic_kernel& kernel_in(const std::string& path, const loaded_descriptio
 /// With the file's name in any error.
 explanation explain_file(const std::string& path, const loaded_description& what, const any_device& d);
 
+/// The same without a sequence's summary, whose savings each take scheduling it again.
+explanation explain_work(const std::string& path, const loaded_description& what, const any_device& d);
+
 }  // namespace rafter::cli

@@ -108,7 +108,7 @@ class variant_reader {
     }
     const loaded_description what = description_of(cached ? cached->launch_to_read() : v.description, v.file);
     if (!what.notes.incomplete.empty()) refuse("the recording is incomplete: ", what.notes.incomplete);
-    ranked_variant result = report::detail::ranked(explain_file(v.place, what, d_));
+    ranked_variant result = report::detail::ranked(explain_work(v.place, what, d_));
     if (cached) cached->store(std::get<dynamic_kernel>(what.work), result.fault);
     return result;
   } catch (const std::exception& e) {
