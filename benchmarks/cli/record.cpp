@@ -82,8 +82,7 @@ void summarise(const record_options& o, record::recorded_program& program, const
   if (program.may_be_steered && !head.contains("incomplete"))
     warn(
         "the program may have read small results that no kernel computed; if they end a loop, it has not run "
-        "as "
-        "often as it would");
+        "as often as it would");
   if (head.contains("incomplete"))
     warn(report::printable("the recording is incomplete: " + io::as_text(head["incomplete"])));
   const std::size_t products = program.count(step_kind::product);

@@ -403,8 +403,8 @@ inline void read_step(const json& j, std::vector<sequence_step<dynamic_kernel>>&
 
 }  // namespace detail
 
-/// A step is a kernel, a sequence, a copy (`{"copy_bytes": 4096}`), a fill, a wait or opaque (`{"time_s":
-/// 2e-4}`).
+/// A step is a kernel, a sequence, a copy (`{"copy_bytes": 4096}`), a fill, a wait
+/// or opaque (`{"time_s": 2e-4}`).
 inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* budget = nullptr,
                                            const compiled_kernel_reader& read_compiled = {}) {
   dynamic_sequence s{"sequence"};
