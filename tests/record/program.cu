@@ -46,6 +46,14 @@ __global__ void set_variable(const int* value) { variable_step = *value; }
 __global__ void count_marked(const int* marks, int* count) {
   if (*count < 1000 && marks[thread()] != 0) atomicAdd(count, 1);
 }
+__global__ void count_all_marked(const int* marks, int size, int* count) {
+  for (int i = thread(); i < size; i += gridDim.x * blockDim.x) {
+    if (marks[i] != 0) atomicAdd(count, 1);
+  }
+}
+__global__ void search(const int* size, unsigned wanted, int* found) {
+  if (thread() < *size && (thread() * 2654435761U ^ thread() >> 7) == wanted) *found = thread();
+}
 __global__ void clear_some(float* x, int count) {
   for (int i = 0; i < count; ++i) x[i * n + thread()] = 0;
 }
@@ -240,9 +248,14 @@ void rare_write() {
   by_variable<<<1, 256>>>(allocate(), allocate());
   std::vector<int> marks(16 * n);
   marks[5'000'000] = 1;
-  int* const count = uploaded<int>({0});
-  count_marked<<<n / 16, 256>>>(uploaded(marks), count);
-  scale_counted<<<1, 256>>>(allocate(), count);
+  const int* const marked = uploaded(marks);
+  const int* const size = uploaded<int>({16 * n});
+  int* const counts[] = {uploaded<int>({0}), uploaded<int>({0}), uploaded(std::vector<int>(100, -1))};
+  count_marked<<<n / 16, 256>>>(marked, counts[0]);
+  count_all_marked<<<2, 256>>>(marked, 16 * n, counts[1]);
+  search<<<n / 16, 256>>>(size, 5'000'000 * 2654435761U ^ 5'000'000 >> 7, counts[2]);
+  for (const int* count : counts) scale_counted<<<1, 256>>>(allocate(), count);
+  scale_counted<<<1, 256>>>(allocate(), size);
 }
 
 void diamond() {

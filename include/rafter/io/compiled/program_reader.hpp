@@ -8,6 +8,7 @@
 
 #include <rafter/io/compiled/launch.hpp>
 #include <rafter/io/recording_json.hpp>
+#include <rafter/program/waves/writes.hpp>
 
 namespace rafter::io::detail {
 
@@ -15,7 +16,6 @@ namespace rafter::io::detail {
 class computed_bytes {
  public:
   using range = following::byte_range;
-  static constexpr range all{0, following::farthest_offset};
 
   void add(std::string_view buffer, range r) {
     remove(buffer, r);
@@ -55,7 +55,7 @@ struct launch_reading {
   std::optional<explanation> explained{};  ///< of compiled code, if that was asked for
   std::vector<limit> budget{};
   std::vector<std::string> strays{};  ///< accesses outside their buffers
-  std::vector<std::pair<std::string_view, following::byte_range>> writes{};
+  std::vector<following::written_range> writes{};
   std::optional<following::address_space> memory{};
 };
 
@@ -215,36 +215,11 @@ class program_reader {
       if (earlier->memory->answers_like(launch.memory())) return *earlier;
     }
     const following::launch_profile p = launch.profile();
-    launch_reading r{launch.describe(p),           {},           launch.budget,
-                     following::stray_accesses(p), writes_of(p), launch.memory()};
+    launch_reading r{
+        launch.describe(p), {}, launch.budget, following::stray_accesses(p), following::written_by(p),
+        launch.memory()};
     if (explains_) r.explained = launch.explain(p, r.kernel);
     return *alike.emplace_back(&readings.emplace_back(std::move(r)));
-  }
-
-  static decltype(launch_reading::writes) writes_of(const following::launch_profile& p) {
-    decltype(launch_reading::writes) writes;
-    for (const following::use_profile& u : p.uses) {
-      if (p.site_of(u).kind == access_kind::read || u.buffer < following::first_named_buffer) continue;
-      writes.emplace_back(p.buffer_of(u).name,
-                          u.total.guessed > 0 || u.reach.high <= u.reach.low ? computed_bytes::all : u.reach);
-    }
-    for (std::size_t i = following::first_named_buffer;
-         p.may_miss_store && i < p.launch->memory.buffers.size(); ++i) {
-      if (awaits_results(p, i)) writes.emplace_back(p.launch->memory.buffers[i].name, computed_bytes::all);
-    }
-    return writes;
-  }
-
-  /// A counter, a flag, or a filled array that the kernel was not seen to use.
-  static bool awaits_results(const following::launch_profile& p, std::size_t buffer) {
-    constexpr std::int64_t largest_counter = 64;
-    const following::memory_buffer& b = p.launch->memory.buffers[buffer];
-    const auto is_upload = [](const auto& part) { return part.second.data != nullptr; };
-    const auto uses_it = [buffer](const following::use_profile& u) { return u.buffer == buffer; };
-    return b.space == memory_space::global &&
-           (b.bytes <= largest_counter ||
-            (b.data.empty() && std::none_of(b.parts.begin(), b.parts.end(), is_upload) &&
-             std::none_of(p.uses.begin(), p.uses.end(), uses_it)));
   }
 
   std::filesystem::path folder_;

@@ -31,9 +31,7 @@ class block_follower {
   step_machine machine;
   request_counter requests;
   std::vector<describing::assumption_set> guessed;  ///< at each instruction
-  std::vector<bool>
-      tests_data;  ///< of each: its branch or its access went by values that were loaded, and known
-  std::map<std::size_t, element> product_types;  ///< of the matrix instructions that a register types
+  std::map<std::size_t, element> product_types;     ///< of the matrix instructions that a register types
   std::map<word, std::set<word>>
       stages;                  ///< the barriers that are signalled by the copies of each tensor map or site
   std::vector<bool> repeated;  ///< of each loop: it has gone round
@@ -46,7 +44,6 @@ class block_follower {
       : machine(kernel, launch),
         requests(kernel, launch, machine),
         guessed(kernel.code.instructions.size()),
-        tests_data(kernel.code.instructions.size()),
         repeated(kernel.flow.loops.size()),
         kernel_(kernel),
         code_(kernel.code.instructions),
@@ -248,8 +245,6 @@ class block_follower {
       lanes |= guard.guessed;
       note(at, describing::assumption::unknown_branches);
     }
-    if (lanes == 0 && i.first_site != i.end_site && machine.at(w, i.guard).loaded_at > 0)
-      tests_data[at] = true;
     if ((lanes | guard.guessed) != 0 || i.masked) machine.execute(i, w, lanes, guard.guessed);
     bool loads_far = false;
     bool starts_copy = false;
@@ -415,7 +410,6 @@ class block_follower {
     const lane_mask known = going.holds & ~going.guessed;
     const bool polls = ((x.origins | y.origins) & from_polling) != 0;
     if (going.guessed == 0) {
-      if (std::max(x.loaded_at, y.loaded_at) > 0) tests_data[at] = true;
       if (ends_loop && !guesser_.is_rare(target_leaves ? i.target : at + 1))
         wave_->loops[loop].has_known_end = true;
       if (ends_loop && !polls && std::max(x.loaded_at, y.loaded_at) > wave_->loops[loop].entered_at)

@@ -36,7 +36,7 @@ struct launch_profile {
   double stages = 0;             ///< of its pipeline of bulk copies
   double longest_block = 1;      ///< its work, over the mean block's
   bool estimated = false;
-  bool may_miss_store = false;  ///< a block that was not followed may make one that is not among `uses`
+  bool is_exhaustive = false;  ///< every block and trip was followed, with no guess
 
   [[nodiscard]] std::string worded(std::string_view phrase) const {
     return io::detail::worded_for(kernel->code.maker, phrase);
@@ -132,7 +132,8 @@ class launch_profiler {
     add_path(p);
     add_retries(p);
     excuse_guessed_strays(p);
-    p.may_miss_store = may_miss_store(p);
+    p.is_exhaustive = grid_.followed_all && follower_.shortened.empty() &&
+                      std::ranges::all_of(follower_.guessed, &describing::assumption_set::empty);
     return p;
   }
 
@@ -204,22 +205,6 @@ class launch_profiler {
     for (use_profile& u : p.uses) {
       if (is_doubtful[p.site_of(u).instruction]) u.total.outside = 0;
     }
-  }
-
-  /// Whether data kept every followed block from some global store, which it may let another block make.
-  [[nodiscard]] bool may_miss_store(const launch_profile& p) const {
-    if (grid_.followed_all) return false;
-    std::set<const access_site*> seen;
-    for (const use_profile& u : p.uses) seen.insert(&p.site_of(u));
-    std::vector<std::size_t> unseen;
-    for (const access_site& site : kernel_.code.sites) {
-      if (site.kind != access_kind::read &&
-          site.space.value_or(memory_space::global) == memory_space::global && !seen.contains(&site))
-        unseen.push_back(site.instruction);
-    }
-    if (unseen.empty()) return false;
-    const std::vector<bool> follows_data = decided_by(kernel_, follower_.tests_data);
-    return std::any_of(unseen.begin(), unseen.end(), [&](std::size_t at) { return follows_data[at]; });
   }
 
   void attach_patterns(launch_profile& p, const counts& all) {
