@@ -290,6 +290,9 @@ void round_trip() {
   gather<<<n / 256, 256>>>(allocate(), allocate(), uploaded(index));
   index[12345] = 1;
   gather<<<n / 256, 256>>>(allocate(), allocate(), uploaded(index));
+  for (int trip = 0; trip < 2; ++trip)
+    CHECK(GPU(Memcpy)(index.data(), uploaded(index), n * sizeof(int), GPU(MemcpyDeviceToHost)));
+  std::printf("it is still %d\n", index[12345]);
 }
 
 void managed_flag() {

@@ -35,6 +35,7 @@ struct encoded_map {
 struct allocation {
   struct stretch : part {
     bool has_pointers = false;
+    bool is_result = false;  ///< the host reads these bytes back, but they only stand for a kernel's
   };
 
   address base = 0;
@@ -327,11 +328,13 @@ class device_memory {
     return {s};
   }
 
-  /// Results that come back as they were handed out are still unknown.
+  /// Results that come back as they were handed out are still unknown to the kernels.
   std::vector<allocation::stretch> uploaded(std::string_view bytes) {
     const auto found = results_.find({address_of(bytes.data()), std::ssize(bytes)});
-    if (found != results_.end() && found->second == hash_of(bytes)) return {};
-    return kept(bytes);
+    const bool is_result = found != results_.end() && found->second == hash_of(bytes);
+    std::vector<allocation::stretch> stretches = kept(bytes);
+    for (allocation::stretch& s : stretches) s.is_result = is_result;
+    return stretches;
   }
 
   void bring_up_to_date(allocation& a) {
@@ -341,6 +344,7 @@ class device_memory {
     a.leads_to.clear();
     contents now{a.number};
     for (auto s = a.known.begin(); s != a.known.end() && now.parts.size() < most_listed; ++s) {
+      if (s->second.is_result) continue;
       if (s->second.has_pointers && !list_pointers(s->second, now, a.leads_to)) continue;
       if (!now.parts.empty() && continues(now.parts.back(), s->second)) {
         now.parts.back().bytes += s->second.bytes;
