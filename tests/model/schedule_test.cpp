@@ -49,6 +49,32 @@ TEST_CASE("kernels of two streams overlap only as far as they leave the device u
   CHECK(speed_up(to_dynamic(kernel("small", items(256), ops<op::fma, float>(1e5).dependent()))) == near(2));
 }
 
+TEST_CASE("a step that stands for many launches brings in the bytes of each") {
+  const auto reading = [](std::string_view buffer) {
+    return any_step{to_dynamic(kernel(buffer, items(1 << 18), reads<float>(buffer)))};
+  };
+  const auto tiles = [&](double repeat, double varied, double launches, int number = 0) {
+    any_step step = reading(number == 0 ? "tiles" : "other tiles");
+    step.repeat = repeat;
+    step.submitted.sample = {number, launches, varied};
+    return step;
+  };
+  const auto mebibytes = [](std::vector<any_step> steps) {
+    return as_program(std::move(steps)).dram.read / 1_MiB;
+  };
+  const any_step table = reading("table");
+  const any_step ten_turns{.kernel = {"loop", 1}, .members = 2, .repeat = 10};
+
+  CHECK(mebibytes({table, tiles(4, 1, 4), table}) == near(1 + 4));
+  CHECK(mebibytes({table, tiles(400, 1, 400), table}) == near(1 + 400 + 1));
+  CHECK(mebibytes({ten_turns, tiles(4, 1, 4), table}) == near(4 + 1));
+  CHECK(mebibytes({ten_turns, tiles(4, 1, 40), table}) == near(40 + 1));
+  CHECK(mebibytes({ten_turns, tiles(4, 9.0 / 39, 10), table}) == near(10 + 1));
+  CHECK(mebibytes({ten_turns, tiles(1, 1, 20), tiles(1, 1, 20)}) == near(20));
+  CHECK(mebibytes({ten_turns, tiles(400, 1, 400), tiles(400, 1, 400, 1)}) == near(10 * 800));
+  CHECK_THROWS_WITH(mebibytes({tiles(4, 1, 0)}), mentions("launches must be 1 to"));
+}
+
 TEST_CASE("the order in which streams are given their work does not matter") {
   const dynamic_kernel small = to_dynamic(kernel("small", items(256), ops<op::fma, float>(1e5).dependent()));
   std::vector<any_step> by_stream;

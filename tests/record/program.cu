@@ -214,6 +214,20 @@ void revisit() {
   }
 }
 
+void slide_in_nests() {
+  constexpr int tile = n / 4;  // two fit any L2
+  float* const x = allocate(2000 * tile);
+  float* const fixed = allocate(tile);
+  for (int i = 0; i < 1000; ++i) {
+    for (int turn = 0; turn < 4; ++turn) scale<<<tile / 256, 256>>>(x + i * tile, 2);
+    for (int turn = 0; turn < 3; ++turn) scale_first<<<tile / 256, 256>>>(fixed, tile);
+  }
+  for (int row = 500; row < 1000; ++row) {
+    for (int i = 0; i < 2; ++i) scale_from_one<<<tile / 256, 256>>>(x + (2 * row + i) * tile - 1);
+    scale_first<<<1, 32>>>(fixed, 1);
+  }
+}
+
 void disorder() {
   float* const x = allocate();
   for (int i = 0; i < 100000; ++i) scale<<<64, 32 * (1 + std::rand() % 8)>>>(x, 2);
@@ -334,6 +348,7 @@ int main(int /*count*/, char** arguments) {
       {"loops", loops},
       {"counter", counter},
       {"slide", slide},
+      {"nests", slide_in_nests},
       {"revisit", revisit},
       {"disorder", disorder},
       {"apart", [] { streams(false); }},

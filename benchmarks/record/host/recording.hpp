@@ -94,7 +94,9 @@ class recording_writer {
         const sample& stands_for = found->second;
         j.erase("range");
         if (!stands_for.range.empty()) j["range"] = stands_for.range;
-        j["varied"] = io::tidy(stands_for.changes / (stands_for.runs - 1));
+        j["sample"] = {{"number", std::distance(samples_.begin(), found)},
+                       {"launches", stands_for.launches},
+                       {"varied", io::tidy(stands_for.changes / (stands_for.runs - 1))}};
       }
       out += io::dump(j);
     }

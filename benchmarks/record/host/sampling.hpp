@@ -85,7 +85,8 @@ inline std::vector<step_number> stand_ins_for(const std::vector<recorded_step>& 
 
 /// What a step must know of those that it stands for.
 struct sample {
-  std::string range{};  ///< that they all have: `step #` for `step 7` and `step 8`, or else none
+  std::string range{};       ///< that they all have: `step #` for `step 7` and `step 8`, or else none
+  std::size_t launches = 1;  ///< that differ
   double runs = 0;
   double changes = 0;  ///< from one of them to another, in the order of their runs
   step_number latest = 0;
@@ -109,6 +110,7 @@ inline std::map<step_number, sample> samples_of(const recorded_program& program,
   for (step_number n = 0; n < chosen.size(); ++n) {
     if (chosen[n] == n) continue;
     const auto [entry, is_new] = samples.try_emplace(chosen[n]);
+    ++entry->second.launches;
     std::string& name = entry->second.range;
     if (is_new) name = range_of(chosen[n]);
     if (const std::string_view own = range_of(n); own != name)

@@ -345,7 +345,17 @@ inline void read_transfer(object_reader& in, bool is_fill, sequence_step<dynamic
 }
 
 /// The keys that any step may have, beside its name.
-inline constexpr const char* step_keys[] = {"repeat", "stream", "range", "mode", "opens_graph", "varied"};
+inline constexpr const char* step_keys[] = {"repeat", "stream", "range", "mode", "opens_graph", "sample"};
+
+inline describing::sample as_sample(const json& j) {
+  object_reader in(j);
+  describing::sample s;
+  in.required("number", s.number, as_int);
+  in.required("launches", s.launches, as_number);
+  in.required("varied", s.varied, as_number);
+  in.finish();
+  return s;
+}
 
 inline void read_step_keys(object_reader& in, sequence_step<dynamic_kernel>& step) {
   in.optional("repeat", step.repeat, as_repeat);
@@ -354,7 +364,7 @@ inline void read_step_keys(object_reader& in, sequence_step<dynamic_kernel>& ste
   in.optional("range", step.submitted.range, as_name);
   in.optional("mode", step.kernel.launch.mode, as_enum<launch_mode>);
   in.optional("opens_graph", step.submitted.opens_graph, as_flag);
-  in.optional("varied", step.submitted.varied, as_number);
+  in.optional("sample", step.submitted.sample, as_sample);
 }
 
 inline json without_step_keys(json step) {

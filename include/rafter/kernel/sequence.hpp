@@ -42,6 +42,13 @@ inline constexpr int the_host = -1;
 inline constexpr int every_stream = -2;
 inline constexpr int no_stream = -3;
 
+/// One launch that stands for many, which may touch other bytes.
+struct sample {
+  int number = 0;       ///< the same in every step that holds this launch
+  double launches = 1;  ///< that differ
+  double varied = 0;    ///< the share of its runs that stand for another launch than the run before
+};
+
 /// How a step is handed to the device.
 struct submission {
   int stream = 0;
@@ -51,9 +58,7 @@ struct submission {
   describing::direction direction = describing::direction::unstated;  ///< of a copy or a fill
   bool pageable = false;     ///< the copy's host memory is not pinned
   std::string_view range{};  ///< the program's own name for this part of its work
-  /// The share of its repeats that stand for another launch than the run before, and so may touch other
-  /// bytes.
-  double varied = 0;
+  describing::sample sample{};
 };
 
 }  // namespace describing

@@ -106,10 +106,10 @@ class sequence_walk {
   }
 
  private:
-  /// Of a loop.
-  struct turn {
-    bool is_repeat = false;
-    double times = 1;
+  struct sample_runs {
+    double launches_run = 0;
+    prediction first;        ///< of its very first run
+    prediction after_pause;  ///< of its first run since its loop last began
   };
 
   static constexpr double checked(double repeat) {
@@ -129,36 +129,46 @@ class sequence_walk {
       refuse("a stream's number must be 0 to ", limits::streams - 1);
   }
 
+  static constexpr void require_sample(const describing::sample& s) {
+    if (!math::within(s.number, 0, limits::steps - 1))
+      refuse("a sample's number must be 0 to ", limits::steps - 1);
+    if (!math::within(s.launches, 1, limits::count)) refuse("a sample's launches must be 1 to 1e15");
+    if (!math::within(s.varied, 0, 1)) refuse("a sample's varied must be 0 to 1");
+  }
+
   /// The steps from `first` to `end`, which stand for so many `runs`; none while the caches are being filled.
-  constexpr void run(std::size_t first, std::size_t end, double runs, int depth, turn around = {}) {
+  constexpr void run(std::size_t first, std::size_t end, double runs, int depth, bool in_repeat = false) {
     for (std::size_t i = first; i < end; i += 1 + s_.steps[i].members) {
       const auto& step = s_.steps[i];
       if (step.members >= end - i)
         refuse(step.kernel.name, ": a group has more members than there are steps after it");
       require_time(step.host_launch);
       require_streams(step.submitted);
-      if (!math::within(step.submitted.varied, 0, 1)) refuse(step.kernel.name, ": varied must be 0 to 1");
+      require_sample(step.submitted.sample);
       const int inner = depth + (checked(step.repeat) > 1 ? 1 : 0);
       if (inner > limits::nesting) refuse("repeats nest at most 4 deep");
       const auto go_through = [&](bool again, double share) {
-        const turn innermost = step.repeat > 1 ? turn{again, step.repeat} : around;
+        const bool is_repeat = step.repeat > 1 ? again : in_repeat;
         if (step.kind() == describing::step_kind::group) {
-          run(i + 1, i + 1 + step.members, share, inner, innermost);
+          run(i + 1, i + 1 + step.members, share, inner, is_repeat);
         } else if (step.kind() != describing::step_kind::wait) {
-          run_step(i, again, share, innermost);
+          run_step(i, again, share, is_repeat);
         }
       };
       go_through(false, runs);
       if (runs == 0 || step.repeat == 1) continue;
+      const double brought_before = brought_;
+      const double passed_before = passed_;
       go_through(true, runs * (step.repeat - 1));
-      if (varied_bytes_ == 0) continue;
-      history_.pass(varied_bytes_);
-      varied_bytes_ = 0;
+      const double unpassed = (brought_ - brought_before) / runs - (passed_ - passed_before);
+      if (unpassed < 1) continue;
+      history_.pass(unpassed);
+      passed_ += unpassed;
       go_through(true, 0);  // the loop's last run leaves the newest bytes
     }
   }
 
-  constexpr void run_step(std::size_t index, bool again, double runs, const turn& innermost) {
+  constexpr void run_step(std::size_t index, bool again, double runs, bool is_repeat) {
     const auto& step = s_.steps[index];
     prediction p;
     if (step.kind() == describing::step_kind::copy) {
@@ -174,31 +184,43 @@ class sequence_walk {
         if (runs > 0) p = placed.predicted();
       });
     }
-    if (runs > 0 && step.submitted.varied > 0) runs -= visit_varied(index, p, runs, innermost);
+    if (runs > 0 && step.submitted.sample.varied > 0) runs -= visit_varied(index, p, runs, is_repeat);
     if (runs > 0) visit_(index, p, runs);
   }
 
-  /// Repeats that stand for other launches find the caches as the loop's first run did, and bring as many new
-  /// bytes. Returns how many of `runs` those are.
-  constexpr double visit_varied(std::size_t index, const prediction& p, double runs, const turn& innermost) {
-    first_runs_.resize(s_.steps.size());
-    if (!innermost.is_repeat) {
-      first_runs_[index] = p;
+  /// A run that stands for a new launch finds the caches as the sample's first run did. One that comes back
+  /// to an earlier launch finds them as its loop's first run did. Returns how many of `runs` those are.
+  constexpr double visit_varied(std::size_t index, const prediction& p, double runs, bool is_repeat) {
+    const describing::sample& stands_for = s_.steps[index].submitted.sample;
+    const auto number = static_cast<std::size_t>(stands_for.number);
+    if (number >= samples_.size()) samples_.resize(number + 1);
+    sample_runs& own = samples_[number];
+    if (!is_repeat) own.after_pause = p;
+    if (own.launches_run == 0) {
+      own = {1, p, p};
       return 0;
     }
-    const double share = s_.steps[index].submitted.varied;
-    const prediction& first = first_runs_[index];
-    varied_bytes_ += share * (innermost.times - 1) * math::min(first.dram.total(), first.footprint).value;
-    visit_(index, first, share * runs);
-    return share * runs;
+    const double varied = stands_for.varied * runs;
+    const double fresh = math::min(varied, stands_for.launches - own.launches_run);
+    own.launches_run += fresh;
+    visit_others(index, own.first, fresh);
+    visit_others(index, own.after_pause, varied - fresh);
+    return varied;
+  }
+
+  constexpr void visit_others(std::size_t index, const prediction& p, double runs) {
+    if (runs <= 0) return;
+    brought_ += runs * math::min(p.dram.total(), p.footprint).value;
+    visit_(index, p, runs);
   }
 
   const basic_sequence<Steps>& s_;
   const Device& d_;
   Visit visit_;
   cache_history history_;
-  double varied_bytes_ = 0;                      ///< that the repeats of the current loop bring in
-  detail::growing_list<prediction> first_runs_;  ///< of the steps that vary
+  double brought_ = 0;  ///< bytes, into the caches, by all the runs that stand for other launches
+  double passed_ = 0;   ///< bytes that `history_` has been told of in their place
+  detail::growing_list<sample_runs> samples_;
 };
 
 template <class Steps>
