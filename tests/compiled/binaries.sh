@@ -160,7 +160,7 @@ __global__ void search(float* x, int n) {
 END
 nvcc -cubin -arch=sm_86 search.cu
 all=null
-for stored in 16777216 1000000 256; do
+for stored in 16777216 1000000 21760 256; do  # 21760 is one block more than the card has SMs
   run 0 "$rafter" predict search.cubin -d a40 --grid 65536 --block 256 --args x:64MiB,$stored --json
   [[ $all != null ]] || all=$(jq .time_s output)
   gives ".time_s / $all | . > 0.95 and . < 1.25"

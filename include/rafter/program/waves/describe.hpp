@@ -183,16 +183,16 @@ class describer {
     using kind_key = std::tuple<op, element, element, int, bool>;
     std::map<kind_key, tally> kinds;
     double barriers = 0;
-    // The model gives all operations to the units with working blocks, but idle blocks spread over every
-    // unit.
-    const double units_at_work = std::min(1.0, p_.working.total() / p_.launch->units);
+    // The model times the unit with the most working blocks, but idle blocks spread evenly over all.
+    const double working_a_unit = p_.working.total() / p_.launch->units;
+    const double evenness = working_a_unit / std::ceil(working_a_unit);
     for (const std::size_t at : chosen_) {
       const instruction& i = p_.kernel->code.instructions[at];
       const instruction_profile& seen = p_.instructions[at];
       k_.origin.guessed.add(seen.guessed);
       if (i.effect == control::barrier) barriers += seen.working_share * seen.total.times;
       if (seen.total.times <= 0) continue;
-      const double share = seen.working_share + (1 - seen.working_share) * units_at_work;
+      const double share = seen.working_share + (1 - seen.working_share) * evenness;
       if (seen.kind == op::other || seen.kind == op::branch || seen.total.lanes <= 0) {
         kinds[{op::other, element::i32, element::f32, 1, false}].add(seen.total, share);
       } else {
