@@ -17,6 +17,8 @@ TEST_CASE("an expression has the value that C gives it") {
   CHECK(io::detail::with_values("OCTAL,X>1?2:3,a:X?4:8", values) == "128,2,a:4");
   CHECK(io::detail::with_values("A,B,0200", {{"A", "9007199254740993"}, {"B", "0x9E3779B97F4A7C15"}}) ==
         "9007199254740993,0x9E3779B97F4A7C15,128");
+  CHECK(io::detail::with_values("SEED,18446744073709551615ul", {{"SEED", "0x9E3779B97F4A7C15ULL"}}) ==
+        "0x9E3779B97F4A7C15,18446744073709551615");
   CHECK_THROWS_WITH(value("X / ZERO"), mentions("divides by zero"));
   CHECK_THROWS_WITH(value("TYPE * 2"), mentions("'float' is no whole number"));
   CHECK_THROWS_WITH(value("(X"), mentions("not closed"));

@@ -63,6 +63,8 @@ inline std::string with_values(std::string_view text, const named_values& values
       value = std::to_string(*whole);
     } else if (named == values.end() && !is_plain) {
       value = std::to_string(evaluate(number, values));
+    } else if (is_digit(value[0])) {
+      value.erase(value.find_last_not_of("uUlL") + 1);  // of a number beyond 63 bits
     }
     entries.push_back(
         fmt::format("{}{}{}", buffer, value,
