@@ -165,3 +165,19 @@ for stored in 16777216 1000000 21760 256; do  # 21760 is one block more than the
   [[ $all != null ]] || all=$(jq .time_s output)
   gives ".time_s / $all | . > 0.95 and . < 1.25"
 done
+
+# A sample of the blocks takes in the last.
+cat >ragged.cu <<'END'
+__global__ void ragged(float* to, const float* from) {
+  const int i = (blockIdx.y * gridDim.x + blockIdx.x) * 256 + threadIdx.x;
+  float sum = 0;
+  for (unsigned k = i | 1, trips = 0; trips < 300 + (blockIdx.x ^ blockIdx.y) % 64; ++trips) {
+    k = k * k + 3;
+    sum += from[k % 4096];
+  }
+  to[i] = sum;
+}
+END
+nvcc -cubin -arch=sm_86 ragged.cu
+run 0 "$rafter" predict ragged.cubin -d a40 --grid 64,64 --block 256 --args to:4194300,from:16KiB
+says sampled_blocks 'byte 4194303 of to, which has 4194300'

@@ -131,6 +131,7 @@ class launch_profiler {
     set_idle_blocks_apart(p);
     add_path(p);
     add_retries(p);
+    if (p.estimated) add_strays_of_last_block(p);
     excuse_guessed_strays(p);
     p.is_exhaustive = grid_.followed_all && follower_.shortened.empty() &&
                       std::ranges::all_of(follower_.guessed, &describing::assumption_set::empty);
@@ -189,6 +190,20 @@ class launch_profiler {
         cycles += entry.second.cycles + usual_trip_cycles * entry.second.waits;
       if (cycles > longest) longest_wave_ = c;
       longest = std::max(longest, cycles);
+    }
+  }
+
+  /// A sample may leave it out, and it is the likeliest to overrun a buffer.
+  void add_strays_of_last_block(launch_profile& p) {
+    counter all;
+    for (const counts& wave : follower_.follow({grid_.busy.x - 1, grid_.busy.y - 1, grid_.busy.z - 1}))
+      all.add(wave, 1);
+    for (const use_profile& last : spread_counts(kernel_, launch_, follower_.requests, all.take()).uses) {
+      for (use_profile& u : p.uses) {
+        if (last.total.outside == 0 || u.site != last.site || u.buffer != last.buffer) continue;
+        u.total.outside = last.total.outside;
+        u.stray = last.stray;
+      }
     }
   }
 
