@@ -150,12 +150,14 @@ int run(const rank_options& o) {
 
   const auto refused = static_cast<std::size_t>(
       std::count_if(all.begin(), all.end(), [](const ranked_variant& v) { return !v.refusal.empty(); }));
-  const auto strays = std::find_if(all.begin(), all.end(), [](const ranked_variant& v) {
+  const auto strays = [](const ranked_variant& v) {
     return v.predicted.assumptions.has(describing::assumption::outside_buffer);
-  });
-  if (strays != all.end())
-    warn(report::printable(strays->name) +
-         " reaches outside a buffer; predict that variant alone to see where");
+  };
+  if (const auto first = std::ranges::find_if(all, strays); first != all.end())
+    warn(fmt::format(
+        "a buffer is overrun by {}; predict {} alone to see where",
+        io::detail::counted(static_cast<std::size_t>(std::ranges::count_if(all, strays)), "variant"),
+        report::printable(first->name)));
   o.json ? print(report::detail::to_json(all)) : fmt::print("{}", report::detail::text(all));
   std::fflush(stdout);
   fmt::print(stderr, "rafter: ranked {} on {}, {} from the cache{}\n",

@@ -61,3 +61,5 @@ says 'no variant can be predicted'
 printf '%s\n' '#if STEP == 4' '#error not four' '#endif' 'constexpr int gap = 1;' >"my kernels/gap.cuh"
 rank 0 "my kernels/copy.cu" -D STEP=1,4 -D BLOCK=32 --grid 1 --block BLOCK --args to:1KiB,from:1KiB
 says 'STEP=4: .*not four'
+rank 0 "my kernels/copy.cu" -D STEP=1,2,5 -D BLOCK=32 --grid 1 --block BLOCK --args to:128,from:128
+says 'a buffer is overrun by 2 variants; predict STEP=2 alone'
