@@ -54,6 +54,13 @@ __global__ void count_all_marked(const int* marks, int size, int* count) {
 __global__ void search(const int* size, unsigned wanted, int* found) {
   if (thread() < *size && (thread() * 2654435761U ^ thread() >> 7) == wanted) *found = thread();
 }
+__global__ void report_marked(const int* marks, int* state, int* size, bool is_last) {
+  if (thread() == 0) state[0] = 1;
+  if (thread() == 0 && is_last) *size = 0;
+  if (marks[thread()] == 0) return;
+  printf("found %d\n", thread());
+  state[1] = thread();
+}
 __global__ void clear_some(float* x, int count) {
   for (int i = 0; i < count; ++i) x[i * n + thread()] = 0;
 }
@@ -263,11 +270,15 @@ void rare_write() {
   std::vector<int> marks(16 * n);
   marks[5'000'000] = 1;
   const int* const marked = uploaded(marks);
-  const int* const size = uploaded<int>({16 * n});
-  int* const counts[] = {uploaded<int>({0}), uploaded<int>({0}), uploaded(std::vector<int>(100, -1))};
+  int* const size = uploaded<int>({16 * n});
+  int* const state = uploaded<int>({-1, -1});
+  CHECK(GPU(Memset)(state + 1, 0, sizeof(int)));
+  int* const counts[] = {uploaded<int>({0}), uploaded<int>({0}), uploaded(std::vector<int>(100, -1)),
+                         state + 1};
   count_marked<<<n / 16, 256>>>(marked, counts[0]);
   count_all_marked<<<2, 256>>>(marked, 16 * n, counts[1]);
   search<<<n / 16, 256>>>(size, 5'000'000 * 2654435761U ^ 5'000'000 >> 7, counts[2]);
+  report_marked<<<n / 16, 256>>>(marked, state, size, false);
   for (const int* count : counts) scale_counted<<<1, 256>>>(allocate(), count);
   scale_counted<<<1, 256>>>(allocate(), size);
 }

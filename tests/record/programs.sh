@@ -138,7 +138,7 @@ gives '[.steps[] | select(.counts)][0].counts.global_load_sectors > 8 * 131072'
 
 record 0 rare && predict rare
 gives '.steps[1] | .name == "by_variable" and (.assumptions | any(startswith("unknown_")) | not)'
-gives '.steps[-4:] | all(.counts.global_store_sectors == 32) and map(.assumptions | any(startswith("unknown_branches"))) == [true, true, true, false]'
+gives '.steps[-5:] | all(.counts.global_store_sectors == 32) and map(.assumptions | any(startswith("unknown_branches"))) == [true, true, true, true, false]'
 record 0 round
 says "^it is still 1$"
 predict round

@@ -7,18 +7,25 @@
 
 namespace rafter::model::following {
 
+enum class survey_of {
+  any_launch,  ///< the arguments are assumed
+  any_thread,  ///< they are real, and what they alone rule out is left out
+};
+
 /// Lanes go where their conditions send them. Code that none reaches is then entered by force, from the
 /// registers as they were at the branch.
 class surveyor {
  public:
-  surveyor(const sliced_kernel& kernel, const launch_setup& launch)
+  surveyor(const sliced_kernel& kernel, const launch_setup& launch, survey_of scope = survey_of::any_launch)
       : kernel_(kernel),
         flow_(kernel.flow),
         launch_(launch),
         machine_(kernel, launch),
         requests_(kernel, launch, machine_),
         guesser_(kernel),
-        seen_(flow_.blocks.size()) {}
+        seen_(flow_.blocks.size()) {
+    machine_.anywhere = scope == survey_of::any_thread;
+  }
 
   /// Its counts are weights: a loop is taken to make 8 trips.
   launch_profile profile() {
@@ -116,11 +123,13 @@ class surveyor {
     t.times = 1;
     const lane_mask enabled = present & w.enabled();
     t.lanes = std::popcount(enabled);
+    if (machine_.anywhere) stand_for_any_trip(w, block);
     for (const std::size_t at : kernel_.busy[block]) {
       const instruction& i = kernel_.code.instructions[at];
       guard = machine_.guard_of(i, w, present);
       const bool accesses = i.first_site != i.end_site;
-      const bool could_hold = guard.guessed != 0 || machine_.at(w, i.guard).origins != 0;
+      const bool could_hold =
+          guard.guessed != 0 || (!machine_.anywhere && machine_.at(w, i.guard).origins != 0);
       const bool harmless =
           std::all_of(i.steps.begin(), i.steps.end(), [](const step& s) { return s.replaces; });
       const lane_mask lanes =
@@ -135,6 +144,14 @@ class surveyor {
                  seen_[block] || enabled == 0 ? 0 : std::pow(trips, std::min(flow_.depth(block), 4)));
     seen_[block] = seen_[block] || enabled != 0;
     return guard;
+  }
+
+  void stand_for_any_trip(wave_registers& w, std::size_t block) const {
+    const std::size_t loop = flow_.blocks[block].loop;
+    if (loop == none || flow_.loops[loop].header != block) return;
+    for (const slot s : kernel_.of_loop[loop].carried) {
+      if (s != enabled_low && s != enabled_high) w.slots[s].doubt(w.alive);
+    }
   }
 
   /// The first arm of an `if` overwrites what only the lanes of its `else` still need. Where a flip takes two
@@ -161,8 +178,10 @@ class surveyor {
     lane_mask enabled = w.enabled() | (guess == branch_guess::as_computed ? 0 : w.perhaps_enabled());
     if (guess == branch_guess::rare_next) enabled &= ~w.perhaps_enabled();
     if (narrows && enabled != 0 && enabled != before) parted_by_ |= w.slots[enabled_low].origins;
+    const bool may_enter =
+        machine_.anywhere ? !narrows || w.perhaps_enabled() != 0 : guesser_.at(at) != branch_guess::rare_next;
     if (force && enabled == 0 && before != 0 && block + 1 < seen_.size() && skipped_.size() < most_skipped &&
-        guesser_.at(at) != branch_guess::rare_next) {
+        may_enter) {
       skipped_.push_back({block + 1, w.alive, unspoilt(w, block)});
       skipped_.back().registers.enable(before);
     }
@@ -181,11 +200,12 @@ class surveyor {
         last.effect == control::branch || last.effect == control::exit || last.effect == control::trap;
     const lane_values& condition = machine_.at(w, last.condition);
     lane_mask leaving = decides ? condition.where_true(guard.holds) : 0;
-    if (decides && ((guard.guessed | condition.guessed) & present) != 0) {
+    const bool is_guessed = decides && ((guard.guessed | condition.guessed) & present) != 0;
+    if (is_guessed) {
       const branch_guess guess = guesser_.at(from.end - 1);
       if (guess != branch_guess::as_computed) leaving = guess == branch_guess::rare_next ? present : 0;
-      force = force && !guesser_.is_certain(from.end - 1);
     }
+    force = force && (machine_.anywhere ? is_guessed : !is_guessed || !guesser_.is_certain(from.end - 1));
     if (leaving != 0 && leaving != present)
       parted_by_ |= machine_.at(w, last.guard).origins | condition.origins;
     force = force && (machine_.at(w, last.guard).origins & from_range_check) == 0;
@@ -200,7 +220,7 @@ class surveyor {
       if (last.effect == control::jump && to != from.next.front()) lanes = 0;
       if (lanes != 0) {
         open.try_emplace(flow_.blocks[to].done, to, 0).first->second.second |= lanes;
-      } else if (force && !seen_[to] && !guesser_.is_rare(flow_.blocks[to].first) &&
+      } else if (force && !seen_[to] && (machine_.anywhere || !guesser_.is_rare(flow_.blocks[to].first)) &&
                  skipped_.size() < most_skipped) {
         skipped_.push_back({to, present, w});
       }

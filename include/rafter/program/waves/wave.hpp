@@ -90,6 +90,7 @@ class step_machine {
   bool trying = false;        ///< a trip is being tried out of turn, and must leave memory as it is
   bool blind = false;         ///< and shared memory does not hold what that trip would find there
   bool made_up = false;       ///< the arguments are assumed, so no number that comes of them is really huge
+  bool anywhere = false;      ///< the wave stands for every wave, so its place counts as guessed
   bool stored_known = false;  ///< set whenever a known value goes to shared memory
   bool took_ticket = false;
   std::uint64_t ticket_waves = 0;  ///< those of a block that take tickets, a bit each
@@ -142,6 +143,7 @@ class step_machine {
     give(lane_index, [](unsigned lane) { return lane; });
     give(wave_index, [index](unsigned /*lane*/) { return index; });
     give(cluster_rank, [this](unsigned /*lane*/) { return rank_; });
+    for (slot s = thread_x; anywhere && s <= cluster_rank; ++s) w.slots[s].doubt(every_lane_);
     give(tickets_taken, [](unsigned /*lane*/) { return word{0}; });
     execute(kernel_.code.prologue, w, w.alive, 0);
   }
