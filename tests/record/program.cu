@@ -318,6 +318,11 @@ void round_trip() {
   for (int trip = 0; trip < 2; ++trip)
     CHECK(GPU(Memcpy)(index.data(), uploaded(index), n * sizeof(int), GPU(MemcpyDeviceToHost)));
   std::printf("it is still %d\n", index[12345]);
+  for (int turn = 0; turn < 4; ++turn) {
+    CHECK(GPU(Memset)(computed, turn, sizeof(int)));
+    CHECK(GPU(Memcpy)(index.data(), computed, n * sizeof(int), GPU(MemcpyDeviceToHost)));
+    CHECK(GPU(Memcpy)(computed, index.data(), n * sizeof(int), GPU(MemcpyHostToDevice)));
+  }
 }
 
 void managed_flag() {

@@ -139,7 +139,8 @@ gives '[.steps[] | select(.counts)][0].counts.global_load_sectors > 8 * 131072'
 record 0 rare && predict rare
 gives '.steps[1] | .name == "by_variable" and (.assumptions | any(startswith("unknown_")) | not)'
 gives '.steps[-5:] | all(.counts.global_store_sectors == 32) and map(.assumptions | any(startswith("unknown_branches"))) == [true, true, true, true, false]'
-record 0 round
+record 0 round --keep 5MiB
+! grep "found no room" errors || fail "results took up room"
 says "^it is still 1$"
 predict round
 gives '[.steps[] | select(.name == "gather") | .assumptions | any(startswith("unknown_addresses"))] == [true, false]'

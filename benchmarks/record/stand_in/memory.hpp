@@ -246,15 +246,26 @@ class device_memory {
     return found;
   }
 
-  /// The host has been handed these bytes in place of a kernel's results.
-  void note_results(address at, std::int64_t bytes) {
-    if (bytes > largest_flag)
-      results_[{at, bytes}] = hash_of({std::bit_cast<const char*>(at), static_cast<std::size_t>(bytes)});
+  /// The host gets what it put there itself, or zeros or NaNs, in place of a kernel's results.
+  void read_back(address to, address from, std::int64_t bytes, bool as_nan) {
+    as_nan ? fill(to, bytes, "\xff") : copy(to, from, bytes);
+    if (bytes <= largest_flag) return;
+    results& r = results_[{to, bytes}];
+    r.hash = hash_of({std::bit_cast<const char*>(to), static_cast<std::size_t>(bytes)});
+    r.stretches =
+        as_nan ? std::vector{filled(bytes, '\xff')} : holding(from)->within(place_of(from).offset, bytes);
+    for (allocation::stretch& s : r.stretches) s.is_result = true;
   }
 
   void count_wait() { ++waits_; }
 
  private:
+  /// As they were handed to the host.
+  struct results {
+    std::size_t hash = 0;
+    std::vector<allocation::stretch> stretches{};
+  };
+
   /// No number that a program passes looks like these addresses, and the host cannot use them.
   static constexpr address first_address = 0x7ff5'ea51'0000'0000;  // a NaN, as a double and as a float
   static constexpr address margin = 1 << 26;  ///< before each, into which code that counts from 1 may point
@@ -331,10 +342,8 @@ class device_memory {
   /// Results that come back as they were handed out are still unknown to the kernels.
   std::vector<allocation::stretch> uploaded(std::string_view bytes) {
     const auto found = results_.find({address_of(bytes.data()), std::ssize(bytes)});
-    const bool is_result = found != results_.end() && found->second == hash_of(bytes);
-    std::vector<allocation::stretch> stretches = kept(bytes);
-    for (allocation::stretch& s : stretches) s.is_result = is_result;
-    return stretches;
+    return found != results_.end() && found->second.hash == hash_of(bytes) ? found->second.stretches
+                                                                           : kept(bytes);
   }
 
   void bring_up_to_date(allocation& a) {
@@ -380,7 +389,7 @@ class device_memory {
   std::map<address, allocation> all_;
   std::map<address, allocation> retired_;
   std::map<std::pair<memory_kind, std::int64_t>, std::set<address>> freed_;
-  std::map<std::pair<address, std::int64_t>, std::size_t> results_;  ///< the hash of each
+  std::map<std::pair<address, std::int64_t>, results> results_;  ///< by the host's address and size
   address next_ = first_address;
   address lowest_ = first_address;
   entry_number buffers_ = 0;

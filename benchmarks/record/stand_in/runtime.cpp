@@ -188,12 +188,11 @@ void runtime::run_copy(address to, address from, const rows& shape, int stream) 
       is_on_device(to) && !is_on_device(from) && out.has_room_for(shape.count * shape.to_pitch)
           ? with_padding(from, shape)
           : "";
-  for_each_row(to, padded.empty() ? from : address_of(padded.data()),
-               padded.empty() ? shape : rows{padded.size()},
-               [&](address target, address source, std::int64_t bytes) {
-                 gives_nan ? memory.fill(target, bytes, "\xff") : memory.copy(target, source, bytes);
-                 if (reads_back) memory.note_results(target, bytes);
-               });
+  for_each_row(
+      to, padded.empty() ? from : address_of(padded.data()), padded.empty() ? shape : rows{padded.size()},
+      [&](address target, address source, std::int64_t bytes) {
+        reads_back ? memory.read_back(target, source, bytes, gives_nan) : memory.copy(target, source, bytes);
+      });
   if (reads_back) out.count_read_back();
   if (!is_on_device(from) && !is_on_device(to)) return;
   const auto side = [this](address at) { return is_on_device(at) ? memory.place_of(at) : place{}; };
