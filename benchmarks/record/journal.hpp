@@ -119,6 +119,8 @@ concept archive = std::is_same_v<Archive, packer> || std::is_same_v<Archive, unp
 struct place {
   std::int64_t buffer = 0;
   std::int64_t offset = 0;
+
+  friend auto operator<=>(const place&, const place&) = default;
 };
 
 struct pointer {

@@ -223,8 +223,8 @@ void revisit() {
 
 void slide_in_nests() {
   constexpr int tile = n / 4;  // two fit any L2
-  float* const x = allocate(2000 * tile);
-  float* const fixed = allocate(tile);
+  float* const x = allocate(3000 * tile);
+  float* const fixed = allocate(2 * tile);
   for (int i = 0; i < 1000; ++i) {
     for (int turn = 0; turn < 4; ++turn) scale<<<tile / 256, 256>>>(x + i * tile, 2);
     for (int turn = 0; turn < 3; ++turn) scale_first<<<tile / 256, 256>>>(fixed, tile);
@@ -232,6 +232,10 @@ void slide_in_nests() {
   for (int row = 500; row < 1000; ++row) {
     for (int i = 0; i < 2; ++i) scale_from_one<<<tile / 256, 256>>>(x + (2 * row + i) * tile - 1);
     scale_first<<<1, 32>>>(fixed, 1);
+  }
+  for (int i = 2000; i < 3000; ++i) {
+    by_variable<<<tile / 256, 256>>>(x + i * tile, fixed);
+    for (int step = 1; step < 4; ++step) scale<<<tile / 512, 512>>>(x + i * tile, step);
   }
 }
 

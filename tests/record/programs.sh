@@ -121,8 +121,8 @@ predict counter
 gives '(.assumptions | any(startswith("sampled_launches"))) and .kernels[0].runs == 1024 and (.requested_read_bytes / (512.5 * 1024 * 65536 * 4) - 1 | fabs) < 0.02'
 record 0 slide && predict slide  # the first loop reads 1000 different arrays, and the second always the same
 gives '(.assumptions | any(startswith("sampled_launches"))) and (.dram_read_bytes / (1000 * 4 * 1048576) - 1 | fabs) < 0.02'
-record 0 nests && predict nests  # 2000 different arrays, between the uses of one that stays cached
-gives '.dram_read_bytes / (2001 * 1048576) - 1 | fabs < 0.05'
+record 0 nests && predict nests  # it reads 2000 arrays, and one that stays cached; 1000 more are first written
+gives '.dram_read_bytes / (2002 * 1048576) - 1 | fabs < 0.05'
 record 0 revisit && predict revisit  # what is truly read again stays cached, in an inner loop and in an outer one
 gives '.dram_read_bytes / (100 * 4 * (262144 + 4096)) - 1 | fabs < 0.05'
 record 0 heavy

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <set>
 #include <unordered_map>
 
 #include "record/host/journals.hpp"
@@ -85,12 +86,45 @@ inline std::vector<step_number> stand_ins_for(const std::vector<recorded_step>& 
 
 /// What a step must know of those that it stands for.
 struct sample {
-  std::string range{};       ///< that they all have: `step #` for `step 7` and `step 8`, or else none
-  std::size_t launches = 1;  ///< that differ
+  std::string range{};  ///< that they all have: `step #` for `step 7` and `step 8`, or else none
   double runs = 0;
-  double changes = 0;  ///< from one of them to another, in the order of their runs
-  step_number latest = 0;
+  double changes = 0;        ///< runs with a place that nothing has used since the run before
+  std::size_t launches = 1;  ///< runs with a place that nothing has used since the first, and that first
+  bool moves = false;        ///< their pointers differ; else any other argument may be a place
+  std::size_t first = 0;     ///< the position of a run in the program
+  std::size_t latest = 0;
 };
+
+/// Those through which a step brings bytes into the caches.
+inline std::vector<place> places_of(const step& s) {
+  if (s.kind == step_kind::product) return {s.product.operands.begin(), s.product.operands.end()};
+  if (s.kind == step_kind::fill) return {s.transfer.to};
+  if (s.transfer.from.buffer != 0 && s.transfer.to.buffer != 0) return {s.transfer.from, s.transfer.to};
+  std::vector<place> places;
+  for (const pointer& p : s.launch.pointers) places.push_back(p.to);
+  return places;
+}
+
+inline void count_runs(const recorded_program& program, const std::vector<step_number>& chosen,
+                       std::map<step_number, sample>& samples) {
+  const bool any_moves = std::ranges::any_of(samples, [](const auto& entry) { return entry.second.moves; });
+  std::map<place, std::size_t> last_use;
+  std::vector<std::size_t> last_run(chosen.size());
+  std::size_t now = 0;
+  for (const step_number n : program.order) {
+    std::size_t oldest_use = ++now;
+    for (const place& at : any_moves ? places_of(program.steps[n].get()) : std::vector<place>())
+      oldest_use = std::min(oldest_use, std::exchange(last_use[at], now));
+    const auto found = samples.find(chosen[n]);
+    if (found == samples.end()) continue;
+    sample& s = found->second;
+    if (!s.moves) oldest_use = std::exchange(last_run[n], now);
+    s.changes += oldest_use < s.latest ? 1 : 0;
+    s.launches += oldest_use < s.first ? 1 : 0;
+    s.first = ++s.runs == 1 ? now : s.first;
+    s.latest = now;
+  }
+}
 
 inline std::string without_numbers(std::string_view name) {
   std::string out;
@@ -103,26 +137,21 @@ inline std::string without_numbers(std::string_view name) {
 /// Of each step that stands for others.
 inline std::map<step_number, sample> samples_of(const recorded_program& program,
                                                 const std::vector<step_number>& chosen) {
-  const auto range_of = [&program](step_number n) {
-    return program.steps[n].home->text(program.steps[n].get().range);
-  };
   std::map<step_number, sample> samples;
+  std::set<entry_number> moving_kernels;
   for (step_number n = 0; n < chosen.size(); ++n) {
     if (chosen[n] == n) continue;
+    const step own = program.steps[n].get();
+    const step stand_in = program.steps[chosen[n]].get();
+    if (places_of(own) != places_of(stand_in)) moving_kernels.insert(own.launch.kernel);
     const auto [entry, is_new] = samples.try_emplace(chosen[n]);
-    ++entry->second.launches;
     std::string& name = entry->second.range;
-    if (is_new) name = range_of(chosen[n]);
-    if (const std::string_view own = range_of(n); own != name)
-      name = without_numbers(name) == without_numbers(own) ? without_numbers(own) : "";
+    if (is_new) name = program.steps[chosen[n]].home->text(stand_in.range);
+    if (const std::string_view range = program.steps[n].home->text(own.range); range != name)
+      name = without_numbers(name) == without_numbers(range) ? without_numbers(range) : "";
   }
-  for (const step_number n : program.order) {
-    const auto found = samples.find(chosen[n]);
-    if (found == samples.end()) continue;
-    sample& s = found->second;
-    if (std::exchange(s.latest, n) != n && s.runs > 0) ++s.changes;
-    ++s.runs;
-  }
+  for (auto& [n, s] : samples) s.moves = moving_kernels.contains(program.steps[n].get().launch.kernel);
+  count_runs(program, chosen, samples);
   return samples;
 }
 
