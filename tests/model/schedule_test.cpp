@@ -72,6 +72,9 @@ TEST_CASE("a step that stands for many launches brings in the bytes of each") {
   CHECK(mebibytes({ten_turns, tiles(4, 9.0 / 39, 10), table}) == near(10 + 1));
   CHECK(mebibytes({ten_turns, tiles(1, 1, 20), tiles(1, 1, 20)}) == near(20));
   CHECK(mebibytes({ten_turns, tiles(400, 1, 400), tiles(400, 1, 400, 1)}) == near(10 * 800));
+  any_step impostor = table;
+  impostor.submitted = tiles(4, 1, 4).submitted;
+  CHECK_THROWS_WITH(mebibytes({tiles(4, 1, 4), impostor}), mentions("another step has the sample number 0"));
   CHECK_THROWS_WITH(mebibytes({tiles(4, 1, 0)}), mentions("launches must be 1 to"));
 }
 

@@ -107,6 +107,7 @@ class sequence_walk {
 
  private:
   struct sample_runs {
+    std::size_t step = 0;
     double launches_run = 0;
     prediction first;        ///< of its very first run
     prediction after_pause;  ///< of its first run since its loop last began
@@ -197,9 +198,12 @@ class sequence_walk {
     sample_runs& own = samples_[number];
     if (!is_repeat) own.after_pause = p;
     if (own.launches_run == 0) {
-      own = {1, p, p};
+      own = {index, 1, p, p};
       return 0;
     }
+    const auto& step = s_.steps[index];
+    if (step.kernel.name != s_.steps[own.step].kernel.name || step.copied != s_.steps[own.step].copied)
+      refuse(step.kernel.name, ": another step has the sample number ", stands_for.number);
     const double varied = stands_for.varied * runs;
     const double fresh = math::min(varied, stands_for.launches - own.launches_run);
     own.launches_run += fresh;
