@@ -120,6 +120,7 @@ struct place {
   std::int64_t buffer = 0;
   std::int64_t offset = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 sees the 0 that a default compares with
   friend auto operator<=>(const place&, const place&) = default;
 };
 
