@@ -86,7 +86,8 @@ inline std::vector<step_number> stand_ins_for(const std::vector<recorded_step>& 
 
 /// What a step must know of those that it stands for.
 struct sample {
-  std::string range{};  ///< that they all have: `step #` for `step 7` and `step 8`, or else none
+  std::string range{};          ///< that they all have: `step #` for `step 7` and `step 8`, or else none
+  std::vector<place> places{};  ///< its own
   double runs = 0;
   double changes = 0;        ///< runs with a place that nothing has used since the run before
   std::size_t launches = 1;  ///< runs with a place that nothing has used since the first, and that first
@@ -141,14 +142,17 @@ inline std::map<step_number, sample> samples_of(const recorded_program& program,
   std::set<entry_number> moving_kernels;
   for (step_number n = 0; n < chosen.size(); ++n) {
     if (chosen[n] == n) continue;
-    const step own = program.steps[n].get();
-    const step stand_in = program.steps[chosen[n]].get();
-    if (places_of(own) != places_of(stand_in)) moving_kernels.insert(own.launch.kernel);
     const auto [entry, is_new] = samples.try_emplace(chosen[n]);
-    std::string& name = entry->second.range;
-    if (is_new) name = program.steps[chosen[n]].home->text(stand_in.range);
-    if (const std::string_view range = program.steps[n].home->text(own.range); range != name)
-      name = without_numbers(name) == without_numbers(range) ? without_numbers(range) : "";
+    sample& s = entry->second;
+    if (is_new) {
+      const step stand_in = program.steps[chosen[n]].get();
+      s.range = program.steps[chosen[n]].home->text(stand_in.range);
+      s.places = places_of(stand_in);
+    }
+    const step own = program.steps[n].get();
+    if (places_of(own) != s.places) moving_kernels.insert(own.launch.kernel);
+    if (const std::string_view range = program.steps[n].home->text(own.range); range != s.range)
+      s.range = without_numbers(s.range) == without_numbers(range) ? without_numbers(range) : "";
   }
   for (auto& [n, s] : samples) s.moves = moving_kernels.contains(program.steps[n].get().launch.kernel);
   count_runs(program, chosen, samples);
