@@ -24,8 +24,8 @@ void follow(const model::following::kernel_decoder& decoder, const std::string& 
            .surveyed.unknown_instructions.empty())
     return;
   decoded_kernel decoded = decoder(entry);
-  launch_setup launch{{40, 3}, 48, 1, 4096, std::move(decoded.memory)};
-  decoded.drive(launch, 132);
+  launch_setup launch{{40, 3}, 48, 1, 4096, std::move(decoded.memory), 132};
+  decoded.drive(launch);
   decoded.code.parameters.reset();
   io::detail::assume_arguments(
       decoded.code,

@@ -16,8 +16,8 @@ inline std::size_t words_in(int bytes) { return static_cast<std::size_t>(bytes +
 struct decoded_kernel {
   kernel_code code;
   address_space memory;  ///< its constants and variables
-  /// Writes what the driver tells a kernel about its launch, on a device of so many units.
-  std::function<void(launch_setup&, int units)> drive{};
+  /// Writes what the driver tells a kernel about its launch.
+  std::function<void(launch_setup&)> drive{};
 };
 
 /// Decodes any of some kernels, by its symbol. Several threads may call it at once.

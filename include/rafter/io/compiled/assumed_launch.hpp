@@ -163,7 +163,7 @@ class assumed_launch {
   assumed_numbers set_up(following::launch_setup& launch, const extents& grid, int integer) const {
     launch = {grid, surveyed.launched.block, code().required_cluster.value_or(1), 0, decoded_.memory};
     launch.units = units_;
-    decoded_.drive(launch, units_);
+    decoded_.drive(launch);
     return assume_arguments(code(), types_, launch.memory, integer);
   }
 

@@ -270,7 +270,7 @@ class compiled_launch {
     if (code.shared)
       launch_.memory.buffers[following::shared_window].bytes =
           std::max<std::int64_t>(1, code.shared_start + *code.shared + launch_.dynamic_shared);
-    drive_(launch_, static_cast<int>(d_.units.value));
+    drive_(launch_);
   }
 
   void require_launchable() const {
@@ -365,7 +365,7 @@ class compiled_launch {
     following::launch_setup other = launch_;
     other.grid = grid;
     try {
-      drive_(other, static_cast<int>(d_.units.value));
+      drive_(other);
       return describe(
           following::launch_profiler(*kernel_, other, {.on_blocks = 5e5, .on_layouts = 5e5, .most = 2e6})
               .profile());

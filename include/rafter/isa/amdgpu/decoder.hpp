@@ -69,7 +69,7 @@ class decoder final : decoding_context {
     prologue_writer(*this).write();
     code.digest = digest_.text();
     return {std::move(code), std::move(memory_),
-            [k = facts](launch_setup& launch, int /*units*/) { write_dispatch(k, launch); }};
+            [k = facts](launch_setup& launch) { write_dispatch(k, launch); }};
   }
 
  private:

@@ -29,9 +29,8 @@ class decoder final : decoding_context {
     lend_lines();
     read_resources();
     code.digest = digest_.text();
-    const auto drive = [arch = code.arch, parameters = code.parameter_address](launch_setup& launch,
-                                                                               int units) {
-      write_driver_constants(driver_constants_of(arch), parameters, launch, units);
+    const auto drive = [arch = code.arch, parameters = code.parameter_address](launch_setup& launch) {
+      write_driver_constants(driver_constants_of(arch), parameters, launch);
     };
     return {std::move(code), std::move(memory_), drive};
   }

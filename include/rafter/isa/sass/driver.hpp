@@ -86,8 +86,7 @@ inline float reciprocal_of(std::int64_t size) {
                                                                       : nearest;
 }
 
-inline void write_driver_constants(const driver_constants& at, word parameters, launch_setup& launch,
-                                   int units) {
+inline void write_driver_constants(const driver_constants& at, word parameters, launch_setup& launch) {
   memory_buffer& bank = launch.memory.buffers[first_bank];
   const auto put = [&bank](std::size_t offset, auto value, std::size_t nth = 0) {
     if (offset != none) bank.write(offset + 4 * nth, value);
@@ -104,7 +103,7 @@ inline void write_driver_constants(const driver_constants& at, word parameters, 
   put(at.shared_window, base_of(shared_window));
   put(at.local_window, base_of(local_window));
   put(at.dynamic_shared, static_cast<std::uint32_t>(launch.dynamic_shared));
-  put(at.units, units);
+  put(at.units, static_cast<std::uint32_t>(launch.units));
   put(at.own_address, base_of(first_bank));
   put(at.parameter_address, parameters);
   put(at.in_clusters, launch.cluster.total() > 1 ? 1 : 0);
