@@ -43,7 +43,7 @@ target_link_libraries(rafter_gpu PUBLIC rafter_own rafter::report ${CMAKE_DL_LIB
 target_compile_options(rafter_gpu PRIVATE -O0)  # only the backends' code is timed
 
 set(commands predict check check_binary compare rank kernels sweep devices calibrate fit validate resources profile reconcile
-             inputs outputs verdicts loops charts calibration gpu_validation)
+             inputs outputs files verdicts loops pages calibration gpu_validation)
 list(TRANSFORM commands REPLACE ".+" "cli/\\0.cpp")
 add_library(rafter_commands OBJECT ${commands})
 target_link_libraries(rafter_commands PRIVATE rafter_own rafter::io)

@@ -7,6 +7,8 @@ namespace rafter::cli {
 
 int run(const calibrate_options& o) {
   require_writable(o.out);
+  for (const char* ending : {".json", ".hpp", ".points.jsonl", ".validation.jsonl"})
+    claim_output(o.out + ending);
   const std::optional<any_device> start = optional_device(o.device);
   const gpu* const card = start ? std::get_if<gpu>(&*start) : nullptr;
   if (start && (card == nullptr || o.machine.backend != bench::backend_for(card->arch.vendor)))
@@ -17,7 +19,7 @@ int run(const calibrate_options& o) {
   if (o.validate) {
     const validation v = validate(o.machine, c.fitted.device);
     const std::string file = o.out + ".validation.jsonl";
-    io::replace_files({{file, io::to_json_lines(v.points)}});
+    write_outputs({{file, io::to_json_lines(v.points)}});
     if (!o.json) fmt::print("Wrote {}\n\n", file);
     std::vector<scored_point> scored;
     for (const point& p : v.points)

@@ -68,7 +68,7 @@ io::json save(calibration& c, const std::string& out, saved what, bool json) {
       },
       c.fitted.device);
   if (what == saved::device_and_points) files.push_back({out + ".points.jsonl", io::to_json_lines(c.points)});
-  io::replace_files(files);
+  write_outputs(files);
 
   const fitting::doubts& unsure = c.fitted.unsure;
   const auto warn_of = [&c](const std::vector<std::size_t>& doubted, std::string_view why) {

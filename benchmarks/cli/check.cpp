@@ -48,11 +48,11 @@ io::json check_file(const check_options& o, const std::vector<std::string>& part
 
   const explanation e = loop ? explain_loop(path, *loop, d) : explain_file(path, what, d);
   io::json result{{"file", path}, {"name", e.kernel}, {"holds", true}, {"verdicts", io::json::array()}};
-  result["assumptions"] = io::assumptions_of(e.predicted, e.guesses);
+  result["assumptions"] = io::assumptions_of(e);
   const auto enter = [&](bool holds, const auto& v) {
     result["verdicts"].push_back(io::to_json(v));
     if (!holds) result["holds"] = false;
-    if (!o.json) fmt::print("{}: {}: {}\n", path, report::printable(e.kernel), report::text(v));
+    if (!o.json) print_text(fmt::format("{}: {}: {}\n", path, report::printable(e.kernel), report::text(v)));
   };
   for (const limit& l : what.budget) {
     const verdict v = io::within(path, [&] { return hold(e, l); });
@@ -77,7 +77,7 @@ io::json check_file(const check_options& o, const std::vector<std::string>& part
     enter(v.holds(), v);
   }
   if (!o.json && result["holds"] == false)
-    fmt::print("\n{}\n", loop ? report::text(*loop, e) : report::text(e));
+    print_text("\n" + (loop ? report::text(*loop, e) : report::text(e)) + "\n");
   return result;
 }
 
@@ -98,10 +98,10 @@ int run(const check_options& o) {
     limits += results.back()["verdicts"].size();
   }
   if (o.json) print(results);
-  std::fflush(stdout);
-  fmt::print(stderr, "rafter: examined {} on {}; held to {}: {}\n",
-             io::detail::counted(o.files.size(), "file"), report::printable(id_of(d)),
-             io::detail::counted(limits, "limit"), all_hold ? "passed" : "failed");
+  print_text(fmt::format("rafter: examined {} on {}; held to {}: {}\n",
+                         io::detail::counted(o.files.size(), "file"), report::printable(id_of(d)),
+                         io::detail::counted(limits, "limit"), all_hold ? "passed" : "failed"),
+             stderr);
   return all_hold ? success : broken_budget;
 }
 

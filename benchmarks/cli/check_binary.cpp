@@ -68,26 +68,12 @@ io::detail::check_inputs inputs_of(const check_options& o) {
   return in;
 }
 
-void require_distinct_files(const check_options& o) {
-  std::set<std::filesystem::path> used;
-  for (const std::string& path : o.target.binaries)
-    used.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path)));
-  std::vector<std::string> others = o.files;
-  others.insert(others.end(),
-                {o.target.budgets, o.baseline.file, o.baseline.sarif, o.target.header, o.target.cache});
-  for (const std::string& path : others) {
-    if (!path.empty() &&
-        !used.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second)
-      refuse(path, ": is given for two purposes");
-  }
-}
-
 void write_header(const std::filesystem::path& path, const io::detail::target_reading& read) {
   std::map<std::string, std::vector<dynamic_kernel>> launches;
   for (const io::detail::kernel_reading& r : read.all) {
     if (r.is_launch()) launches[r.entry.name].push_back(io::kernel_from_json(r.description));
   }
-  io::replace_if_changed({path, io::detail::launches_header(path.stem().string(), launches)});
+  write_if_changed({path, io::detail::launches_header(path.stem().string(), launches)});
 }
 
 /// Keeps what `old` has for other devices.
@@ -137,7 +123,6 @@ io::detail::check_report check_target(const check_options& o) {
 }  // namespace
 
 int check_binary(const check_options& o) {
-  require_distinct_files(o);
   const std::string place = !o.baseline.file.empty() ? o.baseline.file : o.target.binaries[0];
   const io::detail::check_report report = reported(o.baseline, place, [&] { return check_target(o); });
   if (o.json) print(io::detail::to_json(report));

@@ -135,6 +135,7 @@ struct rank_options {
   std::vector<std::string> defines;
   std::vector<std::string> conditions;
   std::string cache;
+  std::string html;
   bool no_cache = false;
   int jobs = 0;
   bool json = false;
@@ -147,6 +148,7 @@ struct kernels_options {
   std::string function;
   std::string block;
   std::vector<std::string> compiler_flags;
+  std::string html;
   bool launches = false;
   bool json = false;
 };

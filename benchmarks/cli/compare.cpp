@@ -1,18 +1,39 @@
 // rafter compare
 #include <rafter/io/prediction_json.hpp>
-#include <rafter/report/text.hpp>
+#include <rafter/report/loop_page.hpp>
 
-#include "cli/charts.hpp"
 #include "cli/loops.hpp"
 #include "cli/outputs.hpp"
+#include "cli/pages.hpp"
 
 namespace rafter::cli {
 namespace {
 
-loaded_description load_variant(const compare_options& o, const launch_flags& code, const std::string& path,
-                                const any_device& d) {
+struct variant {
+  std::optional<io::assembly::described_loop> loop;
+  loaded_description what;
+  explanation explained;
+};
+
+variant load_variant(const compare_options& o, const launch_flags& code, const std::string& path,
+                     const any_device& d) {
   const auto loop = load_loop(code, o.assembly, false, {path}, d);
-  return loop ? loaded_description{{loop->kernel}} : load_description(path, d, code);
+  const loaded_description what = loop ? loaded_description{{loop->kernel}} : load_description(path, d, code);
+  return {loop, what, loop ? explain_loop(path, *loop, d) : explain_file(path, what, d)};
+}
+
+std::vector<report::detail::card> own_cards(const variant& v) {
+  if (const auto* const steps = std::get_if<dynamic_sequence>(&v.what.work))
+    return report::detail::timeline_cards(*steps, v.explained);
+  return v.loop ? report::detail::cards_of(*v.loop) : std::vector<report::detail::card>();
+}
+
+std::vector<report::chart> charts_of(const variant& first, const variant& second) {
+  std::vector<report::chart> all;
+  for (const auto& [side, v] : {std::pair("before-", &first), {"after-", &second}}) {
+    for (const report::chart& c : report::charts(v->explained)) all.push_back({side + c.id, c.title, c.svg});
+  }
+  return all;
 }
 
 /// All 0 unless the variant is to be compared by the byte.
@@ -36,13 +57,13 @@ int run(const compare_options& o) {
   const any_device other = o.against.empty() ? d : load_device(o.against);
   launch_flags second_code = o.code;
   if (!o.second_function.empty()) second_code.function = o.second_function;
-  const loaded_description first = load_variant(o, o.code, o.files.front(), d);
-  const loaded_description second = load_variant(o, second_code, o.files.back(), other);
-  explanation before = explain_file(o.files.front(), first, d);
-  explanation after = explain_file(o.files.back(), second, other);
+  const variant first = load_variant(o, o.code, o.files.front(), d);
+  const variant second = load_variant(o, second_code, o.files.back(), other);
+  explanation before = first.explained;
+  explanation after = second.explained;
 
-  const detail::advances was = advances_to_compare(o, o.files.front(), first, d);
-  const detail::advances is = advances_to_compare(o, o.files.back(), second, other);
+  const detail::advances was = advances_to_compare(o, o.files.front(), first.what, d);
+  const detail::advances is = advances_to_compare(o, o.files.back(), second.what, other);
   const bool by_output = was.written > 0 && is.written > 0;  // to read more for the same result is no gain
   const double advances[] = {by_output ? was.written : was.all, by_output ? is.written : is.all};
   const bool by_bytes = advances[0] > 0 && advances[1] > 0;
@@ -52,7 +73,6 @@ int run(const compare_options& o) {
     after.predicted = detail::for_items(after.predicted, bytes / advances[1]);
   }
   const comparison c = compare(before, after, o.least_gain);
-  write_charts(o.charts, before, after, o.least_gain);
   io::json j = io::to_json(before, after, c);
   std::string per_bytes;
   if (by_bytes) {
@@ -60,12 +80,17 @@ int run(const compare_options& o) {
                              c.after.cycles_per_item * bytes / advances[1]};
     j["per_bytes"] = {{"bytes", bytes}, {"before_cycles", cycles[0]}, {"after_cycles", cycles[1]}};
     const double speedup = c.before.time / c.after.time;
-    per_bytes = fmt::format("For {} B {}: {} cycles to {}, {} times {} a byte\n", bytes,
+    per_bytes = fmt::format("For {} B {}: {} cycles to {}, {} times {} per byte\n", bytes,
                             by_output ? "written" : "of all streams", report::digits(cycles[0]),
                             report::digits(cycles[1]), report::digits(std::max(speedup, 1 / speedup)),
                             speedup < 1 ? "slower" : "faster");
   }
-  o.json ? print(j) : fmt::print("{}{}", per_bytes, report::text(before, after, c));
+  const auto page = [&] {
+    return report::detail::comparison_page(first.explained, second.explained, c, io::trim(per_bytes),
+                                           own_cards(first), own_cards(second));
+  };
+  write_outputs(report_files(o.charts, page, [&] { return charts_of(first, second); }));
+  o.json ? print(j) : print_text(per_bytes + report::text(before, after, c));
   return success;
 }
 

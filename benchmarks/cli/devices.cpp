@@ -9,7 +9,7 @@ namespace rafter::cli {
 
 int run(const devices_options& o) {
   if (!o.header.empty()) {
-    io::replace_files(
+    write_outputs(
         {{o.header, std::visit([](const auto& d) { return io::device_header(d); }, load_device(o.device))}});
   } else if (!o.device.empty()) {
     std::visit(

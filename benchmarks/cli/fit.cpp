@@ -15,7 +15,7 @@ int run(const fit_options& o) {
   const std::vector<io::stored_point> stored = io::read_point_files(o.files, compiled.for_points(given));
   if (o.catalogue) {
     const std::vector<gpu> cards = fit_cards(io::points_by_card(stored));
-    io::replace_files({{o.out + ".hpp", io::fitted_header(cards)}});
+    write_outputs({{o.out + ".hpp", io::fitted_header(cards)}});
     fmt::print("Wrote {}.hpp, with {} cards\n", o.out, cards.size());
     return success;
   }

@@ -1,6 +1,6 @@
 // rafter kernels
 #include <rafter/io/survey_json.hpp>
-#include <rafter/report/survey_text.hpp>
+#include <rafter/report/list_pages.hpp>
 
 #include "cli/inputs.hpp"
 #include "cli/outputs.hpp"
@@ -12,8 +12,9 @@ int run(const kernels_options& o) {
   if (!std::holds_alternative<gpu>(d)) refuse("compiled kernels run on a GPU, and ", id_of(d), " is a CPU");
   const std::vector<describing::surveyed_kernel> kernels =
       survey(o, std::get<gpu>(d), optional_block(o.block));
+  if (!o.html.empty()) write_outputs({{o.html, report::detail::survey_page(kernels, id_of(d))}});
   if (!o.json && !o.launches) {
-    fmt::print("{}", report::text(kernels));
+    print_text(report::text(kernels));
     return success;
   }
   std::multiset<std::string_view> names;

@@ -8,6 +8,7 @@
 #include <rafter/version.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/files.hpp"
 
 namespace {
 
@@ -24,8 +25,12 @@ CLI::Option& add_device(CLI::App& c, std::string& device) {
   return *c.add_option("-d,--device", device, "An id from `rafter devices`, a device file, or its JSON");
 }
 
+void add_page(CLI::App& c, std::string& file) {
+  c.add_option("--html", file, "Also write the report to this file, as one page");
+}
+
 void add_flags(CLI::App& c, cli::chart_flags& o) {
-  c.add_option("--html", o.html, "Also write the report to this file");
+  add_page(c, o.html);
   c.add_option("--svg", o.svg, "Also write each chart, as PREFIX-CHART.svg");
 }
 
@@ -110,8 +115,8 @@ void add_flags(CLI::App& c, cli::check_options& o) {
   add_flags(c, o.code);
   add_flags(c, o.assembly);
   c.add_option("--budget", o.budget, R"(Further limits, as a file has them: '{"max_time_s": 3e-4}')");
-  c.add_option("--max-uops", o.max_uops, "A limit on the uops an item");
-  c.add_option("--max-cycles", o.max_cycles, "A limit on the cycles an item");
+  c.add_option("--max-uops", o.max_uops, "A limit on the uops per item");
+  c.add_option("--max-cycles", o.max_cycles, "A limit on the cycles per item");
   c.add_option("--per-bytes", o.per_bytes,
                "Those limits are for so many bytes of the loop's fastest stream, not a trip")
       ->check(CLI::PositiveNumber);
@@ -190,6 +195,7 @@ void add_flags(CLI::App& c, cli::rank_options& o) {
   c.add_option("--where", o.conditions, "Only the combinations for which this holds: 'X * Y <= 1024'")
       ->allow_extra_args(false);
   add_flags(c, o.code);
+  add_page(c, o.html);
   CLI::Option* cache =
       c.add_option("--cache", o.cache, "The folder that keeps what was read; by default ~/.cache/rafter");
   c.add_flag("--no-cache", o.no_cache, "Neither read nor write it")->excludes(cache);
@@ -206,6 +212,7 @@ void add_flags(CLI::App& c, cli::kernels_options& o) {
   c.add_option("--function", o.function, "Only the kernels of this name; * stands for any text");
   c.add_option("--block", o.block, "The threads of a block, as 256 or 16,16, where a kernel does not say");
   add_compiler_flags(c, o.compiler_flags);
+  add_page(c, o.html);
   c.add_flag("--template", o.launches, "Print a launch of each kernel, to fill in");
 }
 
@@ -285,6 +292,25 @@ void add_flags(CLI::App& c, cli::reconcile_options& o) {
   c.add_option("--after", o.after, "An export from after a fix: says whether the blamed counter moved");
 }
 
+/// Before any work is done.
+void keep_outputs_off_inputs(const CLI::App& c) {
+  const auto for_each_value = [&c](std::initializer_list<const char*> options,
+                                   void (*use)(const std::filesystem::path&)) {
+    for (const char* name : options) {
+      const CLI::Option* const option = c.get_option_no_throw(name);
+      for (const std::string& value : option != nullptr ? option->results() : CLI::results_t()) {
+        if (!value.empty()) use(value);
+      }
+    }
+  };
+  for_each_value({"files", "command", "device", "--device", "--against", "--binary", "--budgets",
+                  "--time-from", "--after"},
+                 cli::note_input);
+  for_each_value({"--html", "--emit", "--timeline", "--header", "--sarif", "--baseline", "--cache"},
+                 cli::claim_output);
+  rafter::io::detail::on_opening = cli::note_input;
+}
+
 class command_line {
  public:
   command_line() {
@@ -325,7 +351,9 @@ class command_line {
       if (argc == 1) std::fputs(app_.help().c_str(), stderr);
       return app_.exit(e) == 0 ? cli::success : cli::bad_input;
     }
-    return actions_.at(app_.get_subcommands().front()->get_name())();
+    const CLI::App& chosen = *app_.get_subcommands().front();
+    keep_outputs_off_inputs(chosen);
+    return actions_.at(chosen.get_name())();
   }
 
  private:

@@ -4,13 +4,22 @@
 
 #include <chrono>
 
-#include <fmt/format.h>
+#include <rafter/io/compiled/tools.hpp>
+#include <rafter/report/colour.hpp>
 
 namespace rafter::cli {
 
 void print(const io::json& j) { fmt::print("{}\n", io::dump(j)); }
 
-void warn(const std::string& warning) { fmt::print(stderr, "rafter: warning: {}\n", warning); }
+void print_text(std::string_view text, std::FILE* stream) {
+  using io::detail::environment;
+  const bool colours =
+      isatty(fileno(stream)) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  if (stream != stdout) std::fflush(stdout);
+  fmt::print(stream, "{}", colours ? report::detail::coloured(text) : text);
+}
+
+void warn(const std::string& warning) { print_text("rafter: warning: " + warning + "\n", stderr); }
 
 void show_progress(std::string_view stage, double done) {
   show_activity(fmt::format("measuring {}", stage), done);
@@ -28,12 +37,6 @@ std::function<void(double)> slow_progress(std::string_view activity) {
   return [activity, start = std::chrono::steady_clock::now()](double done) {
     if (std::chrono::steady_clock::now() - start > std::chrono::seconds(2)) show_activity(activity, done);
   };
-}
-
-void require_writable(const std::string& path) {
-  if (std::filesystem::path(path).filename().empty()) refuse("--out needs a name, not only a folder: ", path);
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-  if (access(folder.c_str(), W_OK) != 0) refuse(path, ": cannot be written: ", std::strerror(errno));
 }
 
 }  // namespace rafter::cli

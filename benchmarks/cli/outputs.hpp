@@ -1,13 +1,18 @@
-// Printing, and making sure of a place to write.
+// Printing: results, warnings and progress.
 #pragma once
 
 #include <functional>
 
 #include <rafter/io/json.hpp>
 
+#include "cli/files.hpp"
+
 namespace rafter::cli {
 
 void print(const io::json& j);
+
+/// In colour, where `stream` is a terminal and NO_COLOR is not set.
+void print_text(std::string_view text, std::FILE* stream = stdout);
 
 /// On standard error.
 void warn(const std::string& warning);
@@ -20,8 +25,5 @@ void show_progress(std::string_view stage, double done);
 
 /// Shows it only once two seconds have passed.
 std::function<void(double)> slow_progress(std::string_view activity);
-
-/// Finds out that `path` cannot be written before a minute of measuring, not after.
-void require_writable(const std::string& path);
 
 }  // namespace rafter::cli

@@ -4,12 +4,11 @@
 #include <rafter/io/point_sets.hpp>
 #include <rafter/io/prediction_json.hpp>
 #include <rafter/io/timeline.hpp>
-#include <rafter/report/loop_text.hpp>
-#include <rafter/report/text.hpp>
+#include <rafter/report/loop_page.hpp>
 
-#include "cli/charts.hpp"
 #include "cli/loops.hpp"
 #include "cli/outputs.hpp"
+#include "cli/pages.hpp"
 
 namespace rafter::cli {
 namespace {
@@ -30,7 +29,7 @@ int predict_points(const predict_options& o) {
       const explanation e = compiled.explanations.empty()
                                 ? explain(p.measured.kernel, io::device_for(p, fallback))
                                 : compiled.explanations[0];
-      o.json ? print(io::to_json(e)) : fmt::print("{}\n", report::headline(e));
+      o.json ? print(io::to_json(e)) : print_text(report::headline(e) + "\n");
     } catch (const error& e) {
       status = bad_input;
       if (o.json) print({{"error", fmt::format("line {}: {}", number, e.what())}});
@@ -40,17 +39,9 @@ int predict_points(const predict_options& o) {
   return status;
 }
 
-void emit(const std::string& path, const dynamic_kernel& k) {
-  io::replace_files({{path, path.ends_with(".json") ? io::dump(io::versioned(io::to_json(k)), 2) + "\n"
-                                                    : io::kernel_header(view(k))}});
-}
-
-void write_timeline(const predict_options& o, const loaded_description& what, const explanation& e) {
-  const auto* const s = std::get_if<dynamic_sequence>(&what.work);
-  if (s == nullptr) refuse("--timeline takes a sequence or a recording, not one kernel");
-  if (std::error_code absent; std::filesystem::equivalent(o.timeline, o.files[0], absent))
-    refuse("--timeline would replace the input, ", o.files[0]);
-  io::replace_files({{o.timeline, io::timeline_of(*s, e)}});
+io::output_file emitted(const std::string& path, const dynamic_kernel& k) {
+  return {path, path.ends_with(".json") ? io::dump(io::versioned(io::to_json(k)), 2) + "\n"
+                                        : io::kernel_header(view(k))};
 }
 
 }  // namespace
@@ -64,18 +55,28 @@ int run(const predict_options& o) {
       loop ? loaded_description{{loop->kernel}} : load_description(path, d, o.code);
   if (!o.emit.empty() && !loop && what.compiled.empty())
     refuse("--emit needs code: a compiled kernel, or a CPU's assembly with --function");
-  if (!o.emit.empty()) emit(o.emit, kernel_in(path, what));
+  const auto* const steps = std::get_if<dynamic_sequence>(&what.work);
+  if (!o.timeline.empty() && steps == nullptr)
+    refuse("--timeline takes a sequence or a recording, not one kernel");
   const explanation e = loop ? explain_loop(path, *loop, d) : explain_file(path, what, d);
   const loop_run measured = o.run ? io::within(path, [&] { return run_here(*loop, e, d); }) : loop_run();
-  write_charts(o.charts, e);
-  if (!o.timeline.empty()) write_timeline(o, what, e);
+  std::vector<io::output_file> files = report_files(
+      o.charts,
+      [&] {
+        return loop ? report::html(*loop, e, measured.text)
+                    : (steps != nullptr ? report::html(*steps, e) : report::html(e));
+      },
+      [&] { return steps != nullptr ? report::charts(*steps, e) : report::charts(e); });
+  if (!o.emit.empty()) files.push_back(emitted(o.emit, kernel_in(path, what)));
+  if (!o.timeline.empty()) files.push_back({o.timeline, io::timeline_of(*steps, e)});
+  write_outputs(files);
   if (o.json) {
     io::json j = io::to_json(e);
     if (loop) j["loop"] = io::to_json(*loop);
     if (o.run) j["measured"] = measured.figures;
     print(j);
   } else {
-    fmt::print("{}", loop ? report::text(*loop, e, measured.text) : report::text(e));
+    print_text(loop ? report::text(*loop, e, measured.text) : report::text(e));
   }
   return success;
 }

@@ -2,6 +2,7 @@
 #include <rafter/io/checks/diagnostics.hpp>
 #include <rafter/io/compiled/parallel.hpp>
 #include <rafter/io/defines.hpp>
+#include <rafter/report/list_pages.hpp>
 
 #include "cli/inputs.hpp"
 #include "cli/outputs.hpp"
@@ -145,7 +146,8 @@ int run(const rank_options& o) {
         progress(++done / static_cast<double>(given.size()));
       },
       o.jobs > 0 ? static_cast<std::size_t>(o.jobs) : std::thread::hardware_concurrency());
-  report::detail::rank(all);
+  const vendor maker = std::holds_alternative<gpu>(d) ? std::get<gpu>(d).arch.vendor : vendor::nvidia;
+  report::detail::rank(all, maker);
   if (!all[0].refusal.empty()) refuse("no variant can be predicted. ", all[0].name, ": ", all[0].refusal);
 
   const auto refused = static_cast<std::size_t>(
@@ -158,7 +160,8 @@ int run(const rank_options& o) {
         "a buffer is overrun by {}; predict {} alone to see where",
         io::detail::counted(static_cast<std::size_t>(std::ranges::count_if(all, strays)), "variant"),
         report::printable(first->name)));
-  o.json ? print(report::detail::to_json(all)) : fmt::print("{}", report::detail::text(all));
+  if (!o.html.empty()) write_outputs({{o.html, report::detail::ranking_page(all, id_of(d), maker)}});
+  o.json ? print(report::detail::to_json(all)) : print_text(report::detail::text(all, maker));
   std::fflush(stdout);
   fmt::print(stderr, "rafter: ranked {} on {}, {} from the cache{}\n",
              io::detail::counted(all.size() - refused, "variant"), report::printable(id_of(d)),

@@ -1,13 +1,14 @@
 // rafter reconcile
 #include <rafter/io/measurements.hpp>
 #include <rafter/io/reconcile_json.hpp>
+#include <rafter/report/html.hpp>
 #include <rafter/report/reconcile_text.hpp>
 #include <rafter/report/trace_text.hpp>
 
-#include "cli/charts.hpp"
 #include "cli/exports.hpp"
 #include "cli/inputs.hpp"
 #include "cli/outputs.hpp"
+#include "cli/pages.hpp"
 
 namespace rafter::cli {
 namespace {
@@ -20,7 +21,8 @@ int reconcile_sequence(const reconcile_options& o, const loaded_description& wha
   const io::detail::trace_comparison c = io::within(o.files[1], [&] {
     return io::detail::compare_with_trace(std::get<dynamic_sequence>(what.work), e, trace);
   });
-  write_charts(o.charts, e);
+  write_outputs(report_files(
+      o.charts, [&] { return report::html(e); }, [&] { return report::charts(e); }));
   o.json ? print(io::detail::to_json(c))
          : fmt::print("{} on {}\n{}", report::printable(e.kernel), report::printable(e.device),
                       report::detail::text(c));
@@ -65,7 +67,8 @@ int run(const reconcile_options& o) {
     j["after"] = {{"time_s", fixed.time.value}, {"counters", io::json::array()}};
     for (const counter_change& c : changes) j["after"]["counters"].push_back(io::to_json(c));
   }
-  write_charts(o.charts, e);
+  write_outputs(report_files(
+      o.charts, [&] { return report::html(e); }, [&] { return report::charts(e); }));
   o.json ? print(j) : fmt::print("{}", text);
   return success;
 }

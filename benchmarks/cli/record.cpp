@@ -108,8 +108,7 @@ int run(const record_options& o) {
   const gpu& d = std::get<gpu>(device);
   require_writable(o.out);
   if (!o.out.ends_with(".json")) refuse("--out must end in .json: ", o.out);
-  if (std::error_code absent; std::filesystem::equivalent(o.out, o.device, absent))
-    refuse("--out would replace the device's file, ", o.device);
+  claim_output(o.out);
   const std::filesystem::path data = std::filesystem::path(o.out).replace_extension(".data");
   if (std::filesystem::is_directory(o.out)) refuse(o.out, ": cannot be written: it is a folder");
   if (std::filesystem::exists(data) &&
@@ -147,7 +146,7 @@ int run(const record_options& o) {
     head["incomplete"] = failure.empty() ? run.early_end : failure;
   head["recorded"] = notes_json(o, d, program);
   record::recording_writer writer(program, o.out);
-  io::replace_files({{o.out, writer.text(head)}});
+  write_outputs({{o.out, writer.text(head)}});
   if (run.status > 0 && run.status < record::supervisor::timed_out && !o.nan)
     warn("if it stopped because its results were wrong, try --nan, or arguments that skip its check");
   summarise(o, program, head, writer.steps());

@@ -30,7 +30,7 @@ io::detail::check_report check_reports(const resources_options& o) {
   if (o.baseline.update)
     io::detail::write_baseline(o.baseline.file, before.emplace(io::detail::baseline_of(kernels, o.compiler)));
   if (!o.header.empty())
-    io::replace_if_changed(
+    write_if_changed(
         {o.header, io::resources_header(kernels, std::filesystem::path(o.header).stem().string())});
   if (!o.quiet && !o.brief) list_resources(kernels, o.json);
 

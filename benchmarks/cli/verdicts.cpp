@@ -16,7 +16,7 @@ io::detail::check_report reported(const baseline_flags& flags, const std::string
                                   const std::function<io::detail::check_report()>& check) {
   const auto write = [&](const io::detail::check_report& report) {
     if (!flags.sarif.empty())
-      io::replace_if_changed({flags.sarif, io::dump(io::detail::sarif_of(report, place), 1) + "\n"});
+      write_if_changed({flags.sarif, io::dump(io::detail::sarif_of(report, place), 1) + "\n"});
   };
   io::detail::check_report report;
   try {
@@ -37,8 +37,7 @@ int conclude(const io::detail::check_report& report, const baseline_flags& flags
   std::string hint = flags.hint;
   if (hint.empty() && !flags.file.empty())
     hint = "To accept a change from the baseline, run this again with --update.";
-  std::fflush(stdout);
-  fmt::print(stderr, "{}", report::detail::text(report, can_accept ? hint : ""));
+  print_text(report::detail::text(report, can_accept ? hint : ""), stderr);
   return report.passes() ? success : broken_budget;
 }
 

@@ -24,7 +24,7 @@ TEST_CASE("four plain kernels get four verdicts") {
   CHECK(fixes_in(alpha).empty());
 
   const explanation beta = of_4096_squared("beta");
-  CHECK_THAT(std::string(leading(beta, "uncoalesced").evidence), mentions("32 sectors a request, not 4"));
+  CHECK_THAT(std::string(leading(beta, "uncoalesced").evidence), mentions("32 sectors per request, not 4"));
   CHECK(beta.findings[0].after.value == near(alpha.predicted.time.value, 0.05));
   CHECK(beta.ledger[0].where.line == line_that_finds("uncoalesced"));
 

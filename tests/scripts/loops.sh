@@ -109,7 +109,7 @@ run 0 "$rafter" compare crc.s --function one --second-function two --device zen4
 gives '.outcome == "better" and (.gain * 100 | round) == 50 and (.per_bytes.after_cycles | round) == 12'
 for name in one two; do run 0 "$rafter" predict crc.s --function $name --device zen4 --emit $name.json; done
 run 0 "$rafter" compare one.json two.json --device zen4
-says '2 times faster a byte'
+says '2 times faster per byte'
 printf 'one:\n.L1: mov (%%rdi), %%eax\n mov %%eax, (%%rsi)\n add $4, %%rdi\n add $4, %%rsi\n imul %%r8, %%r8\n jne .L1\n' >copy.s
 sed 's/imul/add (%rdx), %eax\n add $4, %rdx\n imul/' copy.s >more.s
 run 0 "$rafter" compare copy.s more.s --device zen4 --json

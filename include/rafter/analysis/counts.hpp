@@ -38,6 +38,16 @@ inline constexpr std::pair<const char*, double launch_counts::*> count_names[] =
     {"fp64_instructions", &launch_counts::fp64_instructions},
     {"matrix_multiply_adds", &launch_counts::matrix_multiply_adds}};
 
+/// One instruction of a kernel's machine code.
+struct counted_instruction {
+  std::uint64_t offset = 0;  ///< bytes from the kernel's entry
+  std::string text;
+  source_line where{};
+  double runs = 0;     ///< in a mean warp
+  double sectors = 0;  ///< per request to global memory
+  double passes = 0;   ///< per request to shared memory
+};
+
 struct compared_count {
   std::string_view kernel;
   std::string_view count;

@@ -2,6 +2,7 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include <rafter/analysis/loop_budget.hpp>
 #include <rafter/analysis/program_summary.hpp>
 #include <rafter/analysis/roofs.hpp>
+#include <rafter/analysis/vendor_words.hpp>
 #include <rafter/kernel/dynamic.hpp>
 
 namespace rafter {
@@ -47,7 +49,9 @@ struct explanation {
   std::size_t index = 0;  ///< of a step, in its sequence
   describing::program_summary program{};
 
-  bool of_loop = false;  ///< read from a CPU's loop, whose trips matter more than their number
+  bool of_loop = false;           ///< read from a CPU's loop, whose trips matter more than their number
+  vendor maker = vendor::nvidia;  ///< whose words a report uses
+  std::shared_ptr<const std::vector<describing::counted_instruction>> code{};  ///< of a compiled GPU kernel
 
   /// So that a budget can be held against it.
   operator const prediction&() const { return predicted; }
@@ -55,14 +59,16 @@ struct explanation {
 
 namespace detail {
 
-inline explanation headed(std::string_view name, const gpu& d) { return {name, d.id, d.borrowed_from}; }
+inline explanation headed(std::string_view name, const gpu& d) {
+  return {.kernel = name, .device = d.id, .borrowed_from = d.borrowed_from, .maker = d.arch.vendor};
+}
 inline explanation headed(std::string_view name, const cpu& d) {
   return {name, d.id, {}, d.levels[cpu_memory::dram].read.from == origin::assumed};
 }
 
-/// FLOP/B of the bytes that the accesses ask for.
-inline double requested_intensity(const prediction& p) {
-  return p.flops / math::max(1.0, p.requested.total().value);
+inline void add_finding(explanation& e, finding f) {
+  for (std::string_view* phrase : {&f.evidence, &f.fix}) *phrase = intern(worded_for(e.maker, *phrase));
+  e.findings.push_back(f);
 }
 
 }  // namespace detail
@@ -73,8 +79,7 @@ explanation explain(const Kernel& described, const Device& d) {
   explanation e = detail::headed(k.name, d);
   e.predicted = predict(k, d);
   e.ledger = ledger<std::vector<ledger_row>>(k, d);
-  const finding_list found = findings(k, d);
-  e.findings.assign(found.begin(), found.end());
+  for (const finding& f : findings(k, d)) detail::add_finding(e, f);
   e.roofs = roofs_for(e.predicted, d, k.launch.threads);
   e.launched = k.launch;
   if constexpr (std::is_same_v<Device, gpu>) {
@@ -82,10 +87,6 @@ explanation explain(const Kernel& described, const Device& d) {
     e.cliffs = cliffs(k.launch, d.arch);
   } else {
     e.of_loop = detail::is_read_loop(view(k));
-    for (finding& f : e.findings) {
-      if (e.of_loop && f.id == model::rules::at_roof.id)
-        f.numbers[1] = detail::requested_intensity(e.predicted);
-    }
   }
   return e;
 }
@@ -110,8 +111,7 @@ explanation explain(const basic_sequence<Steps>& s, const Device& d) {
   e.host = whole.host;
   e.set_up = whole.set_up;
   e.device_idle = whole.device_idle;
-  const finding_list found = model::rules::host_findings(s, d, whole);
-  e.findings.assign(found.begin(), found.end());
+  for (const finding& f : model::rules::host_findings(s, d, whole)) detail::add_finding(e, f);
 
   std::size_t terms = 0;
   for (const auto& step : s.steps) terms += step.kernel.accesses.size() + step.kernel.ops.size();
@@ -141,6 +141,7 @@ inline void explain_compiled_steps(explanation& e, const std::vector<explanation
     step.ledger = next->ledger;
     step.findings = next->findings;
     step.counts = next->counts;
+    step.code = next->code;
     step.guesses = next->guesses;
     for (const describing::guess_place& g : next->guesses) {
       if (listed.emplace(g.guessed, g.place).second) e.guesses.push_back(g);
@@ -163,15 +164,7 @@ inline std::vector<std::pair<ledger_row, ledger_row>> paired_rows(const explanat
       std::size_t i = 0;
       while (i < pairs.size() && pairs[i].first.label != row.label) ++i;
       if (i == pairs.size()) pairs.emplace_back(ledger_row{row.label}, ledger_row{row.label});
-      ledger_row& sum = pairs[i].*side;
-      sum = {row.label,
-             sum.uops + row.uops,
-             sum.invariant_uops + row.invariant_uops,
-             sum.flops + row.flops,
-             sum.read + row.read,
-             sum.written + row.written,
-             sum.share + row.share,
-             sum.where.line != 0 ? sum.where : row.where};
+      pairs[i].*side = detail::sum_of(pairs[i].*side, row);
     }
   }
   return pairs;

@@ -38,6 +38,14 @@ constexpr bool is_at_roof(const prediction& p) {
          (streams && p.busy[resource::dram] + p.busy[resource::l3] >= least_busy_share * p.time);
 }
 
+/// It states no intensity where there are no FLOPs, or for a CPU's loop, whose report has its own.
+constexpr finding roof_finding(const prediction& p, const describing::origin& origin) {
+  finding f{at_roof, {100 * p.roof_share(), p.intensity()}, p.time};
+  if (p.flops == 0 || (!p.on_gpu && origin.from == describing::source::compiled))
+    f.evidence = "it reaches {0:.0f}% of the roofline"sv;
+  return f;
+}
+
 }  // namespace model::rules
 
 using finding_list = small_list<finding, 24>;
@@ -64,9 +72,7 @@ constexpr finding_list findings(const Kernel& k, const Device& d) {
   [&]<class... Rules>(rule_list<Rules...>) { (enter(Rules::text, Rules::look(s)), ...); }(all_rules{});
 
   const bool nothing_to_fix = found.empty() || (found[0].note && found[0].id != above_floor::text.id);
-  if (nothing_to_fix && is_at_roof(s.p)) {
-    enter(at_roof, {s.p.time, {100 * s.p.roof_share(), s.p.intensity()}});
-  }
+  if (nothing_to_fix && is_at_roof(s.p)) found.push_back(roof_finding(s.p, k.origin));
   detail::stable_sort(found.begin(), found.size(), [](const finding& a, const finding& b) {
     return a.gain > b.gain || (a.id == at_roof.id);
   });

@@ -18,6 +18,20 @@ struct ledger_row {
   source_line where{};
 };
 
+namespace detail {
+/// It has the label and the line of the first that has one.
+constexpr ledger_row sum_of(const ledger_row& a, const ledger_row& b) {
+  return {a.label.empty() ? b.label : a.label,
+          a.uops + b.uops,
+          a.invariant_uops + b.invariant_uops,
+          a.flops + b.flops,
+          a.read + b.read,
+          a.written + b.written,
+          a.share + b.share,
+          a.where.line != 0 ? a.where : b.where};
+}
+}  // namespace detail
+
 namespace model {
 
 template <class Term>

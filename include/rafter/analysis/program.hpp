@@ -89,8 +89,11 @@ class program_analysis {
   void add_pinning(trials& all, const explanation& one) const {
     const step& copy = s_.steps[one.index];
     if (copy.submitted.pageable)
-      enter(all, {"pageable_copies", "", "pin the host's memory, with cudaMallocHost or hipHostMalloc"}, one,
-            e_.costs[one.index].time - model::predict_copy(copy.copied, d_).time);
+      enter(all,
+            {"pageable_copies", "",
+             d_.arch.vendor == vendor::amd ? "pin the host's memory, with hipHostMalloc"
+                                           : "pin the host's memory, with cudaMallocHost"},
+            one, e_.costs[one.index].time - model::predict_copy(copy.copied, d_).time);
   }
 
   /// One launch goes, and so does reading what the first kernel has written.
@@ -110,7 +113,8 @@ class program_analysis {
     const time_span cut = math::min(launching + share_read_from(a.kernel, b.kernel) * memory, cost.time);
     enter(all,
           {"fuse", std::string(first.kernel) + " and " + std::string(second.kernel),
-           "make them one kernel, if each thread needs only its own block's results"},
+           intern(worded_for(d_.arch.vendor,
+                             "make them one kernel, if each thread needs only its own block's results"))},
           second, cut)
         .drops_launch = true;
   }

@@ -38,6 +38,20 @@ inline std::vector<memory_roof> memory_roofs(const cpu& d, int threads) {
   return roofs;
 }
 
+namespace detail {
+
+/// The bytes that pass between a level and the one above it.
+constexpr traffic traffic_of(const prediction& p, resource level) {
+  switch (level) {
+    case resource::l1: return p.requested;
+    case resource::l2: return p.l2;
+    case resource::l3: return p.l3;
+    default: return p.dram;
+  }
+}
+
+}  // namespace detail
+
 template <device Device>
 roof_set roofs_for(const prediction& p, const Device& d, int threads = 1) {
   const bool floating = p.flops > 0 && p.arithmetic_floor.value > 0;

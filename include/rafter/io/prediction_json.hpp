@@ -79,7 +79,7 @@ inline json to_json(const explanation& e) {
   json j{{"name", e.kernel}, {"device", e.device}};
   if (!e.borrowed_from.empty()) j["borrowed_from"] = e.borrowed_from;
   j.update(to_json(e.predicted));
-  j["assumptions"] = assumptions_of(e.predicted, e.guesses);
+  j["assumptions"] = assumptions_of(e);
   for (const auto& [name, count] : describing::count_names) {
     if (e.counts) j["counts"][name] = tidy(std::round(*e.counts.*count));
   }

@@ -15,11 +15,27 @@ struct output_file {
   std::string text;
 };
 
-/// Writes all beside their targets and then renames them, so that a failure leaves the old files whole.
+namespace detail {
+
+/// The file that `path` stands for, which need not exist yet.
+inline std::filesystem::path behind_links(std::filesystem::path path) {
+  constexpr int most_links = 40;  // as Linux follows
+  std::error_code absent;
+  for (int links = 0; links < most_links && std::filesystem::is_symlink(path, absent); ++links)
+    path = path.parent_path() / std::filesystem::read_symlink(path, absent);
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, absent), absent);
+}
+
+}  // namespace detail
+
+/// Writes all beside their targets and then renames them, so that a failure leaves the old files whole. A
+/// file keeps its permissions, and a link to it stays a link.
 inline void replace_files(const std::vector<output_file>& files) {
   namespace fs = std::filesystem;
   const std::string suffix = ".tmp" + std::to_string(std::random_device()());
-  const auto draft_of = [&suffix](const output_file& file) { return fs::path(file.path) += suffix; };
+  const auto draft_of = [&suffix](const output_file& file) {
+    return detail::behind_links(file.path) += suffix;
+  };
   std::error_code failed;
   const auto give_up = [&](const output_file& file, const std::string& reason) {
     for (const output_file& other : files) fs::remove(draft_of(other), failed);
@@ -37,7 +53,9 @@ inline void replace_files(const std::vector<output_file>& files) {
   }
   for (const output_file& file : files) {
     if (is_device(file)) continue;
-    fs::rename(draft_of(file), file.path, failed);
+    if (fs::exists(file.path, failed))
+      fs::permissions(draft_of(file), fs::status(file.path).permissions(), failed);
+    fs::rename(draft_of(file), detail::behind_links(file.path), failed);
     if (failed) give_up(file, failed.message());
   }
 }

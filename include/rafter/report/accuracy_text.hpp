@@ -7,17 +7,19 @@
 
 namespace rafter::report {
 
-inline std::string point_table(const std::vector<scored_point>& points) {
+namespace detail {
+
+inline table errors_by_point(const std::vector<scored_point>& points) {
   table t("llrrrlr");
   t.row("set", "kernel", "measured", "predicted", "error", "bound", "roofline's");
   for (const scored_point& p : points) {
     t.row(p.set, p.kernel, p.measured, p.predicted.time, fmt::format("{:+.0f}%", 100 * p.error()),
           name_of(p.predicted.bound), fmt::format("{:+.0f}%", 100 * p.roofline_error()));
   }
-  return t.text();
+  return t;
 }
 
-inline std::string error_table(const std::vector<scored_point>& points) {
+inline table errors_by_set(const std::vector<scored_point>& points) {
   table t("lrrrrr");
   t.row("set", "points", "rafter", "roofline", "under the floor", "in range");
   const auto pair = [](double median, double p90) {
@@ -26,7 +28,17 @@ inline std::string error_table(const std::vector<scored_point>& points) {
   for (const error_summary& row : summarise(points))
     t.row(row.set, row.points, pair(row.median, row.p90), pair(row.roofline_median, row.roofline_p90),
           row.under_floor, row.in_range);
-  return "absolute error in %, median / 90th percentile\n" + t.text();
+  return t;
+}
+
+}  // namespace detail
+
+inline std::string point_table(const std::vector<scored_point>& points) {
+  return detail::errors_by_point(points).text();
+}
+
+inline std::string error_table(const std::vector<scored_point>& points) {
+  return "absolute error in %, median / 90th percentile\n" + detail::errors_by_set(points).text();
 }
 
 inline std::string count_table(const std::vector<describing::compared_count>& counts) {

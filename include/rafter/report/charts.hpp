@@ -3,26 +3,13 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/accuracy.hpp>
-#include <rafter/report/svg.hpp>
+#include <rafter/report/memory_charts.hpp>
 #include <rafter/report/text.hpp>
+#include <rafter/report/timeline_chart.hpp>
 
 namespace rafter::report {
 
-struct chart {
-  std::string id;  ///< for a file's name
-  std::string title;
-  std::string svg;
-};
-
 namespace detail {
-
-inline std::string short_number(double value) {
-  return value < 0.9e-3 ? fmt::format("{:.0e}", value) : scaled(value, {"", "k", "M", "G", "T", "P", "E"});
-}
-inline std::string pair_of(double x, double y) { return fmt::format("{:.1f},{:.1f} ", x, y); }
-inline chart finished(const canvas& c, std::string id, const std::string& title) {
-  return {std::move(id), title, c.svg(title)};
-}
 
 /// Occupancy as `set` runs one resource from 0 to `most`. `unit` is what a tick counts.
 template <class Set>
@@ -37,7 +24,7 @@ chart occupancy_chart(const explanation& e, const gpu_architecture& arch, const 
     ticks.push_back(tick);
   c.x_axis(
       x, ticks, bottom, [unit](double v) { return digits(v / unit); },
-      io::detail::worded_for(arch.vendor, unit == 1 ? "registers a thread" : "shared memory a block, KiB"));
+      worded_for(arch.vendor, unit == 1 ? "registers per thread" : "shared memory per block, KiB"));
   c.y_axis(y, {0, 0.25, 0.5, 0.75, 1}, percent, "occupancy");
 
   const auto at = [&](int value) {
@@ -52,8 +39,9 @@ chart occupancy_chart(const explanation& e, const gpu_architecture& arch, const 
       end = std::min(most, end + step);
     steps += pair_of(x(start), y(level.share)) + pair_of(x(end), y(level.share));
     c.hover(
-        fmt::format("up to {} {}: {} blocks, {}", end, unit == 1 ? "registers" : "bytes", level.resident,
-                    percent(level.share)),
+        worded_for(arch.vendor,
+                   fmt::format("up to {} {}: {} blocks, {}", end, unit == 1 ? "registers" : "bytes",
+                               level.resident, percent(level.share))),
         [&] {
           c.add(
               R"(<rect class="mark" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}" fill-opacity=".15"/>)",
@@ -66,140 +54,80 @@ chart occupancy_chart(const explanation& e, const gpu_architecture& arch, const 
   c.legend(bottom + 56, "this kernel",
            [&](double kx, double ky) { c.marker(kx + 12, ky, 1, 5, canvas::colour(1)); });
   return finished(c, fmt::format("occupancy-{}", unit == 1 ? "registers" : "shared"),
-                  "Occupancy against " + io::detail::worded_for(arch.vendor, what));
+                  "Occupancy against " + worded_for(arch.vendor, what));
+}
+
+inline chart pressure_chart(const explanation& e) {
+  constexpr double start = 100;
+  constexpr double full = 180;
+  const prediction& p = e.predicted;
+  canvas c;
+  double y = 6;
+  for (const resource r : by_pressure(p)) {
+    c.hover(fmt::format("{} alone would take {}", name_for(e, r), span_of(e, p.busy[r])), [&] {
+      c.text(start - 8, y + 13, name_for(e, r), "end");
+      c.bar(start, y, std::max(2.0, full * p.pressure(r)), 18, canvas::colour(r == p.bound ? 1 : 0));
+      c.text(start + full * p.pressure(r) + 7, y + 13,
+             fmt::format("{}, {}", percent(p.pressure(r)), span_of(e, p.busy[r])), "start", r != p.bound);
+    });
+    c.reach((y += 24) + 2);
+  }
+  return finished(c, "pressure", "Pressure on each resource");
 }
 
 }  // namespace detail
 
-inline chart roofline_chart(const explanation& e) {
-  constexpr double bottom = 230;
-  const roof_set& r = e.roofs;
-  const prediction& p = e.predicted;
-  const double peak = r.peak.value;
-  const double intensity = r.work / std::max({1.0, p.dram.total().value, p.footprint.value});
-  double slowest = r.work / p.time.value;
-  for (const time_span t : e.measured) slowest = std::min(slowest, r.work / t.value);
+inline chart pressure_chart(const prediction& p) { return detail::pressure_chart(detail::unexplained(p)); }
 
-  const scale x =
-      scale::decades(std::min(intensity, peak / r.memory.front().rate.value) / 2,
-                     std::max(intensity, peak / r.memory.back().rate.value) * 2, canvas::left, canvas::right);
-  const scale y = scale::decades(std::min(slowest, peak / 20) / 1.5, peak * 1.2, bottom, canvas::top);
-  canvas c;
-  c.x_axis(x, x.decade_ticks(), bottom, detail::short_number, fmt::format("{} a byte", r.unit));
-  c.y_axis(y, y.decade_ticks(), detail::short_number, fmt::format("{} a second", r.unit));
-  for (std::size_t i = 0; i < r.memory.size(); ++i) {
-    const memory_roof& roof = r.memory[r.memory.size() - 1 - i];
-    const double start = std::max(x.low, y.low / roof.rate.value);
-    const double ridge = peak / roof.rate.value;
-    const std::string words = fmt::format("{} {}", name_of(roof.level), roof.rate);
-    c.hover(fmt::format("{}; meets the peak at {} {}/B", words, digits(ridge), r.unit), [&] {
-      c.line(detail::pair_of(x(start), y(start * roof.rate.value)) + detail::pair_of(x(ridge), y(peak)), i);
-    });
-    c.legend(bottom + 58, words, [&](double kx, double ky) {
-      c.line(detail::pair_of(kx, ky) + detail::pair_of(kx + 24, ky), i);
-    });
-  }
-  const auto flat = [&c](double from, double to, double level) {
-    c.add(R"(<path d="M{:.1f} {:.1f}H{:.1f}" stroke="{}" stroke-width="2"/>)", from, level, to, "var(--ink)");
-  };
-  const std::string peak_words =
-      fmt::format("peak {}{}/s", scaled(peak, {" ", " k", " M", " G", " T", " P"}), r.unit);
-  c.hover(peak_words, [&] { flat(x(peak / r.memory.front().rate.value), canvas::right, y(peak)); });
-  c.legend(bottom + 58, peak_words, [&](double kx, double ky) { flat(kx, kx + 24, ky); });
-
-  const auto place = [&](const char* kind, time_span t, std::size_t shape, const std::string& fill,
-                         bool in_legend) {
-    c.hover(fmt::format("{} {}: {}{}/s at {} {}/B", kind, t, detail::short_number(r.work / t.value), r.unit,
-                        digits(intensity), r.unit),
-            [&] { c.marker(x(intensity), y(r.work / t.value), shape, 5, fill); });
-    if (in_legend)
-      c.legend(bottom + 58, fmt::format("{} {}", kind, t),
-               [&](double kx, double ky) { c.marker(kx + 12, ky, shape, 5, fill); });
-  };
-  place("predicted", p.time, 0, "var(--ink)", true);
-  for (std::size_t i = 0; i < e.measured.size(); ++i)
-    place("measured", e.measured[i], 1, canvas::colour(1), i < 3);
-  return detail::finished(c, "roofline", "Roofline");
-}
-
-inline chart pressure_chart(const prediction& p) {
-  constexpr double start = 84;
-  constexpr double full = 220;
-  canvas c;
-  double y = 6;
-  for (const resource r : by_pressure(p)) {
-    c.hover(fmt::format("{} alone would take {}", name_of(r), p.busy[r]), [&] {
-      c.text(start - 8, y + 13, name_of(r), "end");
-      c.bar(start, y, std::max(2.0, full * p.pressure(r)), 18, canvas::colour(r == p.bound ? 1 : 0));
-      c.text(start + full * p.pressure(r) + 7, y + 13,
-             fmt::format("{}, {}", percent(p.pressure(r)), p.busy[r]), "start", r != p.bound);
-    });
-    c.reach((y += 24) + 2);
-  }
-  return detail::finished(c, "pressure", "Pressure on each resource");
-}
-
-/// The rows' shares of the binding resource, and of the uops. Rows past the fifth are drawn as one.
+/// Each row's share of the binding resource, and of the uops. Rows past the tenth are drawn as one.
 inline chart ledger_chart(const explanation& e) {
-  constexpr std::size_t named = 5;
-  constexpr double start = 12;
-  constexpr double full = canvas::width - 2 * start;
-  std::vector<std::pair<std::string, ledger_row>> rows;
+  constexpr std::size_t named = 10;
+  constexpr double columns[] = {150, 285};
+  constexpr double full = 90;
+  std::vector<ledger_row> rows;
   for (const ledger_row& row : e.ledger) {
     if (rows.size() <= named) {
-      rows.emplace_back(title_of(row), row);
+      rows.push_back(row);
       continue;
     }
-    auto& [title, rest] = rows.back();
-    title = fmt::format("{} other rows", e.ledger.size() - named);
-    rest = {{},
-            rest.uops + row.uops,
-            rest.invariant_uops + row.invariant_uops,
-            0,
-            rest.read + row.read,
-            rest.written + row.written,
-            rest.share + row.share};
+    rows.back() = rafter::detail::sum_of(rows.back(), row);
+    rows.back().label = intern(fmt::format("{} other rows", e.ledger.size() - named));
+    rows.back().where = {};
   }
   canvas c;
-  const auto hatch = [&c](double from, double y, double w, double h) {
-    std::string strokes;
-    for (int i = 0; 5 * i + 2 < w; ++i) strokes += fmt::format("M{:.1f} {}v{}", from + 5 * i + 2, y, h);
-    c.add(R"(<path d="{}" stroke="{}" stroke-width="1.6"/>)", strokes, "var(--ink)");
+  c.text(columns[0], 14, detail::name_for(e, e.predicted.bound) + ", which binds", "start", true);
+  c.text(columns[1], 14, fmt::format("{} uops", digits(e.predicted.uops)), "start", true);
+  double y = 22;
+  const auto bar = [&](double x, double share, std::size_t series) {
+    c.bar(x, y, full * share, 18, canvas::colour(series));
+    c.text(x + full * share + 5, y + 13, percent(share));
   };
-  const auto stack = [&](double y, const std::string& caption, auto share_of) {
-    c.text(start, y, caption, "start", true);
-    double x = start;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const ledger_row& row = rows[i].second;
-      const double w = full * share_of(row);
-      c.hover(fmt::format("{}: {}; {} uops ({} invariant), {} read, {} written an item", rows[i].first,
-                          percent(share_of(row)), digits(row.uops), digits(row.invariant_uops), row.read,
-                          row.written),
-              [&] {
-                c.bar(x, y + 7, w, 26, canvas::colour(i));
-                if (row.invariant_uops > 0) hatch(x, y + 7, w * row.invariant_uops / row.uops, 26);
-              });
-      x += w;
-    }
-  };
-  stack(14, fmt::format("share of {}, which binds", name_of(e.predicted.bound)),
-        [](const ledger_row& row) { return row.share; });
-  stack(68, fmt::format("share of the {} uops an item", digits(e.predicted.uops)),
-        [&e](const ledger_row& row) { return row.uops / std::max(e.predicted.uops, 1e-30); });
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    c.legend(126, fmt::format("{} {}", percent(rows[i].second.share), rows[i].first),
-             [&](double x, double y) { c.bar(x, y - 6, 24, 12, canvas::colour(i)); });
+  for (const ledger_row& row : rows) {
+    const double uops = std::max(e.predicted.uops, 1e-30);
+    c.hover(
+        fmt::format("{}: {} uops ({} invariant), {} read and {} written per {}", title_of(row),
+                    digits(row.uops), digits(row.invariant_uops), row.read, row.written, detail::item_of(e)),
+        [&] {
+          c.text(columns[0] - 8, y + 13, shortened(title_of(row), 18), "end");
+          bar(columns[0], row.share, 1);
+          bar(columns[1], std::min(1.0, row.uops / uops), 0);
+          if (row.invariant_uops > 0)
+            c.bar(columns[1], y + 5, full * std::min(1.0, row.invariant_uops / uops), 8, "var(--ink)");
+        });
+    c.reach((y += 24) + 2);
   }
   if (e.predicted.invariant_uops > 0)
-    c.legend(126, "invariant work", [&](double x, double y) { hatch(x, y - 6, 24, 12); });
+    c.legend(y + 16, "invariant work", [&](double x, double key) { c.bar(x, key - 4, 24, 8, "var(--ink)"); });
   return detail::finished(c, "ledger", "Ledger, largest share first");
 }
 
 /// Those that apply to `e`.
 inline std::vector<chart> charts(const explanation& e) {
   std::vector<chart> all;
+  if (!e.roofs.memory.empty() && e.predicted.requested.total().value > 0)
+    all.push_back(detail::hierarchy_chart(e));
   if (e.roofs.work > 0 && e.roofs.peak.value > 0) all.push_back(roofline_chart(e));
-  all.push_back(pressure_chart(e.predicted));
+  all.push_back(detail::pressure_chart(e));
   if (!e.ledger.empty()) all.push_back(ledger_chart(e));
   if (const auto& arch = e.architecture) {
     all.push_back(detail::occupancy_chart(e, *arch, "registers", arch->max_registers, 1, e.launched.registers,
@@ -208,6 +136,13 @@ inline std::vector<chart> charts(const explanation& e) {
                                           arch->shared_granule, static_cast<int>(e.launched.shared.value),
                                           1024, [](launch& l, int n) { l.shared = data_size(n); }));
   }
+  return all;
+}
+
+/// With the timelines. `e` explains `s`.
+inline std::vector<chart> charts(const dynamic_sequence& s, const explanation& e) {
+  std::vector<chart> all = detail::timeline_charts(s, e);
+  for (const chart& c : charts(e)) all.push_back(c);
   return all;
 }
 

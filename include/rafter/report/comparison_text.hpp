@@ -15,22 +15,35 @@ inline std::string headline(const comparison& c) {
                                           : "");
 }
 
-inline std::string text(const explanation& before, const explanation& after, const comparison& c) {
-  table resources("lrrl");
-  resources.row("", "before", "after");
+namespace detail {
+
+inline table resource_table(const explanation& before, const comparison& c) {
+  table t("lrrl");
+  t.row("", "before", "after", "");
   for (const resource r : every<resource>()) {
     if (std::max(c.before.pressure(r), c.after.pressure(r)) < 0.005) continue;
     const bool was = r == c.before.bound;
     const bool is = r == c.after.bound;
-    resources.row(name_of(r), c.before.busy[r], c.after.busy[r],
-                  was && is ? "binds both" : (was ? "binds before" : (is ? "binds after" : "")));
+    t.row(name_for(before, r), c.before.busy[r], c.after.busy[r],
+          was && is ? "binds both" : (was ? "binds before" : (is ? "binds after" : "")));
   }
-  table rows("lrrrr");
-  rows.row("", "uops before", "after", "bytes before", "after");
+  return t;
+}
+
+inline table paired_table(const explanation& before, const explanation& after) {
+  table t("lrrrr");
+  t.row("", "uops before", "after", "bytes before", "after");
   for (const auto& [was, is] : paired_rows(before, after))
-    rows.row(was.label, digits(was.uops), digits(is.uops), was.read + was.written, is.read + is.written);
-  return fmt::format("before: {}\nafter:  {}\n{}\n\nresources\n{}\nledger, an item\n{}", headline(before),
-                     headline(after), headline(c), resources.text(), rows.text());
+    t.row(was.label, digits(was.uops), digits(is.uops), was.read + was.written, is.read + is.written);
+  return t;
+}
+
+}  // namespace detail
+
+inline std::string text(const explanation& before, const explanation& after, const comparison& c) {
+  return fmt::format("before: {}\nafter:  {}\n{}\n\nresources\n{}\nledger, per {}\n{}", headline(before),
+                     headline(after), headline(c), detail::resource_table(before, c).text(),
+                     detail::item_of(before), detail::paired_table(before, after).text());
 }
 
 struct swept {

@@ -44,7 +44,7 @@ inline std::string summary(const cpu& d) {
     levels.row(name_of(name), name == cpu_memory::dram ? "" : to_text(l.capacity), to_text(l.latency),
                to_text(l.read), to_text(l.write), to_text(l.update), to_text(l.all_read));
   }
-  return fmt::format("{}: {} threads at {}, {} uops a cycle, {}-bit vectors, {} f32 FLOP a cycle\n{}",
+  return fmt::format("{}: {} threads at {}, {} uops per cycle, {}-bit vectors, {} f32 FLOP per cycle\n{}",
                      printable(d.name), d.cores.value, to_text(d.clock), digits(d.dispatch_width),
                      8 * bytes_in(d.widest()), digits(flops), levels.text());
 }

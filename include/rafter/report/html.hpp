@@ -1,116 +1,183 @@
-// The report as one page that needs no network and no script.
+// The report as one page: of a kernel, a program, two variants, or a validation.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
+#include <rafter/report/accuracy_text.hpp>
 #include <rafter/report/charts.hpp>
+#include <rafter/report/source_view.hpp>
 
 namespace rafter::report {
 namespace detail {
 
-inline constexpr std::string_view page_style =
-    ":root{color-scheme:light "
-    "dark;--ink:#1b2430;--soft:#566170;--line:#dfe3e8;--card:#fff;--page:#f3f5f7;--accent:#0072b2}"
-    "@media(prefers-color-scheme:dark){:root{--ink:#e7ebf0;--soft:#a3adba;--line:#343c48;--card:#1c222b;--"
-    "page:#12161c;--accent:#4aa8e8}}"
-    "*{box-sizing:border-box}body{margin:0 auto;max-width:1040px;padding:20px 12px;font:15px/1.45 "
-    "system-ui,sans-serif;color:var(--ink);background:var(--page);overflow-wrap:anywhere}"
-    "h1{font-size:22px;line-height:1.3;margin:0 0 14px}h2{font-size:15px;margin:0 0 "
-    "8px}h3{font-size:15px;margin:12px 0 0}p{margin:2px 0}"
-    ".card{background:var(--card);border:1px solid var(--line);border-radius:8px;padding:12px;margin:0 0 "
-    "12px;break-inside:avoid}"
-    ".charts{columns:2 "
-    "380px;gap:12px;margin-bottom:12px}svg{display:block;width:100%;max-width:560px;margin:auto}small,dt,th{"
-    "color:var(--soft)}"
-    "dl{display:grid;grid-template-columns:max-content 1fr;gap:2px 14px;margin:0}dd{margin:0}"
-    "table{border-collapse:collapse;width:100%}th,td{text-align:left;padding:3px 8px 3px 0;border-bottom:1px "
-    "solid var(--line);font-weight:400}"
-    "input{position:absolute;opacity:0}label{display:inline-block;padding:6px 18px;margin:0 6px 14px "
-    "0;border:1px solid var(--accent);border-radius:6px;cursor:pointer}"
-    "input:checked+label{background:var(--accent);color:var(--card)}input:focus-visible+label{outline:2px "
-    "solid var(--ink)}"
-    "#before:checked~.after,#after:checked~.before{display:none}";
-
-inline std::string page(std::string_view title, std::string_view body) {
-  return fmt::format(R"(<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{}</title><style>{}</style></head>
-<body>{}</body></html>
-)",
-                     escaped(title), page_style, body);
-}
-
-inline std::string card(std::string_view title, std::string_view content) {
-  return fmt::format("<div class=\"card\">{}{}</div>\n",
-                     title.empty() ? "" : "<h2>" + escaped(title) + "</h2>", content);
-}
-
-template <class... Cells>
-std::string table_row(std::string_view tag, const Cells&... cells) {
-  return "<tr>" + (fmt::format("<{0}>{1}</{0}>", tag, escaped(fmt::format("{}", cells))) + ...) + "</tr>";
-}
-
-inline std::string findings_card(const explanation& e) {
-  std::string out;
-  for (const finding& f : e.findings) {
-    out +=
-        fmt::format("<h3>{}</h3><p>{}.</p><p>{}{}{}.</p>", escaped(title_of(f)), escaped(io::evidence_of(f)),
-                    escaped(f.fix), outlook(f).empty() ? "" : "; ", outlook(f));
-    if (const std::string counters = counters_for(f, e); !counters.empty())
-      out += fmt::format("<p><small>{}</small></p>", escaped(counters));
+/// What a kernel that is bound by `r` waits for.
+inline std::string_view awaited(resource r) {
+  switch (r) {
+    case resource::dram: return "the bandwidth of DRAM";
+    case resource::l3: return "the bandwidth of the last cache";
+    case resource::l2: return "the bandwidth of the L2 cache";
+    case resource::l1: return "the L1 cache to serve its loads and stores";
+    case resource::shared: return "the banks of shared memory";
+    case resource::atomics: return "atomic updates, which take turns";
+    case resource::latency: return "memory, with too few requests in flight to use its bandwidth";
+    case resource::chain: return "arithmetic that depends on earlier arithmetic";
+    case resource::dispatch: return "its instructions to start, of which only a few can per cycle";
+    case resource::mispredict: return "the core to recover from mispredicted branches";
+    case resource::launch: return "launches, or for blocks to start";
+    case resource::host_link: return "copies between the host and the device";
+    case resource::scheduler: return "room in the core's scheduler, which long chains fill";
+    case resource::tlb: return "walks of the page table";
+    default: return "the units that execute that kind of instruction";
   }
-  return out.empty() ? "" : card("Findings, largest gain first", out);
 }
 
-inline std::string assumptions_card(const explanation& e) {
+inline std::string remark_on(const explanation& e) {
+  return fmt::format(
+      "It mostly waits for {}. The time is predicted, not measured; its likely range is in brackets.",
+      worded_for(e.maker, awaited(e.predicted.bound)));
+}
+
+inline std::string markup_of(const advice& a) {
+  return fmt::format("<div class=\"advice{}\"><h3>{}</h3>{}{}{}</div>\n", a.is_note ? " note" : "",
+                     escaped(a.title), paragraph(a.evidence), paragraph(a.remedy),
+                     a.aside.empty() ? "" : "<p><small>" + escaped(a.aside) + "</small></p>");
+}
+
+inline card findings_card(const explanation& e) {
   std::string out;
-  for (const std::string& line : io::assumptions_of(e.predicted, e.guesses))
-    out += fmt::format("<p>{}.</p>", escaped(line));
-  return out.empty() ? "" : card("Assumptions", out);
+  for (const advice& a : advice_of(e)) out += markup_of(a);
+  return {e.program.once ? "Savings, each by itself" : "Findings, largest gain first",
+          out.empty() ? R"(<p class="soft">rafter has no fix that would save time.</p>)" : out};
 }
 
-inline std::string section(const explanation& e) {
+inline card assumptions_card(const explanation& e) {
+  std::string out;
+  for (const std::string& line : io::assumptions_of(e)) out += paragraph(line);
+  return {"Assumptions", out};
+}
+
+inline card facts_card(const fact_list& figures) {
   std::string rows;
-  for (const auto& [name, phrase] : facts(e))
+  for (const auto& [name, phrase] : figures)
     rows += fmt::format("<dt>{}</dt><dd>{}</dd>", escaped(name), escaped(phrase));
-  std::string out = fmt::format("<h1>{}</h1>\n{}<div class=\"charts\">", escaped(headline(e)),
-                                card("", "<dl>" + rows + "</dl>"));
-  for (const chart& c : charts(e)) out += card(c.title, c.svg);
-  out += "</div>\n" + findings_card(e) + assumptions_card(e);
-  if (e.steps.empty()) return out;
-  rows = table_row("th", "step", "duration", "bound", "findings");
-  for (const explanation& step : e.steps)
-    rows += table_row("td", title_of(step), step.predicted.duration, name_of(step.predicted.bound),
-                      finding_ids(step));
-  return out + card("Steps", "<table>" + rows + "</table>");
+  return {"Figures", "<dl>" + rows + "</dl>", false};
+}
+
+inline void add_step_tables(std::vector<card>& cards, const explanation& e) {
+  for (const auto& [title, parts] :
+       {std::pair("Kernels", &e.program.kernels), {"Ranges", &e.program.ranges}}) {
+    if (e.program.once && !parts->empty())
+      cards.push_back({title, markup_of(part_table(e, *parts, room::page), table_kind::sortable)});
+  }
+  if (!e.program.once && !e.steps.empty())
+    cards.push_back({"Steps", markup_of(step_table(e), table_kind::sortable)});
+}
+
+/// `own` are what only this kind of page has, and stand with the source.
+inline std::vector<card> cards_of(const explanation& e, const fact_list& figures,
+                                  const std::vector<card>& own = {}) {
+  const source_view source(e);
+  std::vector<card> cards{findings_card(e), assumptions_card(e), {"Source", source.markup()}};
+  cards.insert(cards.end(), own.begin(), own.end());
+  add_step_tables(cards, e);
+  for (const chart& c : charts(e)) {
+    const bool in_source = c.id == "ledger" && (source.has_lines() || e.of_loop);
+    if (!in_source) cards.push_back({c.title, c.svg, false});
+    if (c.id == "pressure") cards.push_back(facts_card(figures));
+  }
+  return cards;
+}
+
+/// The longest step of each of the kernels that take most time.
+inline card kernels_in_full(const explanation& e) {
+  constexpr std::size_t most_kernels = 10;
+  const auto total = [](const explanation& step) { return step.runs * step.predicted.duration.value; };
+  std::multimap<double, const explanation*, std::greater<>> by_time;
+  for (const explanation& step : e.steps) {
+    if (!step.ledger.empty()) by_time.emplace(total(step), &step);
+  }
+  std::set<std::string_view> shown;
+  std::string out;
+  for (const auto& [time, step] : by_time) {
+    if (shown.size() < most_kernels && shown.insert(step->kernel).second)
+      out += folded(headline(*step), markup_of(cards_of(*step, facts(*step))));
+  }
+  return {"The kernels that take longest", out};
+}
+
+inline std::vector<card> timeline_cards(const dynamic_sequence& s, const explanation& e) {
+  std::vector<card> cards;
+  for (const chart& c : timeline_charts(s, e)) cards.push_back({c.title, c.svg});
+  return cards;
+}
+
+inline std::string page_of(const explanation& e, const fact_list& figures,
+                           const std::vector<card>& own = {}) {
+  std::vector<card> cards = cards_of(e, figures, own);
+  cards.push_back(kernels_in_full(e));
+  return page(e.kernel, headline(e), remark_on(e), cards);
+}
+
+/// Cards of the same title stand beside each other.
+inline void add_side_by_side(std::vector<card>& out, const std::vector<card>& before,
+                             std::vector<card> after) {
+  const auto add = [&out](const std::string& title, const std::string& left, const std::string& right) {
+    if (left.empty() && right.empty()) return;
+    for (const auto& [side, markup] : {std::pair("Before", &left), {"After", &right}})
+      out.push_back({fmt::format("{}: {}", side, title),
+                     markup->empty() ? R"(<p class="soft">None.</p>)" : *markup, false});
+  };
+  for (const card& c : before) {
+    const auto twin =
+        std::find_if(after.begin(), after.end(), [&c](const card& other) { return other.title == c.title; });
+    add(c.title, c.markup, twin != after.end() ? std::exchange(twin->markup, {}) : "");
+  }
+  for (const card& c : after) add(c.title, "", c.markup);
+}
+
+inline std::string comparison_page(const explanation& before, const explanation& after, const comparison& c,
+                                   std::string_view remark = "", const std::vector<card>& own_before = {},
+                                   const std::vector<card>& own_after = {}) {
+  std::vector<card> cards{{"Before", paragraph(headline(before)), false},
+                          {"After", paragraph(headline(after)), false}};
+  add_side_by_side(cards, cards_of(before, facts(before), own_before),
+                   cards_of(after, facts(after), own_after));
+  constexpr std::ptrdiff_t verdicts_and_findings = 4;
+  cards.insert(
+      cards.begin() + verdicts_and_findings,
+      {{"The time that each resource would take alone", markup_of(resource_table(before, c)), false},
+       {fmt::format("Ledger, per {}", item_of(before)), markup_of(paired_table(before, after)), false}});
+  return page(before.kernel, headline(c), remark, cards);
 }
 
 }  // namespace detail
 
-inline std::string html(const explanation& e) { return detail::page(e.kernel, detail::section(e)); }
+/// It shows the source that the kernel's lines name, where those files can be read.
+inline std::string html(const explanation& e) { return detail::page_of(e, facts(e)); }
 
-/// With a toggle between the two.
+/// With a timeline. `e` explains `s`.
+inline std::string html(const dynamic_sequence& s, const explanation& e) {
+  return detail::page_of(e, facts(e), detail::timeline_cards(s, e));
+}
+
+/// The two side by side.
 inline std::string html(const explanation& before, const explanation& after,
                         double least_gain = default_least_gain) {
-  return detail::page(before.kernel, fmt::format(R"(<h1>{}</h1>
-<input type="radio" name="variant" id="before" checked><label for="before">Before</label><input type="radio" name="variant" id="after"><label for="after">After</label>
-<section class="before">{}</section><section class="after">{}</section>)",
-                                                 escaped(headline(compare(before, after, least_gain))),
-                                                 detail::section(before), detail::section(after)));
+  return detail::comparison_page(before, after, compare(before, after, least_gain));
 }
 
 inline std::string html(const std::vector<scored_point>& points) {
-  const std::vector<error_summary> sets = summarise(points);
-  std::string rows = detail::table_row("th", "set", "points", "rafter", "roofline");
-  for (const error_summary& s : sets)
-    rows += detail::table_row("td", s.set, s.points, percent(s.median) + " / " + percent(s.p90),
-                              percent(s.roofline_median) + " / " + percent(s.roofline_p90));
+  const error_summary all = summarise(points).back();
   const chart plot = accuracy_chart(points);
-  return detail::page("validation", fmt::format("<h1>Half of {} points are predicted within {}, and nine in "
-                                                "ten within {}</h1>\n<div class=\"charts\">{}{}</div>",
-                                                points.size(), percent(sets.back().median),
-                                                percent(sets.back().p90), detail::card(plot.title, plot.svg),
-                                                detail::card("Absolute error, median / 90th percentile",
-                                                             "<table>" + rows + "</table>")));
+  return detail::page(
+      "validation",
+      fmt::format("Half of {} points are predicted within {}, and nine in ten within {}", points.size(),
+                  percent(all.median), percent(all.p90)),
+      "",
+      {{plot.title, plot.svg, false},
+       {"Absolute error in %, median / 90th percentile", detail::markup_of(detail::errors_by_set(points)),
+        false},
+       {"Points", detail::markup_of(detail::errors_by_point(points), detail::table_kind::sortable)}});
 }
 
 }  // namespace rafter::report
+#include <rafter/base/restore_macros.inc>

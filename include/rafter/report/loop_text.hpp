@@ -9,8 +9,8 @@ namespace rafter::report {
 
 inline std::string text(const io::assembly::loop_stream& s) {
   using io::assembly::motion;
-  if (s.motion == motion::steady) return fmt::format("advances {} B a trip", s.stride);
-  if (s.motion == motion::unknown) return "advances by a register; taken as a line a trip";
+  if (s.motion == motion::steady) return fmt::format("advances {} B per trip", s.stride);
+  if (s.motion == motion::unknown) return "advances by a register; taken as a line per trip";
   return s.motion == motion::fixed ? "stays in place" : "has addresses that depend on data; taken as random";
 }
 
@@ -37,19 +37,24 @@ inline void add_nest_rows(table& t, const io::assembly::described_loop& l, std::
   }
 }
 
-inline std::string nest_table(const io::assembly::described_loop& l) {
-  if (l.choices.size() < 2) return "";
+inline table nest_table(const io::assembly::described_loop& l) {
+  table t("lrlrrrrrrl");
+  t.row("", "--loop", "label", "line", "instructions", "widest", "cycles", "trips", "time", "");
+  add_nest_rows(t, l, std::nullopt, 0);
+  return t;
+}
+
+inline std::string nest_title(const io::assembly::described_loop& l) {
   const auto outer = static_cast<std::size_t>(
       std::count_if(l.choices.begin(), l.choices.end(), [](const auto& c) { return c.has_inner_loops; }));
-  table t("lrlrrrrrrl");
-  t.row("", "--loop", "label", "line", "instructions", "widest", "cycles", "trips", "time");
-  add_nest_rows(t, l, std::nullopt, 0);
-  const bool assumed =
-      std::any_of(l.choices.begin(), l.choices.end(), [](const auto& c) { return c.weight.assumed; });
-  return fmt::format("{}{}\n{}{}\n", io::detail::counted(l.choices.size() - outer, "innermost loop"),
-                     outer == 0 ? "" : fmt::format(", in {}", io::detail::counted(outer, "outer loop")),
-                     t.text(),
-                     assumed ? "  ~ marks trips that are assumed; --args gives the real sizes\n" : "");
+  return io::detail::counted(l.choices.size() - outer, "innermost loop") +
+         (outer == 0 ? "" : ", in " + io::detail::counted(outer, "outer loop"));
+}
+
+inline std::string_view nest_remark(const io::assembly::described_loop& l) {
+  return std::any_of(l.choices.begin(), l.choices.end(), [](const auto& c) { return c.weight.assumed; })
+             ? "~ marks trips that are assumed; --args gives the real sizes"
+             : "";
 }
 
 /// Neighbouring ports that do the same share a column, such as "fp0-3". Returns each column's first port and
@@ -76,12 +81,12 @@ inline std::vector<std::pair<std::size_t, std::string>> port_columns(const io::a
   return columns;
 }
 
-inline std::string port_table(const io::assembly::described_loop& l) {
+inline table port_table(const io::assembly::described_loop& l) {
   const auto columns = port_columns(l);
   table t("rl" + std::string(columns.size() + 2, 'r') + "l");
   std::vector<std::string> heading{l.lines[0].address.empty() ? "line" : "at", "", "uops"};
   for (const auto& column : columns) heading.push_back(column.second);
-  heading.emplace_back("chain");
+  heading.insert(heading.end(), {"chain", ""});
   t.add(heading);
   std::vector<double> totals(columns.size() + 2);
   for (const io::assembly::costed_line& line : l.lines) {
@@ -99,22 +104,59 @@ inline std::string port_table(const io::assembly::described_loop& l) {
   std::vector<std::string> last{"", "a trip"};
   std::transform(totals.begin(), totals.end(), std::back_inserter(last), hundredths);
   t.add(last);
-  return fmt::format("loop {}, in cycles on each port and on the chain from trip to trip\n{}",
-                     printable(l.choices[l.chosen].label), t.text());
+  return t;
+}
+
+inline std::string port_title(const io::assembly::described_loop& l) {
+  return fmt::format("loop {}, in cycles on each port and on the chain from trip to trip",
+                     printable(l.choices[l.chosen].label));
+}
+
+inline std::vector<std::string_view> port_remarks(const io::assembly::described_loop& l) {
+  std::vector<std::string_view> remarks;
+  if (l.forks)
+    remarks.emplace_back(
+        "Inner branches take each way equally often, and are predicted unless --mispredict says otherwise.");
+  if (l.choices[l.chosen].has_inner_loops) remarks.emplace_back("The loops inside it are left out.");
+  return remarks;
+}
+
+/// `measured` is a row for what a run gave, if there was one.
+inline fact_list facts_of(const io::assembly::described_loop& l, const explanation& e,
+                          const std::string& measured) {
+  fact_list rows = facts(e);
+  double invariant = 0;
+  for (const io::assembly::costed_line& line : l.lines) invariant += line.invariant ? line.uops : 0;
+  if (invariant > 0)
+    rows.emplace(rows.begin() + 1, "waste",
+                 fmt::format("{} of those uops only re-establish invariants", digits(invariant)));
+  if (!l.dedicated.mnemonic.empty())
+    rows.emplace(rows.begin() + 1, "floor",
+                 fmt::format("{} cycles for its {} alone; it takes {} times that", digits(l.dedicated.cycles),
+                             l.dedicated.mnemonic, digits(e.predicted.cycles_per_item / l.dedicated.cycles)));
+  if (!measured.empty()) rows.emplace(rows.begin(), "measured", measured);
+  return rows;
+}
+
+inline table stream_table(const io::assembly::described_loop& l) {
+  table t("ll");
+  for (const io::assembly::loop_stream& s : l.streams) t.row(s.buffer, report::text(s));
+  return t;
 }
 
 }  // namespace detail
 
 inline std::string text(const io::assembly::described_loop& l) {
-  std::string out = detail::nest_table(l) + detail::port_table(l);
-  if (l.forks)
-    out +=
-        "  Inner branches take each way equally often, and are predicted unless --mispredict says "
-        "otherwise.\n";
-  if (l.choices[l.chosen].has_inner_loops) out += "  The loops inside it are left out.\n";
-  table streams("ll");
-  for (const io::assembly::loop_stream& s : l.streams) streams.row(s.buffer, text(s));
-  return l.streams.empty() ? out : out + "\nstreams\n" + streams.text();
+  const auto indented = [](std::string_view remark) {
+    return remark.empty() ? "" : fmt::format("  {}\n", remark);
+  };
+  std::string out;
+  if (l.choices.size() > 1)
+    out = fmt::format("{}\n{}{}\n", detail::nest_title(l), detail::nest_table(l).text(),
+                      indented(detail::nest_remark(l)));
+  out += detail::port_title(l) + "\n" + detail::port_table(l).text();
+  for (const std::string_view remark : detail::port_remarks(l)) out += indented(remark);
+  return out + detail::titled("streams", detail::stream_table(l).text());
 }
 
 /// The loops that take a good part of the function's time beside the chosen one; empty if it has only that
@@ -139,21 +181,8 @@ inline std::string other_loops(const io::assembly::described_loop& l) {
 /// `measured` is a row for what a run gave, if there was one.
 inline std::string text(const io::assembly::described_loop& l, const explanation& e,
                         const std::string& measured = "") {
-  auto rows = facts(e);
-  const double cycles = e.predicted.cycles_per_item;
-  double invariant = 0;
-  for (const io::assembly::costed_line& line : l.lines) invariant += line.invariant ? line.uops : 0;
-  if (invariant > 0)
-    rows.emplace(rows.begin() + 1, "waste",
-                 fmt::format("{} of those uops only re-establish invariants", digits(invariant)));
-  if (!l.dedicated.mnemonic.empty())
-    rows.emplace(rows.begin() + 1, "floor",
-                 fmt::format("{} cycles for its {} alone; it takes {} times that", digits(l.dedicated.cycles),
-                             l.dedicated.mnemonic, digits(cycles / l.dedicated.cycles)));
-  if (!measured.empty()) rows.emplace(rows.begin(), "measured", measured);
-  return fmt::format("{}\n{}\n{}{}{}{}", headline(e), detail::fact_table(rows), text(l),
-                     detail::pressure_bars(e.predicted, e), detail::finding_lines(e),
-                     detail::assumption_lines(e.predicted, e.guesses));
+  return fmt::format("{}\n{}\n{}{}{}", headline(e), detail::opening(e, detail::facts_of(l, e, measured)),
+                     text(l), detail::pressure_bars(e), detail::assumption_lines(e));
 }
 
 inline std::string text(const rafter::detail::width_verdict& v) {

@@ -6,8 +6,7 @@
 
 #include <rafter/analysis/explanation.hpp>
 #include <rafter/io/evidence.hpp>
-#include <rafter/report/format.hpp>
-#include <rafter/text/vendor_words.hpp>
+#include <rafter/report/table.hpp>
 
 namespace rafter::report {
 
@@ -22,83 +21,81 @@ inline std::vector<resource> by_pressure(const prediction& p) {
   return shown;
 }
 
-inline std::string headline(const prediction& p) {
-  return fmt::format("{} ({} to {}), bound by {}", p.time, p.low(), p.high(), name_of(p.bound));
-}
-
 namespace detail {
 
-/// A part of the predicted time; of a loop, in cycles a trip.
+using fact_list = std::vector<std::pair<std::string, std::string>>;
+using rafter::detail::worded_for;
+
+/// Where a table is shown. A terminal has no room for long names.
+enum class room { terminal, page };
+
+inline explanation unexplained(const prediction& p) { return {.kernel = {}, .device = {}, .predicted = p}; }
+
+inline std::string name_for(const explanation& e, resource r) { return worded_for(e.maker, name_of(r)); }
+
+/// What the ledger's rows are per.
+inline const char* item_of(const explanation& e) {
+  return e.of_loop ? "trip" : (e.counts ? "thread" : "item");
+}
+
+/// A part of the predicted time; of a loop, in cycles per trip.
 inline std::string span_of(const explanation& e, time_span part) {
   return e.of_loop ? digits(e.predicted.cycles_per_item * (part / e.predicted.time)) + " cycles"
                    : to_text(part);
 }
 
-inline std::vector<std::pair<std::string, std::string>> loop_facts(const prediction& p) {
-  std::vector<std::pair<std::string, std::string>> rows;
+inline std::string estimate_of(const explanation& e) {
+  const prediction& p = e.predicted;
+  const auto cycles = [&p](time_span t) { return digits(p.cycles_per_item * (t / p.time)); };
+  return (e.of_loop ? fmt::format("{} cycles per trip ({} to {})", cycles(p.time), cycles(p.low()),
+                                  cycles(p.high()))
+                    : fmt::format("{} ({} to {})", p.time, p.low(), p.high())) +
+         ", bound by " + name_for(e, p.bound);
+}
+
+inline fact_list loop_facts(const prediction& p) {
   if (p.requested.total().value == 0) return {{"a trip", digits(p.uops) + " uops"}};
-  rows.emplace_back("a trip",
-                    fmt::format("{} uops; {} read and {} written, at {} FLOP/B requested", digits(p.uops),
-                                p.requested.read / p.items, p.requested.written / p.items,
-                                digits(rafter::detail::requested_intensity(p))));
+  fact_list rows{
+      {"a trip", fmt::format("{} uops; {} read and {} written, at {} FLOP/B requested", digits(p.uops),
+                             p.requested.read / p.items, p.requested.written / p.items,
+                             digits(p.flops / p.requested.total().value))}};
   if (p.l2.total() < 0.01 * p.requested.total() || p.l2.total().value == 0) return rows;
   rows.emplace_back("a pass", fmt::format("{} for {:.0f} trips over {}", p.time, p.items, p.footprint));
   if (p.dram.total().value < 1) return rows;
-  rows.emplace_back("DRAM", fmt::format("{} read, {} written, {}; {} a trip", p.dram.read, p.dram.written,
+  rows.emplace_back("DRAM", fmt::format("{} read, {} written, {}; {} per trip", p.dram.read, p.dram.written,
                                         p.dram.total() / p.time, p.dram.total() / p.items));
   return rows;
 }
 
-}  // namespace detail
-
-inline std::string headline(const explanation& e) {
-  if (const prediction& p = e.predicted; e.of_loop) {
-    return fmt::format("{} on {}: {} cycles a trip ({} to {}), bound by {}", printable(e.kernel),
-                       printable(e.device), digits(p.cycles_per_item),
-                       digits(p.cycles_per_item * (p.low() / p.time)),
-                       digits(p.cycles_per_item * (p.high() / p.time)), name_of(p.bound));
-  }
-  return fmt::format("{} on {}: {}{}", printable(e.kernel), printable(e.device), headline(e.predicted),
-                     e.set_up > 0.1 * e.predicted.time ? fmt::format(" but for {} of set-up", e.set_up) : "");
+/// It counts the work as the roofline's chart does.
+inline std::string roof_fact(const explanation& e) {
+  const prediction& p = e.predicted;
+  const std::string reached =
+      fmt::format("{} of the roofline, which is {}", percent(p.roof_share()), p.roofline);
+  const double work = e.roofs.work > 0 ? e.roofs.work : p.flops;
+  const double bytes = std::max(p.dram.total().value, p.footprint.value);
+  if (work == 0 || bytes == 0) return reached;
+  return fmt::format("{}, at {} {}/B", reached, digits(work / bytes),
+                     e.roofs.work > 0 ? e.roofs.unit : "FLOP");
 }
 
-/// What the reader should know about the device's figures; empty if they are its own.
-inline std::string caveat(const explanation& e) {
-  if (!e.borrowed_from.empty())
-    return fmt::format("timing figures are borrowed from {}", printable(e.borrowed_from));
-  return e.assumed_memory ? "clock and memory are assumed: `rafter calibrate cpu` measures them" : "";
+inline std::string floor_fact(const prediction& p) {
+  return p.tight_floor > 1.1 * p.floor
+             ? fmt::format("{}: no run of these accesses and instructions should beat it", p.tight_floor)
+             : fmt::format("{}: no run should beat it", p.floor);
 }
 
-/// The main figures, as pairs of a name and a phrase.
-inline std::vector<std::pair<std::string, std::string>> facts(const prediction& p) {
-  std::vector<std::pair<std::string, std::string>> rows;
-  rows.emplace_back("roof", fmt::format("{} of the roofline, at {} FLOP/B", percent(p.roof_share()),
-                                        digits(p.intensity())));
-  std::string floor = fmt::format("{}, a loose limit that no run should beat", p.floor);
-  if (p.tight_floor > 1.1 * p.floor)
-    floor += fmt::format("; {} for these very accesses and instructions", p.tight_floor);
-  rows.emplace_back("floor", floor);
-  rows.emplace_back("DRAM", fmt::format("{} read, {} written, {}; footprint {}", p.dram.read, p.dram.written,
-                                        p.dram.total() / p.time, p.footprint));
-  if (p.cycles_per_item > 0 && p.items > 1) {
-    rows.emplace_back("an item", fmt::format("{} cycles, {} uops; items pass at {}",
-                                             digits(p.cycles_per_item), digits(p.uops), p.item_rate()));
-  }
-  if (p.waves == 0) return rows;  // a CPU, or a sequence
-  rows.emplace_back("occupancy", fmt::format("{}: {} blocks a unit, limited by {}; {} waves of blocks",
-                                             percent(p.occupancy.share), p.occupancy.blocks_per_unit,
-                                             name_of(p.occupancy.limited_by), digits(p.waves)));
-  std::string waves = fmt::format("{} sectors a request, {} of lanes in use", digits(p.sectors_per_request),
-                                  digits(100 * p.lane_use) + "%");
-  if (p.bank_conflicts > 1) waves += fmt::format(", {}-way bank conflicts", digits(p.bank_conflicts));
-  rows.emplace_back("a wave", waves);
-  return rows;
+inline std::string cliff_fact(const occupancy_cliffs& c) {
+  std::string room = fmt::format("room for {} more registers and {:.0f} more bytes of shared memory",
+                                 c.spare_registers, c.spare_shared.value);
+  if (c.registers_to_gain > 0) room += fmt::format("; {} fewer registers gain a block", c.registers_to_gain);
+  if (c.shared_to_gain.value > 0)
+    room += fmt::format("; {:.0f} fewer bytes gain a block", c.shared_to_gain.value);
+  return room;
 }
-
-namespace detail {
 
 /// Those that are not zero.
-inline std::string count_phrases(const describing::launch_counts& counts) {
+inline std::string count_fact(const describing::launch_counts& counts) {
   std::vector<std::string> phrases;
   for (const auto& [name, count] : describing::count_names) {
     std::string words = name;
@@ -110,15 +107,40 @@ inline std::string count_phrases(const describing::launch_counts& counts) {
   return fmt::to_string(fmt::join(phrases, ", "));
 }
 
-inline vendor maker_of(const explanation& e) {
-  return e.architecture ? e.architecture->vendor : vendor::nvidia;
+inline fact_list launch_facts(const explanation& e) {
+  const prediction& p = e.predicted;
+  std::string requests = fmt::format("{} sectors per request, {}% of lanes in use",
+                                     digits(p.sectors_per_request), digits(100 * p.lane_use));
+  if (p.bank_conflicts > 1) requests += fmt::format(", {}-way bank conflicts", digits(p.bank_conflicts));
+  fact_list rows{{"occupancy", fmt::format("{}: {} blocks per SM, limited by {}; {} waves of blocks",
+                                           percent(p.occupancy.share), p.occupancy.blocks_per_unit,
+                                           name_of(p.occupancy.limited_by), digits(p.waves))},
+                 {"a warp", requests}};
+  if (e.cliffs) rows.emplace_back("cliffs", cliff_fact(*e.cliffs));
+  if (e.counts) rows.emplace_back("counts", count_fact(*e.counts));
+  return rows;
+}
+
+inline fact_list kernel_facts(const explanation& e) {
+  const prediction& p = e.predicted;
+  fact_list rows{{"roof", roof_fact(e)},
+                 {"floor", floor_fact(p)},
+                 {"DRAM", fmt::format("{} read, {} written, {}; footprint {}{}", p.dram.read, p.dram.written,
+                                      p.dram.total() / p.time, p.footprint,
+                                      e.program.once ? " in the largest step" : "")}};
+  if (p.cycles_per_item > 0 && p.items > 1)
+    rows.emplace_back("an item", fmt::format("{} cycles, {} uops; items pass at {}",
+                                             digits(p.cycles_per_item), digits(p.uops), p.item_rate()));
+  for (const auto& [name, phrase] : p.waves > 0 ? launch_facts(e) : fact_list())
+    rows.emplace_back(worded_for(e.maker, name), worded_for(e.maker, phrase));
+  return rows;
 }
 
 /// Those of the device's own profiler that would confirm a finding; empty on a CPU.
 inline std::string counters_for(const finding& f, const explanation& e) {
   if (e.predicted.cycles_per_item != 0 || f.nvidia_counters.empty()) return "";
-  return maker_of(e) == vendor::amd ? fmt::format("rocprof: {}", f.amd_counters)
-                                    : fmt::format("Nsight: {}", f.nvidia_counters);
+  return e.maker == vendor::amd ? fmt::format("rocprof: {}", f.amd_counters)
+                                : fmt::format("Nsight: {}", f.nvidia_counters);
 }
 
 inline std::string with_line(std::string_view title, const source_line& where) {
@@ -126,25 +148,33 @@ inline std::string with_line(std::string_view title, const source_line& where) {
   return fmt::format("{} ({}:{})", title, where.file.substr(where.file.find_last_of("/\\") + 1), where.line);
 }
 
+/// Of a long name, the template's own tells more than its namespaces and arguments do.
+inline std::string short_name(std::string_view name) {
+  constexpr std::size_t longest = 48;
+  const std::size_t scope = name.substr(0, name.find('<')).rfind("::");
+  return io::excerpt(name.substr(name.size() > longest && scope != std::string_view::npos ? scope + 2 : 0),
+                     longest);
+}
+
 }  // namespace detail
 
+inline std::string headline(const prediction& p) { return detail::estimate_of(detail::unexplained(p)); }
+
+inline std::string headline(const explanation& e) {
+  return fmt::format("{} on {}: {}{}", printable(e.kernel), printable(e.device), detail::estimate_of(e),
+                     e.set_up > 0.1 * e.predicted.time ? fmt::format(" but for {} of set-up", e.set_up) : "");
+}
+
+/// What the reader should know about the device's figures; empty if they are its own.
+inline std::string caveat(const explanation& e) {
+  if (!e.borrowed_from.empty())
+    return fmt::format("timing figures are borrowed from {}", printable(e.borrowed_from));
+  return e.assumed_memory ? "clock and memory are assumed: `rafter calibrate cpu` measures them" : "";
+}
+
+/// The main figures, as pairs of a name and a phrase.
 inline std::vector<std::pair<std::string, std::string>> facts(const explanation& e) {
-  auto rows = e.of_loop ? detail::loop_facts(e.predicted) : facts(e.predicted);
-  for (auto& [title, fact] : rows) fact += e.program.once && title == "DRAM" ? " in the largest step" : "";
-  if (e.cliffs && e.predicted.on_gpu) {
-    const occupancy_cliffs& c = *e.cliffs;
-    std::string room = fmt::format("room for {} more registers and {:.0f} more bytes of shared memory",
-                                   c.spare_registers, c.spare_shared.value);
-    if (c.registers_to_gain > 0)
-      room += fmt::format("; {} fewer registers gain a block", c.registers_to_gain);
-    if (c.shared_to_gain.value > 0)
-      room += fmt::format("; {:.0f} fewer bytes gain a block", c.shared_to_gain.value);
-    rows.emplace_back("cliffs", room);
-  }
-  if (e.counts) rows.emplace_back("counts", detail::count_phrases(*e.counts));
-  for (auto& [name, phrase] : rows) {
-    for (std::string* words : {&name, &phrase}) *words = io::detail::worded_for(detail::maker_of(e), *words);
-  }
+  detail::fact_list rows = e.of_loop ? detail::loop_facts(e.predicted) : detail::kernel_facts(e);
   if (!e.steps.empty())
     rows.emplace_back("host", fmt::format("{} for the whole sequence; the device idles {} of it", e.host,
                                           percent(e.device_idle)));
@@ -157,6 +187,10 @@ inline std::vector<std::pair<std::string, std::string>> facts(const explanation&
   return rows;
 }
 
+inline std::vector<std::pair<std::string, std::string>> facts(const prediction& p) {
+  return facts(detail::unexplained(p));
+}
+
 inline std::string finding_ids(const explanation& e) {
   std::string ids;
   for (const finding& f : e.findings) (ids += ids.empty() ? "" : ", ") += f.id;
@@ -167,6 +201,11 @@ inline std::string finding_ids(const explanation& e) {
 inline std::string title_of(const ledger_row& row) { return detail::with_line(row.label, row.where); }
 inline std::string title_of(const finding& f) { return detail::with_line(f.id, f.where); }
 
+/// A step's name, and how often it runs.
+inline std::string title_of(const explanation& step) {
+  return step.runs == 1 ? std::string(step.kernel) : fmt::format("{} (x{:.0f})", step.kernel, step.runs);
+}
+
 /// What a finding's second time means.
 inline std::string outlook(const finding& f, const explanation& e = {}) {
   if (!f.note)
@@ -174,10 +213,55 @@ inline std::string outlook(const finding& f, const explanation& e = {}) {
   return f.after_is.empty() ? "" : fmt::format("{} {}", f.after_is, detail::span_of(e, f.after));
 }
 
-/// A step's name, and how often it runs.
-inline std::string title_of(const explanation& step) {
-  return step.runs == 1 ? std::string(step.kernel) : fmt::format("{} (x{:.0f})", step.kernel, step.runs);
+namespace detail {
+
+/// A finding of a kernel, or a saving of a program.
+struct advice {
+  std::string title;
+  std::string evidence;
+  std::string remedy;   ///< with what it would save
+  std::string aside{};  ///< the counters that would confirm it, or what it assumes
+  bool is_note = false;
+};
+
+inline advice advice_of(const finding& f, const explanation& e) {
+  const std::string after = outlook(f, e);
+  return {title_of(f), io::evidence_of(f), fmt::format("{}{}{}", f.fix, after.empty() ? "" : "; ", after),
+          counters_for(f, e), f.note};
 }
 
+/// Largest gain first.
+inline std::vector<advice> advice_of(const explanation& e) {
+  std::vector<advice> all;
+  if (!e.program.once) {
+    for (const finding& f : e.findings) all.push_back(advice_of(f, e));
+    return all;
+  }
+  for (const describing::saving& s : e.program.savings)
+    all.push_back({std::string(s.id), with_line(io::excerpt(s.subject, 120), s.where),
+                   fmt::format("{}; saves {}, or {}", s.fix, s.saved, percent(s.saved / e.predicted.time))});
+  return all;
+}
+
+inline table step_table(const explanation& e) {
+  table t("lrll");
+  t.row("step", "duration", "bound", "findings");
+  for (const explanation& step : e.steps)
+    t.row(title_of(step), step.predicted.duration, name_for(e, step.predicted.bound), finding_ids(step));
+  return t;
+}
+
+/// Of a program's kernels or ranges.
+inline table part_table(const explanation& e, list_view<describing::program_part> parts, room space) {
+  table t("lrrrrll");
+  t.row("name", "runs", "each", "all", "share", "bound", "findings");
+  for (const describing::program_part& p : parts)
+    t.row(space == room::terminal ? short_name(p.name) : std::string(p.name), fmt::format("{:.0f}", p.runs),
+          p.duration / p.runs, p.duration, percent(p.share), name_for(e, p.bound),
+          fmt::to_string(fmt::join(p.findings, ", ")));
+  return t;
+}
+
+}  // namespace detail
 }  // namespace rafter::report
 #include <rafter/base/restore_macros.inc>

@@ -23,7 +23,7 @@ inline ranked_variant ranked(const explanation& e) {
 }
 
 /// Of the resources that keep it busy, the one that has grown most.
-inline std::string why_it_loses(const ranked_variant& v, const prediction& best) {
+inline std::string why_it_loses(const ranked_variant& v, const prediction& best, vendor maker) {
   const prediction& p = v.predicted;
   const auto of_best = [&best](resource r) {  // a block's life goes by one of two names
     return r == resource::latency || r == resource::chain
@@ -34,10 +34,10 @@ inline std::string why_it_loses(const ranked_variant& v, const prediction& best)
   for (const resource r : every<resource>()) {
     if (p.pressure(r) >= 0.5 && p.busy[r] - of_best(r) > p.busy[worst] - of_best(worst)) worst = r;
   }
-  std::string why =
-      p.busy[worst] - of_best(worst) < 0.25 * (p.time - best.time)
-          ? "its work and its waits overlap less"
-          : fmt::format("{} takes {}, against {}", name_of(worst), p.busy[worst], of_best(worst));
+  std::string why = p.busy[worst] - of_best(worst) < 0.25 * (p.time - best.time)
+                        ? "its work and its waits overlap less"
+                        : fmt::format("{} takes {}, against {}", worded_for(maker, name_of(worst)),
+                                      p.busy[worst], of_best(worst));
   if (p.on_gpu && p.occupancy.share < 0.8 * best.occupancy.share)
     why +=
         fmt::format("; {} occupancy, against {}", percent(p.occupancy.share), percent(best.occupancy.share));
@@ -45,7 +45,7 @@ inline std::string why_it_loses(const ranked_variant& v, const prediction& best)
 }
 
 /// Puts the fastest first, and those that were refused last.
-inline void rank(std::vector<ranked_variant>& all) {
+inline void rank(std::vector<ranked_variant>& all, vendor maker) {
   std::stable_sort(all.begin(), all.end(), [](const ranked_variant& a, const ranked_variant& b) {
     return std::pair(!a.refusal.empty(), a.predicted.time.value) <
            std::pair(!b.refusal.empty(), b.predicted.time.value);
@@ -56,7 +56,7 @@ inline void rank(std::vector<ranked_variant>& all) {
     const char* const tie = v.predicted.bound == all[0].predicted.bound
                                 ? "too close to call"
                                 : "too close to call, with another bound";
-    if (&v != all.data()) v.why = v.leads ? tie : why_it_loses(v, all[0].predicted);
+    if (&v != all.data()) v.why = v.leads ? tie : why_it_loses(v, all[0].predicted, maker);
   }
 }
 
@@ -68,28 +68,41 @@ inline std::string_view telling_line(std::string_view message) {
   return error != lines.end() ? *error : io::take_line(message);
 }
 
-inline std::string text(const std::vector<ranked_variant>& all) {
+inline table ranking_table(const std::vector<ranked_variant>& all, vendor maker) {
   table t("llrrll");
-  t.row("", "", "time", "slower", "bound", "why");
-  std::string refused;
-  std::size_t leaders = 0;
+  t.row("", "variant", "time", "slower", "bound", "why");
   for (const ranked_variant& v : all) {
-    leaders += v.leads ? 1 : 0;
-    if (!v.refusal.empty()) {
-      refused +=
-          fmt::format("  {}: {}\n", printable(v.name), printable(io::excerpt(telling_line(v.refusal), 300)));
-      continue;
-    }
+    if (!v.refusal.empty()) continue;
     t.row(v.leads ? "*" : "", v.name, v.predicted.time,
           &v == all.data() ? "" : percent(v.predicted.time / all[0].predicted.time - 1),
-          name_of(v.predicted.bound), v.why);
+          worded_for(maker, name_of(v.predicted.bound)), v.why);
   }
-  return fmt::format(
-      "{}{}\n{}", t.text(""), refused.empty() ? "" : "\nnot ranked\n" + refused,
-      leaders > 1
-          ? fmt::format("The model cannot tell the {} with a * apart, so measure those.\n", leaders)
-          : (all.size() > 1 && all[1].refusal.empty() ? "The first leads by more than the model's error.\n"
-                                                      : ""));
+  return t;
+}
+
+/// The variants that have no prediction, each with its cause.
+inline std::vector<std::string> refusals(const std::vector<ranked_variant>& all) {
+  std::vector<std::string> lines;
+  for (const ranked_variant& v : all) {
+    if (!v.refusal.empty())
+      lines.push_back(printable(v.name + ": " + io::excerpt(telling_line(v.refusal), 300)));
+  }
+  return lines;
+}
+
+inline std::string conclusion_of(const std::vector<ranked_variant>& all) {
+  const auto leaders = std::count_if(all.begin(), all.end(), [](const ranked_variant& v) { return v.leads; });
+  if (leaders > 1)
+    return fmt::format("The model cannot tell the {} with a * apart, so measure those.", leaders);
+  return all.size() > 1 && all[1].refusal.empty() ? "The first leads by more than the model's error." : "";
+}
+
+inline std::string text(const std::vector<ranked_variant>& all, vendor maker) {
+  std::string refused;
+  for (const std::string& line : refusals(all)) refused += "  " + line + "\n";
+  const std::string conclusion = conclusion_of(all);
+  return ranking_table(all, maker).text("") + titled("not ranked", refused) +
+         (conclusion.empty() ? "" : "\n" + conclusion + "\n");
 }
 
 inline io::json to_json(const std::vector<ranked_variant>& all) {

@@ -28,7 +28,7 @@ inline std::string text(const reconciliation& r) {
   if (read) row("declared reads", p.requested.read, read, "a budget: caches can only lower it");
   if (!read && r.counters.dram_total) row("DRAM in all", p.dram.total(), r.counters.dram_total);
   if (r.counters.sectors_per_request)
-    t.row("sectors a request", digits(p.sectors_per_request), digits(*r.counters.sectors_per_request));
+    t.row("sectors per request", digits(p.sectors_per_request), digits(*r.counters.sectors_per_request));
   if (r.counters.lane_use) t.row("lane use", percent(p.lane_use), percent(*r.counters.lane_use));
   if (r.counters.occupancy) t.row("occupancy", percent(p.occupancy.share), percent(*r.counters.occupancy));
 

@@ -2,10 +2,10 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <rafter/analysis/vendor_words.hpp>
 #include <rafter/io/checks/diagnostics.hpp>
 #include <rafter/io/checks/regressions.hpp>
 #include <rafter/report/format.hpp>
-#include <rafter/text/vendor_words.hpp>
 
 namespace rafter::report::detail {
 
@@ -98,7 +98,7 @@ class regression_writer {
 
  private:
   [[nodiscard]] std::string worded(std::string_view phrase) const {
-    return io::detail::worded_for(d_.arch.vendor, phrase);
+    return rafter::detail::worded_for(d_.arch.vendor, phrase);
   }
 
   /// The largest degree first. A lesser fault on the same line is mostly its consequence.

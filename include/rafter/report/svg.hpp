@@ -41,14 +41,18 @@ inline std::string shortened(std::string_view text, std::size_t letters) {
   return std::string(text.substr(0, keep)) + "...";
 }
 
-inline constexpr std::string_view chart_style =
-    "svg.chart{--ink:#1b2430;--soft:#566170;--grid:#dfe3e8;--card:#fff;--c0:#0072b2;--c1:#e69f00;--c2:#"
-    "009e73;--c3:#cc79a7;--c4:#56b4e9;--c5:#7a7a7a;"
-    "font:12px system-ui,sans-serif;background:var(--card)}"
-    "@media(prefers-color-scheme:dark){svg.chart{--ink:#e7ebf0;--soft:#a3adba;--grid:#343c48;--card:#1c222b;-"
-    "-c0:#4aa8e8;--c4:#b5dcf5;--c5:#9a9a9a}}"
-    ".chart text{fill:var(--ink)}.chart .soft{fill:var(--soft)}.chart .grid{stroke:var(--grid)}.chart "
-    "g:hover>.mark{stroke:var(--ink);stroke-width:2}";
+inline constexpr std::string_view chart_style = R"css(
+svg.chart { --ink: #1b2430; --soft: #566170; --grid: #dfe3e8; --card: #fff;
+            --c0: #0072b2; --c1: #e69f00; --c2: #009e73; --c3: #cc79a7; --c4: #56b4e9; --c5: #7a7a7a;
+            font: 12px system-ui, sans-serif; background: var(--card) }
+@media (prefers-color-scheme: dark) {
+  svg.chart { --ink: #e7ebf0; --soft: #a3adba; --grid: #343c48; --card: #1c222b; --c0: #4aa8e8; --c4: #b5dcf5; --c5: #9a9a9a }
+}
+.chart text { fill: var(--ink) }
+.chart .soft { fill: var(--soft) }
+.chart .grid { stroke: var(--grid) }
+.chart g:hover > .mark { stroke: var(--ink); stroke-width: 2 }
+)css";
 
 struct scale {
   double low;
@@ -165,16 +169,42 @@ class canvas {
   static std::string colour(std::size_t series) { return fmt::format("var(--c{})", series % 6); }
 
   [[nodiscard]] std::string svg(std::string_view title) const {
-    return fmt::format(
-        R"(<svg xmlns="http://www.w3.org/2000/svg" class="chart" viewBox="0 0 {} {:.0f}" role="img" aria-label="{}"><style>{}</style>{}</svg>)",
-        width, height_, escaped(title), chart_style, body_);
+    return document(fmt::format(R"(viewBox="0 0 {} {:.0f}")", width, height_), title);
+  }
+
+  /// As wide as its page, for a drawing whose places are percentages.
+  [[nodiscard]] std::string stretching_svg(std::string_view title) const {
+    return document(fmt::format(R"(width="100%" height="{:.0f}")", height_), title);
   }
 
  private:
+  [[nodiscard]] std::string document(std::string_view size, std::string_view title) const {
+    return fmt::format(
+        R"(<svg xmlns="http://www.w3.org/2000/svg" class="chart" {} role="img" aria-label="{}"><style>{}</style>{}</svg>)",
+        size, escaped(title), chart_style, body_);
+  }
+
   std::string body_;
   double height_ = 0;
   std::size_t entries_ = 0;
 };
 
+struct chart {
+  std::string id;  ///< for a file's name
+  std::string title;
+  std::string svg;
+};
+
+namespace detail {
+
+inline std::string short_number(double value) {
+  return value < 0.9e-3 ? fmt::format("{:.0e}", value) : scaled(value, {"", "k", "M", "G", "T", "P", "E"});
+}
+inline std::string pair_of(double x, double y) { return fmt::format("{:.1f},{:.1f} ", x, y); }
+inline chart finished(const canvas& c, std::string id, const std::string& title) {
+  return {std::move(id), title, c.svg(title)};
+}
+
+}  // namespace detail
 }  // namespace rafter::report
 #include <rafter/base/restore_macros.inc>

@@ -24,6 +24,9 @@ class table {
   }
   void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
 
+  [[nodiscard]] const std::vector<std::vector<std::string>>& rows() const { return rows_; }
+  [[nodiscard]] bool aligns_right(std::size_t column) const { return alignment_.at(column) == 'r'; }
+
   [[nodiscard]] std::string text(std::string_view indent = "  ") const {
     constexpr std::size_t widest_aligned = 64;  // one long name must not push every row aside
     std::vector<std::size_t> widths(alignment_.size());

@@ -21,6 +21,9 @@ namespace detail {
   throw error(where, ": ", e.what());
 }
 
+/// A program may set this to learn of each file that is read.
+inline void (*on_opening)(const std::filesystem::path&) = nullptr;
+
 }  // namespace detail
 
 /// Runs `work`, and puts `where` (a file, a line, a key) in front of any error.
@@ -154,6 +157,7 @@ inline std::ifstream open_input(const std::filesystem::path& path) {
   if (std::filesystem::is_directory(path, ignored)) refuse("is a folder, not a file");
   std::ifstream in(path, std::ios::binary);
   if (!in) refuse("cannot be opened: ", std::strerror(errno));
+  if (detail::on_opening != nullptr) detail::on_opening(path);
   return in;
 }
 

@@ -119,7 +119,7 @@ struct block_shape {
       "block_shape"sv,
       "blocks of {0:.0f} by {1:.0f} leave lanes idle or scatter their addresses; {2:.0f} by {3:.0f} would do "
       "better"sv,
-      "shape the block so that a wave lies along x and inside the items"sv,
+      "shape the block so that a warp lies along x and inside the items"sv,
       "smsp__thread_inst_executed_per_inst_executed.ratio, l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"sv,
       "VALUUtilization, MemUnitStalled"sv};
   template <class S>

@@ -21,7 +21,7 @@ constexpr double line_of(const cpu& d) { return d.line.value; }
 struct uncoalesced {
   static constexpr finding_text text{"uncoalesced"sv,
                                      "neighbouring items are {0:.0f} bytes apart and use 1/{1:.3g} of each "
-                                     "line: {2:.3g} sectors a request, not {3:.3g}"sv,
+                                     "line: {2:.3g} sectors per request, not {3:.3g}"sv,
                                      "make x the unit-stride axis, or stage the data through a tile"sv,
                                      "l1tex__t_sectors_pipe_lsu_mem_global_op_{ld,st}.sum over "
                                      "l1tex__t_requests_pipe_lsu_mem_global_op_{ld,st}.sum"sv,
@@ -152,7 +152,7 @@ struct rereads {
 struct contended_atomics {
   static constexpr finding_text text{
       "contended_atomics"sv, "updates of the busiest addresses take {0:.0f}% of the time"sv,
-      "combine within each block, and update once a block"sv,
+      "combine within each block, and update once per block"sv,
       "lts__t_sectors_op_red.sum, lts__t_sectors_op_atom.sum"sv, "TCC_ATOMIC_sum"sv};
   template <class S>
   static constexpr observation look(const S& s) {

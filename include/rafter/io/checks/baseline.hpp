@@ -172,8 +172,7 @@ inline void write_baseline(const std::filesystem::path& path, const baseline& b)
            " MiB, so it is left as it was");
   std::error_code left_to_the_write;
   std::filesystem::create_directories(path.parent_path(), left_to_the_write);
-  replace_if_changed(
-      {std::filesystem::is_symlink(path) ? std::filesystem::weakly_canonical(path) : path, text});
+  replace_if_changed({path, text});
 }
 
 }  // namespace rafter::io::detail

@@ -6,6 +6,7 @@
 #include <rafter/io/compiled/arguments.hpp>
 #include <rafter/io/compiled/cuda_binary.hpp>
 #include <rafter/io/compiled/hip_binary.hpp>
+#include <rafter/io/evidence.hpp>
 #include <rafter/io/kernel_json.hpp>
 #include <rafter/program/waves/explain.hpp>
 

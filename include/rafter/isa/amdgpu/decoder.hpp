@@ -153,7 +153,7 @@ class decoder final : decoding_context {
     if (s == statements_.end() || s->address != first || !f.holds(first))
       refuse("llvm-objdump shows no code for ", io::excerpt(f.name));
     for (; s != statements_.end() && f.holds(s->address); ++s) {
-      instruction i{base_of(code_window) + s->address, s->where};
+      instruction i{base_of(code_window) + s->address, s->where, std::string(s->text)};
       i.first_site = i.end_site = code.sites.size();
       i.bytes = s->bytes;
       try {

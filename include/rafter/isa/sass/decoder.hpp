@@ -155,7 +155,7 @@ class decoder final : decoding_context {
     for (const statement& s : statements) {
       digest_.add(s.encoding ? std::to_string(*s.encoding) : s.text)
           .add(std::to_string(s.schedule.value_or(0)));
-      instruction i{address, s.where};
+      instruction i{address, s.where, std::string(s.text)};
       i.first_site = i.end_site = code.sites.size();
       try {
         decode_statement(s, i);

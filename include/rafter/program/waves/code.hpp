@@ -232,6 +232,7 @@ enum class precision_change { kept, float_to_double, integer_to_double, from_dou
 struct instruction {
   word address = 0;
   source_line where{};
+  std::string text{};  ///< as the disassembler prints it
   slot guard = one;
   bool guard_negated = false;
   std::vector<step> steps{};

@@ -33,7 +33,7 @@ inline finding as_finding(const fault& f, const kernel_code& code) {
     evidence.append(c == '{' || c == '}' ? 2 : 1, c);
   finding stated{f.text};
   stated.evidence = intern(evidence);
-  stated.fix = intern(f.fix);
+  stated.fix = intern(rafter::detail::worded_for(code.maker, f.fix));
   stated.where = i.where;
   return stated;
 }
@@ -83,6 +83,7 @@ class compiled_explainer {
   explanation explain() {
     e_ = rafter::explain(k_, d_);
     e_.counts = counts_of(p_);
+    list_instructions();
     list_guesses();
     write_ledger();
     replace_findings();
@@ -90,6 +91,27 @@ class compiled_explainer {
   }
 
  private:
+  void list_instructions() {
+    const double warps = p_.launch->grid.total() * std::ceil(p_.launch->block.total() / p_.lanes());
+    std::vector<describing::counted_instruction> listed;
+    listed.reserve(code_.instructions.size());
+    for (const instruction& i : code_.instructions) {
+      const word entry = code_.instructions[0].address;
+      listed.push_back({i.address >= entry ? i.address - entry : i.address & low_word, i.text, i.where,
+                        p_.instructions[listed.size()].total.times / warps});
+    }
+    for (const use_profile& u : p_.uses) {
+      const std::size_t at = p_.site_of(u).instruction;
+      const double requests = std::max(1.0, p_.instructions[at].total.times);
+      if (u.buffer == shared_window) {
+        listed[at].passes += u.total.passes / requests;
+      } else {
+        listed[at].sectors += u.total.sectors / requests;
+      }
+    }
+    e_.code = std::make_shared<const std::vector<describing::counted_instruction>>(std::move(listed));
+  }
+
   void list_guesses() {
     std::set<std::pair<describing::assumption, std::string>> listed;
     const auto list = [&](describing::assumption a, const std::string& place) {
@@ -179,9 +201,6 @@ class compiled_explainer {
       return f.id == rules::uncoalesced::text.id || f.id == rules::bank_conflicts::text.id ||
              f.id == rules::divergent::text.id || f.id == rules::dependent_loads::text.id;
     });
-    for (finding& f : e_.findings) {
-      for (std::string_view* phrase : {&f.evidence, &f.fix}) *phrase = intern(p_.worded(*phrase));
-    }
     std::vector<fault> faults = faults_in_code(p_);
     std::stable_sort(faults.begin(), faults.end(),
                      [](const fault& a, const fault& b) { return a.waste > b.waste; });
@@ -228,10 +247,11 @@ void add_underfilled(explanation& e, const dynamic_kernel& k, const gpu& d, Rela
     after = rules::underfilled::share_of_batch(rules::subject<dynamic_kernel, gpu>{k, d, p});
   const double blocks = k.launch.grid.total();
   if (p.time - after >= rules::least_gain * p.time)
-    e.findings.push_back({rules::underfilled::text,
-                          {blocks * k.launch.block.total(), blocks, 100 * p.waves * p.occupancy.share},
-                          after,
-                          p.time - after});
+    rafter::detail::add_finding(e,
+                                {rules::underfilled::text,
+                                 {blocks * k.launch.block.total(), blocks, 100 * p.waves * p.occupancy.share},
+                                 after,
+                                 p.time - after});
 }
 
 /// Largest gain first. A kernel is at the roof only if nothing is left to fix.
@@ -243,8 +263,7 @@ inline void settle_findings(explanation& e) {
   const bool fixable = std::any_of(e.findings.begin(), e.findings.end(), [](const finding& f) {
     return !f.note || f.id == rules::above_floor::text.id;
   });
-  if (!fixable && rules::is_at_roof(p))
-    e.findings.insert(e.findings.begin(), {rules::at_roof, {100 * p.roof_share(), p.intensity()}, p.time});
+  if (!fixable && rules::is_at_roof(p)) e.findings.insert(e.findings.begin(), rules::roof_finding(p, {}));
 }
 
 }  // namespace rafter::model::following

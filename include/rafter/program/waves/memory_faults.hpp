@@ -173,7 +173,7 @@ inline void find_uncoalesced(const launch_profile& p, const std::vector<std::vec
     };
     found.push_back(
         {rules::uncoalesced::text, g.instruction(p),
-         fmt::format("{} takes {:.3g} sectors a request, not {:.3g}", g.subject(p),
+         fmt::format("{} takes {:.3g} sectors per request, not {:.3g}", g.subject(p),
                      g.total.sectors / g.total.times, g.total.least_sectors / g.total.times),
          "give neighbouring threads neighbouring addresses, or stage the data through a tile",
          (g.total.sectors - g.total.least_sectors) / total_of(p, memory_space::global, &tally::sectors),
@@ -329,9 +329,9 @@ inline void find_local_memory(const launch_profile& p, std::vector<fault>& found
          p.worded(fmt::format("{} local memory, in a stack of {} bytes; {} instructions access it",
                               kind == 0 ? "registers spill to" : "an array with a computed index lies in",
                               p.kernel->code.stack, g.uses.size())),
-         p.worded(kind == 0 ? "allow more registers (__launch_bounds__, -maxrregcount), or keep fewer values "
-                              "alive at once"
-                            : "unroll until every index is a constant, or move the array to shared memory"),
+         (kind == 0 ? "allow more registers (__launch_bounds__, -maxrregcount), or keep fewer values "
+                      "alive at once"
+                    : "unroll until every index is a constant, or move the array to shared memory"),
          g.total.amount / (g.total.amount + global), 0, mend});
     found.back().degrees = {{"", std::max(1.0, static_cast<double>(p.kernel->code.stack))}};  // in bytes
   }

@@ -3,10 +3,10 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/counts.hpp>
+#include <rafter/analysis/vendor_words.hpp>
 #include <rafter/model/gpu/atomics.hpp>
 #include <rafter/program/waves/decided.hpp>
 #include <rafter/program/waves/sweeps.hpp>
-#include <rafter/text/vendor_words.hpp>
 
 namespace rafter::model::following {
 
@@ -39,7 +39,7 @@ struct launch_profile {
   bool is_exhaustive = false;  ///< every block and trip was followed, with no guess
 
   [[nodiscard]] std::string worded(std::string_view phrase) const {
-    return io::detail::worded_for(kernel->code.maker, phrase);
+    return rafter::detail::worded_for(kernel->code.maker, phrase);
   }
   [[nodiscard]] double lanes() const { return static_cast<double>(kernel->code.lanes); }
   [[nodiscard]] const access_site& site_of(const buffer_use& u) const { return kernel->code.sites[u.site]; }

@@ -182,7 +182,7 @@ inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& fo
       {rules::dependent_loads::text,
        worst,
        fmt::format("a thread{} waits for {:.0f} trips to memory in turn, {:.0f} of them here",
-                   p.longest_block > 1 ? " of the longest block" : "", waits, std::max(1.0, most)),
+                   p.worded(p.longest_block > 1 ? " of the longest block" : ""), waits, std::max(1.0, most)),
        retries ? fmt::format("this atomic update is a loop round a compare-and-swap; {}", remedy)
                : "issue independent loads together: unroll, prefetch, or mark the pointers __restrict__",
        1 - 1 / waits,
