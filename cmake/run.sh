@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 source cmake/packages.sh
 
 build() {
-  require_packages g++ cmake ninja-build binutils libfmt-dev libeigen3-dev nlohmann-json3-dev libcli11-dev
+  require_packages g++ cmake ninja-build binutils libfmt-dev libeigen3-dev nlohmann-json3-dev libcli11-dev zlib1g-dev libsqlite3-dev
   [[ -f build/CMakeCache.txt ]] || set -- -G Ninja "$@"
   cmake -S . -B build "$@"
   cmake --build build --parallel "$(nproc)"
@@ -21,7 +21,7 @@ case $action in
     echo "Built build/bin/rafter"
     ;;
   test)
-    require_packages catch2 git jq pkg-config
+    require_packages catch2 git jq sqlite3 pkg-config
     build -DRAFTER_BUILD_TESTS=ON "$@"
     ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error
     ;;

@@ -48,9 +48,7 @@ io::json show(const std::vector<scored_point>& scored, const std::vector<describ
     return {};
   }
   io::json j = io::to_json(scored);
-  for (const describing::compared_count& c : counts)
-    j["counts"].push_back(
-        {{"kernel", c.kernel}, {"count", c.count}, {"predicted", c.predicted}, {"measured", c.measured}});
+  if (!counts.empty()) j["counts"] = io::detail::to_json(counts);
   return j;
 }
 

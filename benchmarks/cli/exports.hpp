@@ -1,16 +1,13 @@
-// How to read a profiler's export, as `profile` and `reconcile` are told.
+// A profiler's export of any kind, as `profile` and `reconcile` read it.
 #pragma once
 
-#include <rafter/io/profile/export.hpp>
+#include <rafter/io/profile/options.hpp>
 
 #include "cli/commands.hpp"
 
 namespace rafter::cli {
 
-inline io::profile::options options_from(const export_flags& flags) {
-  io::profile::options how{flags.kernel};
-  if (!flags.decimal.empty()) how.decimal = io::parse_name<io::decimal_mark>("decimal mark", flags.decimal);
-  return how;
-}
+/// It says on standard error what the file has that was not used.
+io::profile::launch_source launches_in(const std::string& path, const export_flags& flags);
 
 }  // namespace rafter::cli

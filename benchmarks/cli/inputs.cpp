@@ -35,8 +35,6 @@ std::optional<extents> optional_block(const std::string& given) {
   return block;
 }
 
-bool has_json_lines(const std::string& path) { return path.ends_with(".jsonl") || path.ends_with(".ndjson"); }
-
 bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_device& d) {
   const auto is_one_of = [&path](std::string_view extensions) {
     return io::contains(extensions, std::filesystem::path(path).extension().string() + " ") &&

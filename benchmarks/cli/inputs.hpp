@@ -25,8 +25,6 @@ struct loaded_description : io::stored_description {
   io::detail::recording_notes notes{};
 };
 
-bool has_json_lines(const std::string& path);
-
 /// Whether `path` is GPU code, to be launched as the flags say.
 bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_device& d);
 

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include <rafter/text/names.hpp>
+#include <rafter/text/numbers.hpp>
 #include <rafter/version.hpp>
 
 #include "cli/commands.hpp"
@@ -221,8 +222,8 @@ void add_flags(CLI::App& c, cli::sweep_options& o) {
   add_device(c, o.device).required();
   c.add_option("--vary", o.vary, "items (the last axis), block, grid, registers, shared or threads")
       ->required();
-  c.add_option("--from", o.from)->required();
-  c.add_option("--to", o.to)->required();
+  c.add_option("--from", o.from, "The first value")->required();
+  c.add_option("--to", o.to, "The last value")->required();
   c.add_option("--factor", o.factor, "Between one value and the next")->capture_default_str();
   c.add_flag("--csv", o.csv, "Print CSV");
 }
@@ -275,7 +276,8 @@ void add_flags(CLI::App& c, cli::resources_options& o) {
 }
 
 void add_flags(CLI::App& c, cli::profile_options& o) {
-  add_files(c, o.files, "From Nsight Compute or Systems, rocprof or Google Benchmark", 1, 1);
+  add_files(c, o.files,
+            "From Nsight Compute or Systems, nvprof, rocprof, PyTorch, nvbench or Google Benchmark", 1, 1);
   add_device(c, o.device);
   add_flags(c, o.exports);
   c.add_flag("--csv", o.csv, "Print CSV");
@@ -290,6 +292,15 @@ void add_flags(CLI::App& c, cli::reconcile_options& o) {
   c.add_option("--claim", o.claim, "The bound to test; by default the predicted one");
   c.add_option("--time-from", o.time_from, "An export of the same launch at normal clocks");
   c.add_option("--after", o.after, "An export from after a fix: says whether the blamed counter moved");
+}
+
+bool takes_integer(const CLI::Option* option) { return option->get_type_name().starts_with("INT"); }
+
+/// A whole number may be written as in JSON: 1e6.
+std::string as_plain_integer(const std::string& text) {
+  const double value = rafter::io::parse<double>(text).value_or(0.5);
+  const bool is_whole = value == std::floor(value) && std::abs(value) <= 0x1p53;
+  return is_whole ? std::to_string(static_cast<std::int64_t>(value)) : text;
 }
 
 /// Before any work is done.
@@ -363,6 +374,7 @@ class command_line {
     CLI::App& c = *app_.add_subcommand(name, summary);
     c.add_flag("--json", options.json, "Print JSON, for programs");
     add_flags(c, options);
+    for (CLI::Option* option : c.get_options(takes_integer)) option->transform(as_plain_integer);
     actions_[name] = [] { return cli::run(options); };
   }
 

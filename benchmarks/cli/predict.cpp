@@ -48,7 +48,7 @@ io::output_file emitted(const std::string& path, const dynamic_kernel& k) {
 
 int run(const predict_options& o) {
   const std::string& path = o.files[0];
-  if (o.code.function.empty() && has_json_lines(path)) return predict_points(o);
+  if (o.code.function.empty() && io::has_json_lines(path)) return predict_points(o);
   const any_device d = load_device(o.device.empty() ? recorded_device(path) : o.device);
   const auto loop = load_loop(o.code, o.assembly, o.run, o.files, d);
   const loaded_description what =

@@ -49,7 +49,7 @@ std::vector<given_variant> variants_of(const rank_options& o, const any_device& 
   std::vector<given_variant> all;
   for (const std::string& path : o.files) {
     io::within(path, [&] { io::open_input(path); });
-    const bool has_lines = has_json_lines(path);
+    const bool has_lines = io::has_json_lines(path);
     if (has_lines && (o.code.gives_launch() || !o.defines.empty()))
       refuse(path, ": each line states its own launch and flags, so leave those out");
     if (is_gpu_code(path, o.code, d) || !o.defines.empty() || !o.conditions.empty()) {

@@ -5,7 +5,7 @@
 #include <rafter/io/assembly/describe.hpp>
 #include <rafter/io/compiled/survey.hpp>
 #include <rafter/io/point_json.hpp>
-#include <rafter/io/profile/export.hpp>
+#include <rafter/io/profile/sqlite.hpp>
 #include <rafter/io/resource_report.hpp>
 #include <rafter/model/predict.hpp>
 
@@ -89,10 +89,21 @@ void read_launch_part(const std::string& text) {
                  values.lay_out(io::parse_json(text), {}));
 }
 
+void read_database(std::string bytes) {
+  sqlite3* opened = nullptr;
+  sqlite3_open(":memory:", &opened);
+  const io::profile::detail::database db(opened, sqlite3_close);
+  sqlite3_deserialize(opened, "main", reinterpret_cast<unsigned char*>(bytes.data()), std::ssize(bytes),
+                      std::ssize(bytes), SQLITE_DESERIALIZE_READONLY);
+  io::profile::detail::read_database(opened, bytes.size(), {}, [](const profiled_launch&) {});
+}
+
 void feed(std::string_view reader, const std::string& text) {
   std::istringstream in(text);
   if (reader == "profile") {
     io::profile::read_export(in);
+  } else if (reader == "sqlite") {
+    read_database(text);
   } else if (reader == "resources") {
     io::resource_reader().read(in);
   } else if (reader == "sass") {

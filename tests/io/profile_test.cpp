@@ -1,4 +1,6 @@
 #include <rafter/io/measurements.hpp>
+#include <rafter/io/profile/export.hpp>
+#include <rafter/report/profile_text.hpp>
 
 #include "io/files.hpp"
 #include "support.hpp"
@@ -17,6 +19,18 @@ std::string launches_in(const std::string& text, const io::profile::options& how
                        figure(l.counters.dram_write));
   }
   return out;
+}
+
+std::string unused_in(const std::string& text) {
+  std::istringstream in(text);
+  return report::detail::text(io::profile::stream_export(in, {}, [](const profiled_launch&) {}));
+}
+
+/// Each row is a metric's name, unit and value.
+std::string ncu_metrics(std::initializer_list<const char*> rows) {
+  std::string text = "ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n";
+  for (const char* row : rows) text += fmt::format("0,k,{}\n", row);
+  return text;
 }
 
 std::string ncu_long(const std::string& unit, const std::string& time) {
@@ -113,6 +127,160 @@ TEST_CASE("Google Benchmark") {
   CHECK_THROWS_WITH(launches_in(""), mentions("is empty"));
 }
 
+TEST_CASE("time and bytes come from whichever counters a file has") {
+  CHECK(launches_in(ncu_metrics({"gpu__time_active.avg,usecond,2.5"})) == "k 2500   -1 - -; ");
+  CHECK(launches_in(ncu_metrics(
+            {"sm__cycles_elapsed.avg,cycle,3000", "sm__cycles_elapsed.avg.per_second,cycle/nsecond,1.5"})) ==
+        "k 2000   -1 - -; ");
+  CHECK(launches_in(ncu_metrics({"Elapsed Cycles,cycle,3000", "SM Frequency,Mhz,750",
+                                 "dram__sectors_read.sum,sector,10", "dram__bytes.sum,Kbyte,1"})) ==
+        "k 4000   -1 320 680; ");
+  CHECK(launches_in(ncu_metrics({"gpu__time_active.avg,us,9", "Duration,us,10",
+                                 "dram__bytes_write.sum.per_second,Gbyte/s,2"})) == "k 10000   -1 - 20000; ");
+  CHECK(unused_in(ncu_metrics({"Elapsed Cycles,cycle,3000", "lts__t_bytes.sum,byte,7"})) ==
+        "cycles, since the file has no clock; lts__t_bytes.sum");
+  CHECK(unused_in("Kernel_Name,Workgroup_Size,LDS_Block_Size,SQ_WAVES,TCC_EA_RDREQ_sum\nk,64,0,1,2\n") ==
+        "requests from L2, since the file does not count them by size; SQ_WAVES");
+  CHECK(unused_in(ncu_metrics({"Duration,us,10"})).empty());
+}
+
+TEST_CASE("a summary gives the time of one call") {
+  CHECK(launches_in("Name,Calls,DURATION (usec),AVERAGE (usec)\nk,4,10,2.5\n") == "k 2500   -1 - -; ");
+  CHECK(launches_in("Kernel_Name,Count,Sum(ns),Mean(ns),Pct\nk,4,10.0,2.5,100.0\n") == "k 2.5   -1 - -; ");
+  const std::string header =
+      "|  NAME |     DOMAIN      | CALLS | DURATION (nsec) | AVERAGE (nsec) "
+      "|\n|-------|-----------------|-------|-----------------|----------------|\n";
+  const std::string own = "| k     | KERNEL_DISPATCH |     2 |           24690 |      1.234e+04 |\n";
+  CHECK(launches_in("ROCPROFV3 KERNEL_DISPATCH SUMMARY:\n\n" + header + own + "\nROCPROFV3 SUMMARY:\n\n" +
+                    header + "| hipFree | HIP_API | 1 | 7 | 7.000e+00 |\n" + own) == "k 12345   -1 - -; ");
+}
+
+TEST_CASE("Nsight Compute's text") {
+  CHECK(
+      launches_in(R"(==PROF== Disconnected from process 7
+[7] app@127.0.0.1
+  void k<(int)2>(float *, int) (64, 2, 1)x(256, 1, 1), Context 1, Stream 7, Device 0, CC 9.0
+    Section: GPU Speed Of Light Throughput
+    -------------------- --------------- ------------
+    Metric Name              Metric Unit Metric Value
+    -------------------- --------------- ------------
+    Duration                     usecond        12,50
+    dram__bytes_read.sum            byte    1.048.576
+    Registers Per Thread register/thread           40
+    -------------------- --------------- ------------
+
+    OPT   This kernel exhibits low compute throughput of 12
+  old(int, int), 2021-Jan-05 10:11:12, Context 1, Stream 7
+    Section: GPU Speed Of Light
+    --------------- --------------- ----------
+    Elapsed Cycles            cycle    (!) nan
+    Duration                msecond       1,25
+    Grid Size                            1.024
+    --------------- --------------- ----------
+)") ==
+      "void k<(int)2>(float *, int) 12500 64x2x1 256x1x1 40 1048576 -; old(int, int) 1250000 1024  -1 - -; ");
+  CHECK(launches_in(R"(  k (9, 1, 1)x(32, 1, 1), Device 0, CC 8.9, Invocations 4
+    Section: GPU Speed Of Light Throughput
+    ----------- ----------- ------- ------- -------
+    Metric Name Metric Unit Minimum Maximum Average
+    ----------- ----------- ------- ------- -------
+    Duration             us    1.00    3.00    2.25
+    ----------- ----------- ------- ------- -------
+)") == "k 2250 9x1x1 32x1x1 -1 - -; ");
+}
+
+TEST_CASE("Nsight Systems prints its kernels among other tables") {
+  const std::string text = R"( ** CUDA API Summary (cuda_api_sum):
+
+ Time (%)  Num Calls  Avg (ns)      Name
+ --------  ---------  ---------  ----------
+     99.0          2  400,000.0  cudaMalloc
+
+[6/8] Executing 'cuda_gpu_kern_sum' stats report
+
+ Time (%)  Instances   Avg (ns)         Name
+ --------  ---------  -----------  ---------------
+    100.0          3  1,835,798.5  k(int *,  long)
+
+ Time (%)  Count  Avg (ns)      Operation
+ --------  -----  --------  ------------------
+    100.0      1     672.0  [CUDA memcpy HtoD]
+)";
+  CHECK(launches_in(text) == "k(int *,  long) 1835798.5   -1 - -; ");
+  CHECK_THAT(unused_in(text), mentions("not kernels"));
+  CHECK(launches_in("Time (%),Instances,Avg (ns),Style,Range\n9,1,5,PushPop,all\n\nTime (%),Num Calls,Avg "
+                    "(ns),Name\n9,1,5,cudaFree\n\n"
+                    "Processing [a.sqlite]...\nTime (%),Instances,Avg (ns),Name\n9,1,7,k\n\nProcessing "
+                    "[a.sqlite]...\nTotal (MB),Events,Kind\n1,2,x\n") == "k 7   -1 - -; ");
+  CHECK(launches_in("Time (%),Num Calls,Avg (ns),Name\n9,1,5,cudaFree\n") == "cudaFree 5   -1 - -; ");
+}
+
+TEST_CASE("nvprof") {
+  CHECK(launches_in(R"(==1== Profiling result:
+            Type  Time(%)      Time     Calls       Avg       Min       Max  Name
+ GPU activities:   60.00%  36.352us         4  9.0880us  8.9920us  9.2160us  [CUDA memcpy HtoD]
+                   40.00%  22.304ms         2  11.152ms  11.009ms  11.296ms  k(char*, int)
+      API calls:   99.00%  100.00ms         1  100.00ms  100.00ms  100.00ms  cudaMalloc
+                    1.00%     610ns         1     610ns     610ns     610ns  cudaFree
+)") == "k(char*, int) 11152000   -1 - -; ");
+  CHECK(launches_in(R"(   Start  Duration            Grid Size      Block Size     Regs*  Name
+356.08ms  1.5360us            (292 2 1)       (128 1 1)        16  k(float*) [105]
+Regs: Number of registers used per CUDA thread.
+)") == "k(float*) 1536 292x2x1 128x1x1 16 - -; ");
+  CHECK(launches_in("Type,Time,Calls,Avg,Name\n,ms,,us,\n\"GPU activities\",0.4,10,41.25,k\n\"API "
+                    "calls\",1,1,1,cudaFree\n") == "k 41250   -1 - -; ");
+  CHECK(
+      launches_in(
+          R"x(Invocations               Metric Name          Metric Description         Min         Max         Avg
+Device "Tesla V100 (0)"
+    Kernel: k(float*)
+          2    dram_read_transactions    Device Memory Read Trans          90         110         100
+)x") == "k(float*) -   -1 3200 -; ");
+}
+
+TEST_CASE("a benchmark's aggregates count only in place of its runs") {
+  const auto entry = [](const char* name, const char* type, int time) {
+    return fmt::format(R"({{"name": "{}", "run_type": "{}", "real_time": {}}})", name, type, time);
+  };
+  const std::string text = fmt::format(R"({{"benchmarks": [{}, {}, {}, {}, {}, {}]}})",
+                                       entry("a", "iteration", 5), entry("a_median", "aggregate", 6),
+                                       entry("a_stddev", "aggregate", 1), entry("b_mean", "aggregate", 7),
+                                       entry("b_median", "aggregate", 8), entry("b_stddev", "aggregate", 2));
+  CHECK(launches_in(text) == "a 5   -1 - -; b_median 8   -1 - -; ");
+  CHECK(launches_in(text, {"a_median"}) == "a_median 6   -1 - -; ");
+}
+
+TEST_CASE("nvbench and PyTorch") {
+  const auto summary = [](const char* runs, const char* seconds) {
+    return fmt::format(R"({{"tag": "nv/{}/time/gpu/mean", "data": [{{"name": "value", "value": "{}"}}]}})",
+                       runs, seconds);
+  };
+  CHECK(launches_in(fmt::format(
+            R"({{"benchmarks": [{{"name": "k", "states": [{{"name": "N=1", "summaries": [{}, {}]}},
+    {{"name": "N=2", "summaries": [{}]}}, {{"name": "N=3", "summaries": null}}]}}]}})",
+            summary("cold", "3e-6"), summary("batch", "2e-6"), summary("cold", "5e-6"))) ==
+        "k N=1 2000   -1 - -; k N=2 5000   -1 - -; ");
+  CHECK(launches_in(R"({"traceEvents": [{"cat": "cpu_op", "name": "k", "dur": 9, "args": {"grid": "some"
+}
+},
+    {"cat": "kernel", "name": "NaN", "ts": 1, "dur": 2.5, "args": {"grid": [4, 1, 1], "block": [64, 1, 1], "registers per thread": 32, "x": -Infinity}}]
+})") == "NaN 2500 4x1x1 64x1x1 32 - -; ");
+  CHECK(
+      launches_in(
+          R"([{"cat": "cuda_runtime", "name": "hipExtModuleLaunchKernel", "args": {"correlation": 7, "grid": [512, 1, 1]}},
+    {"cat": "kernel", "name": "a", "dur": 1, "args": {"correlation": 7, "kind": "Dispatch Kernel", "grid": [512, 1, 1], "block": [256, 1, 1]}},
+    {"cat": "kernel", "name": "b", "dur": 1, "args": {"correlation": 8, "kind": "Dispatch Kernel", "grid": [512, 1, 1], "block": [256, 1, 1]}}])") ==
+      "a 1000 2x1x1 256x1x1 -1 - -; b 1000  256x1x1 -1 - -; ");
+  CHECK_THROWS_WITH(launches_in(R"({"traceEvents": [{"cat": "cpu_op"}]})"),
+                    mentions("ProfilerActivity.CUDA"));
+}
+
+TEST_CASE("the rows of one launch need not be neighbours") {
+  CHECK(launches_in("ID,Kernel Name,Metric Name,Metric Unit,Metric "
+                    "Value\n0,a,Duration,ns,5\n1,b,Duration,ns,6\n0,a,dram__bytes_read.sum,byte,7\n") ==
+        "a 5   -1 7 -; b 6   -1 - -; ");
+}
+
 TEST_CASE("a description meets the median launch of its own name and grid") {
   const scratch_folder folder;
   const std::string file = folder.with(
@@ -120,7 +288,9 @@ TEST_CASE("a description meets the median launch of its own name and grid") {
       "20,4,1,1,256,1,1,scale\n70,8,1,1,256,1,1,scale\n80,8,1,1,256,1,1,scale\n50,4,1,1,256,1,1,scale_"
       "twice\n");
   const auto matched = [&](const char* name, int count, const char* chosen = "") {
-    return io::read_measurement_of(to_dynamic(kernel(name, items(count))), file, {chosen});
+    return io::detail::read_measurement_of(
+        to_dynamic(kernel(name, items(count))), file, chosen,
+        [&](const auto& sink) { io::profile::stream_export(file, {chosen}, sink); });
   };
   CHECK(matched("scale", 1024).measured.time / 1_ns == near(20));
   CHECK((matched("scale", 1024).same_grid() && matched("scale", 1024).same_name()));

@@ -45,9 +45,15 @@ struct reconciliation {
 inline bandwidth dram_roof(const gpu& d) { return d.dram; }
 inline bandwidth dram_roof(const cpu& d) { return d.dram_peak; }
 
+namespace detail {
+inline std::optional<data_size> bytes_both_ways(const counted& c) {
+  return c.dram_read && c.dram_write ? *c.dram_read + *c.dram_write : c.dram_total;
+}
+}  // namespace detail
+
 inline std::optional<data_size> total_bytes(const counted& c) {
-  if (c.dram_read && c.dram_write) return *c.dram_read + *c.dram_write;
-  return c.dram_total ? c.dram_total : (c.dram_read ? c.dram_read : c.dram_write);
+  if (const std::optional<data_size> both = detail::bytes_both_ways(c)) return both;
+  return c.dram_read ? c.dram_read : c.dram_write;
 }
 
 namespace detail {

@@ -24,6 +24,8 @@ inline constexpr int threads = 1 << 16;  ///< on a CPU
 inline constexpr std::size_t file_bytes = std::size_t{256} << 20;  ///< of a file that is read whole
 inline constexpr std::size_t json_bytes = std::size_t{16} << 20;   ///< of one JSON document or line
 inline constexpr std::size_t line_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t held_bytes = std::size_t{64}
+                                          << 20;  ///< of an export's launches that await more rows
 inline constexpr std::size_t json_depth = 32;
 inline constexpr std::size_t json_keys = 1024;  ///< of one object
 inline constexpr std::size_t json_values = 1'000'000;

@@ -1,4 +1,5 @@
-// Measurements from whichever file a user has: points, one point, or a profiler's export.
+// The measurement that a description is about, from whichever file a user has: points, one point, or a
+// profiler's export.
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
@@ -7,42 +8,43 @@
 
 #include <rafter/analysis/matching.hpp>
 #include <rafter/io/point_json.hpp>
-#include <rafter/io/profile/export.hpp>
+#include <rafter/io/profile/names.hpp>
+#include <rafter/io/profile/options.hpp>
 
-namespace rafter::io {
+namespace rafter::io::detail {
 
-/// Those whose kernel's name contains `how.kernel`; a file of one point always gives it.
-inline std::vector<point> read_measurements(const std::string& path, const profile::options& how,
-                                            const compiled_point_reader& read_compiled = {}) {
-  constexpr std::size_t largest_point = 1'000'000;  // bytes; Google Benchmark's JSON may be far larger
-  std::vector<point> found;
-  if (path.ends_with(".jsonl")) {
+inline bool is_one_point(const std::string& path) {
+  constexpr std::size_t largest_point = 1'000'000;  // bytes; an export may be far larger
+  return path.ends_with(".json") && std::filesystem::is_regular_file(path) &&
+         std::filesystem::file_size(path) < largest_point &&
+         contains(within(path, [&] { return read_text(path); }), "\"time_s\"");
+}
+
+/// Refuses if it is unclear which measurement `k` describes. `chosen` is a part of its name, and `exported`
+/// reads the file if it has no points.
+inline rafter::detail::launch_match read_measurement_of(const dynamic_kernel& k, const std::string& path,
+                                                        const std::string& chosen,
+                                                        const profile::launch_source& exported,
+                                                        const compiled_point_reader& read_compiled = {}) {
+  rafter::detail::launch_matcher matcher(k, chosen);
+  if (has_json_lines(path)) {
     for (const stored_point& p : read_points(path, read_compiled)) {
-      if (contains(p.measured.kernel.name, how.kernel)) found.push_back(p.measured);
+      if (contains(p.measured.kernel.name, chosen)) matcher.add(p.measured);
     }
-  } else if (path.ends_with(".json") && std::filesystem::exists(path) &&
-             std::filesystem::file_size(path) < largest_point &&
-             contains(within(path, [&] { return read_text(path); }), "\"time_s\"")) {
-    found.push_back(
+  } else if (is_one_point(path)) {
+    matcher.add(
         within(path, [&] { return point_parser(true, read_compiled, path)(read_json(path)).measured; }));
   } else {
-    for (const profiled_launch& l : profile::read_export(path, how))
-      found.push_back(rafter::detail::point_of(l));
+    const std::string own = profile::detail::comparable_name(k.name);
+    profile::detail::comparable_names names;
+    exported([&](const profiled_launch& l) {
+      matcher.add(rafter::detail::point_of(l), names(l.kernel) == own, l.items);
+    });
   }
-  return found;
+  if (auto match = matcher.match()) return std::move(*match);
+  refuse(path, ": which launch does '", k.name, "' describe? Choose with --kernel among: ",
+         excerpt(fmt::to_string(fmt::join(matcher.names(), "; ")), 1000));
 }
 
-/// The measurement in a file that `k` describes. Refuses if that is unclear.
-inline rafter::detail::launch_match read_measurement_of(const dynamic_kernel& k, const std::string& path,
-                                                        const profile::options& how,
-                                                        const compiled_point_reader& read_compiled = {}) {
-  std::vector<point> found = read_measurements(path, how, read_compiled);
-  std::set<std::string> in_file;
-  for (const point& p : found) in_file.insert(excerpt(p.kernel.name));
-  if (auto match = rafter::detail::match_launch(k, std::move(found), how.kernel)) return std::move(*match);
-  refuse(path, ": which launch does '", k.name,
-         "' describe? Choose with --kernel among: ", excerpt(fmt::to_string(fmt::join(in_file, "; ")), 1000));
-}
-
-}  // namespace rafter::io
+}  // namespace rafter::io::detail
 #include <rafter/base/restore_macros.inc>

@@ -112,7 +112,23 @@ class point_parser {
   std::map<std::string, std::shared_ptr<const any_device>> devices_;
 };
 
-/// Calls `use(text, number)` for each line of a file that is not blank.
+inline bool has_json_lines(const std::filesystem::path& path) {
+  return is_among(path.extension().string(), " .jsonl .ndjson ");
+}
+
+namespace detail {
+/// What is left after the comments at its start. One in /* */ may go on from the line before.
+inline std::string_view after_comments(std::string_view line, bool& in_comment) {
+  for (line = trim(line); in_comment || line.starts_with("/*"); line = trim(line)) {
+    const std::size_t end = line.find("*/", in_comment ? 0 : 2);
+    if ((in_comment = end == std::string_view::npos)) return {};
+    line.remove_prefix(end + 2);
+  }
+  return line.starts_with("//") ? "" : line;
+}
+}  // namespace detail
+
+/// Calls `use(text, number)` for each line of a file that is neither blank nor a comment.
 template <class Use>
 void for_each_line(const std::filesystem::path& path, Use use) {
   within(path.string(), [&] {
@@ -122,11 +138,13 @@ void for_each_line(const std::filesystem::path& path, Use use) {
       refuse("is larger than the limit of 256 MiB");
     line_reader lines(in);
     bool any = false;
+    bool in_comment = false;
     for (std::string_view line; lines.next(line);) {
-      if (trim(line).empty()) continue;
+      if ((line = detail::after_comments(line, in_comment)).empty()) continue;
       any = true;
       within("line " + std::to_string(lines.number()), [&] { use(line, lines.number()); });
     }
+    if (in_comment) refuse("a comment is never closed");
     if (!any) refuse("is empty");
   });
 }

@@ -22,7 +22,7 @@ inline std::vector<stored_point> read_point_files(const std::vector<std::string>
     if (std::filesystem::is_directory(path)) {
       files.clear();
       for (const auto& entry : std::filesystem::directory_iterator(path)) {
-        if (entry.path().extension() == ".jsonl") files.insert(entry.path());
+        if (has_json_lines(entry.path())) files.insert(entry.path());
       }
       if (files.empty()) refuse(path, ": the folder has no .jsonl file");
     }

@@ -63,6 +63,16 @@ inline json to_json(const std::vector<describing::program_part>& parts) {
   return list;
 }
 
+inline json to_json(const std::vector<describing::compared_count>& counts) {
+  json list = json::array();
+  for (const describing::compared_count& c : counts)
+    list.push_back({{"kernel", c.kernel},
+                    {"count", c.count},
+                    {"predicted", tidy(c.predicted)},
+                    {"measured", tidy(c.measured)}});
+  return list;
+}
+
 inline json to_json(const describing::program_summary& program) {
   json j{
       {"kernels", to_json(program.kernels)}, {"ranges", to_json(program.ranges)}, {"savings", json::array()}};

@@ -32,6 +32,8 @@ inline json to_json(const profiled_launch& l, std::optional<bandwidth> roof) {
          {"registers", or_null(l.registers)},
          {"dram_read_bytes", or_null(l.counters.dram_read)},
          {"dram_write_bytes", or_null(l.counters.dram_write)}};
+  if (const auto bytes = rafter::detail::bytes_both_ways(l.counters)) j["dram_bytes"] = or_null(bytes);
+  if (l.accumulation_registers) j["accumulation_registers"] = *l.accumulation_registers;
   if (l.calls) j["calls"] = *l.calls;
   if (roof) j["roof_share"] = or_null(rafter::detail::roof_share_of(l, roof));
   return j;
@@ -44,6 +46,7 @@ inline json to_json(const reconciliation& r) {
          {"measured_time_s", or_null(r.measured)},
          {"counted_read_bytes", or_null(r.counters.dram_read)},
          {"counted_write_bytes", or_null(r.counters.dram_write)},
+         {"counted_bytes", or_null(rafter::detail::bytes_both_ways(r.counters))},
          {"mixed_clocks", r.mixed_clocks},
          {"claim", name_of(r.claim)},
          {"status", name_of(r.status)},

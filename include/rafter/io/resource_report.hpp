@@ -39,6 +39,24 @@ inline void warn_of_namesakes(const compiled_resources& a, const compiled_resour
 }
 }  // namespace detail
 
+namespace detail {
+/// How far the report of one compiler has come.
+struct report_progress {
+  enum class source { none, ptxas, nvlink, cuobjdump, remark, metadata };
+
+  source open = source::none;
+  compiled_resources kernel{};
+  std::string symbol{};
+  std::string target{};
+  bool own_properties = false;
+  bool in_usage = false;
+  bool counts_agprs = false;
+  std::size_t latest = std::string_view::npos;  ///< the kernel whose callees ptxas may list next
+  std::vector<compiled_resources> entries{};
+  std::size_t indent = 0;
+};
+}  // namespace detail
+
 class resource_reader {
  public:
   /// The compiler's own about performance, and what the reports leave in doubt.
@@ -54,19 +72,22 @@ class resource_reader {
     line_reader lines(in);
     for (std::string_view line; lines.next(line);) {
       try {
-        take(as_plain_text(line, plain_));
+        take(follow_compiler(as_plain_text(line, plain_)));
       } catch (const error& e) {
         refuse("line ", lines.number(), ": ", e.what());
       }
     }
-    if (open_ == source::ptxas || open_ == source::cuobjdump)
-      refuse("the report ends before the figures of ", excerpt(kernel_.kernel));
-    close_metadata();
+    for (others_[tag_] = now_; const auto& entry : others_) {
+      now_ = entry.second;
+      if (now_.open == source::ptxas || now_.open == source::cuobjdump)
+        refuse("the report ends before the figures of ", excerpt(now_.kernel.kernel));
+      close_metadata();
+    }
     return std::move(found_);
   }
 
  private:
-  enum class source { none, ptxas, nvlink, cuobjdump, remark, metadata };
+  using source = detail::report_progress::source;
   static constexpr int reserved_shared = 1024;
 
   static std::string_view after(std::string_view line, std::string_view marker) {
@@ -100,42 +121,59 @@ class resource_reader {
   }
 
   void open(source from, std::string_view symbol, std::string_view arch) {
-    if (open_ == source::ptxas)
-      refuse("the figures of ", excerpt(kernel_.kernel),
+    if (now_.open == source::ptxas)
+      refuse("the figures of ", excerpt(now_.kernel.kernel),
              " are missing: the log is cut, or mixes parallel compilers' lines");
-    open_ = from;
-    symbol_ = symbol;
-    kernel_ = {intern(demangle(symbol)), intern(arch)};
+    now_.open = from;
+    now_.symbol = symbol;
+    now_.kernel = {intern(demangle(symbol)), intern(arch)};
   }
 
   void close() {
     // A log may hold one kernel twice: from two files, or from the compiler and then the linker.
-    const auto [known, is_new] = index_.try_emplace({kernel_.kernel, kernel_.arch}, found_.size());
-    if (is_new || kernel_.arch.empty()) {
-      latest_ = found_.size();
-      found_.push_back(kernel_);
+    const auto [known, is_new] = index_.try_emplace({now_.kernel.kernel, now_.kernel.arch}, found_.size());
+    if (is_new || now_.kernel.arch.empty()) {
+      now_.latest = found_.size();
+      found_.push_back(now_.kernel);
     } else {
-      latest_ = known->second;
-      detail::warn_of_namesakes(found_[latest_], kernel_, warnings);
-      found_[latest_] = worse_of(found_[latest_], kernel_);
+      now_.latest = known->second;
+      detail::warn_of_namesakes(found_[now_.latest], now_.kernel, warnings);
+      found_[now_.latest] = worse_of(found_[now_.latest], now_.kernel);
     }
-    if (open_ != source::ptxas) latest_ = std::string_view::npos;
-    open_ = source::none;
+    if (now_.open != source::ptxas) now_.latest = std::string_view::npos;
+    now_.open = source::none;
   }
 
   /// From sm_90, the linked image counts the driver's reserved bytes as the kernel's.
   void set_linked_shared(int bytes) {
-    std::string_view number = after(kernel_.arch, "sm_");
+    std::string_view number = after(now_.kernel.arch, "sm_");
     const bool counts_reserved = parse<int>(take_until(number, "af")).value_or(0) >= 90;
-    kernel_.shared = data_size(counts_reserved && bytes >= reserved_shared ? bytes - reserved_shared : bytes);
+    now_.kernel.shared =
+        data_size(counts_reserved && bytes >= reserved_shared ? bytes - reserved_shared : bytes);
   }
 
   [[nodiscard]] std::string_view default_arch() const {
     return stated_.size() == 1 ? std::string_view(*stated_.begin()) : std::string_view();
   }
 
+  /// MSBuild marks the lines of parallel compilers with "3>" or "3:2>". An unmarked line follows the one
+  /// before.
+  std::string_view follow_compiler(std::string_view line) {
+    constexpr std::size_t most_compilers = 1 << 16;
+    const std::size_t start = line.find_first_not_of(' ');
+    const std::size_t end = line.find_first_not_of("0123456789:", start);
+    if (end == start || end >= line.size() || line[end] != '>') return line;
+    if (const std::string_view tag = line.substr(start, end - start); tag != tag_) {
+      if (others_.size() > most_compilers)
+        refuse("the log has more than the limit of ", most_compilers, " compilers");
+      others_[tag_] = std::move(now_);
+      now_ = std::move(others_[tag_ = tag]);
+    }
+    return line.substr(end + 1);
+  }
+
   void take(std::string_view line) {
-    if (open_ == source::metadata || contains(line, "amdhsa.kernels:")) {
+    if (now_.open == source::metadata || contains(line, "amdhsa.kernels:")) {
       metadata(line);
     } else if (contains(line, "remark:")) {
       remark(trim(after(line, "remark:")));
@@ -150,7 +188,7 @@ class resource_reader {
   }
 
   void note_targets(std::string_view line) {
-    if (contains(line, ".amdgcn_target")) target_ = word(after(line, "--"), "\":");
+    if (contains(line, ".amdgcn_target")) now_.target = word(after(line, "--"), "\":");
     if (!contains(line, "--offload-arch=") && !contains(line, "--amdgpu-target=")) return;
     std::set<std::string> offloads;
     for (const std::string_view argument : split(line, " \t")) {
@@ -165,32 +203,34 @@ class resource_reader {
     if (const std::string_view entry = after(line, "Compiling entry function '"); !entry.empty()) {
       open(source::ptxas, name_before(entry, contains(entry, "' for '") ? "' for '" : "'"),
            word(after(entry, "' for '")));
-      own_properties_ = false;
+      now_.own_properties = false;
     } else if (const std::string_view loss = after(line, "Potential Performance Loss: "); !loss.empty()) {
       const std::size_t quote = std::min(loss.find('\''), loss.size() - 1) + 1;
       warnings.insert(
           "ptxas: " + std::string(loss.substr(0, quote)) +
           (quote < loss.size() ? excerpt(demangle(name_before(loss.substr(quote), "'")), 200) + "'" : ""));
     } else if (const std::string_view name = after(line, "Function properties for "); !name.empty()) {
-      own_properties_ =
-          trim(name) == symbol_ || word(name) == symbol_;  // else those of a function that it calls
-    } else if (open_ == source::ptxas && own_properties_ && contains(line, "bytes spill stores")) {
-      kernel_.spill_bytes = count_before(line, " bytes spill stores");
-      kernel_.stack_bytes = count_before(line, " bytes stack frame");
+      now_.own_properties =
+          trim(name) == now_.symbol || word(name) == now_.symbol;  // else those of a function that it calls
+    } else if (now_.open == source::ptxas && now_.own_properties && contains(line, "bytes spill stores")) {
+      now_.kernel.spill_bytes = count_before(line, " bytes spill stores");
+      now_.kernel.stack_bytes = count_before(line, " bytes stack frame");
     } else if (contains(line, " bytes gmem")) {
-      latest_ = std::string_view::npos;  // another file or target begins
-    } else if (open_ == source::none && latest_ < found_.size() && contains(line, "bytes spill stores")) {
-      kernel_.callee_spill_bytes =
-          std::min(1 << 28, kernel_.callee_spill_bytes + count_before(line, " bytes spill stores"));
-      kernel_.stack_bytes = std::max(kernel_.stack_bytes, count_before(line, " bytes stack frame"));
-      found_[latest_] = worse_of(found_[latest_], kernel_);
-    } else if (open_ == source::ptxas && contains(line, "Used ") && contains(line, " register")) {
-      kernel_.registers = count_before(line, " register");
-      kernel_.shared = data_size(count_before(line, " bytes smem"));
+      now_.latest = std::string_view::npos;  // another file or target begins
+    } else if (now_.open == source::none && now_.latest < found_.size() &&
+               contains(line, "bytes spill stores")) {
+      now_.kernel.callee_spill_bytes =
+          std::min(1 << 28, now_.kernel.callee_spill_bytes + count_before(line, " bytes spill stores"));
+      now_.kernel.stack_bytes = std::max(now_.kernel.stack_bytes, count_before(line, " bytes stack frame"));
+      found_[now_.latest] = worse_of(found_[now_.latest], now_.kernel);
+    } else if (now_.open == source::ptxas && contains(line, "Used ") && contains(line, " register")) {
+      now_.kernel.registers = count_before(line, " register");
+      now_.kernel.shared = data_size(count_before(line, " bytes smem"));
       const int local = count_before(line, " bytes lmem");  // old ptxas does not say how much of it is spills
-      if (local > 0 && kernel_.stack_bytes < 0) kernel_.spill_bytes = compiled_resources::not_reported;
-      kernel_.stack_bytes =
-          local + std::max(kernel_.stack_bytes, count_before(line, " bytes cumulative stack"));
+      if (local > 0 && now_.kernel.stack_bytes < 0)
+        now_.kernel.spill_bytes = compiled_resources::not_reported;
+      now_.kernel.stack_bytes =
+          local + std::max(now_.kernel.stack_bytes, count_before(line, " bytes cumulative stack"));
       close();
     }
   }
@@ -200,30 +240,31 @@ class resource_reader {
       std::string_view arch = word(after(line, "(target: "));
       if (arch.empty()) arch = stated_.empty() && !found_.empty() ? found_.back().arch : default_arch();
       open(source::nvlink, name_before(name, "'"), arch);
-    } else if (open_ == source::nvlink && contains(line, " register")) {
-      kernel_.registers = count_before(line, " register");
-      kernel_.spill_bytes = compiled_resources::not_reported;
+    } else if (now_.open == source::nvlink && contains(line, " register")) {
+      now_.kernel.registers = count_before(line, " register");
+      now_.kernel.spill_bytes = compiled_resources::not_reported;
       if (contains(line, " stack,"))
-        kernel_.stack_bytes = count_before(line, " stack,") + count_before(line, " bytes lmem");
+        now_.kernel.stack_bytes = count_before(line, " stack,") + count_before(line, " bytes lmem");
       set_linked_shared(count_before(line, " bytes smem"));
       close();
     }
   }
 
   void cuobjdump(std::string_view line) {
-    if (contains(line, "arch = sm_")) target_ = word(after(line, "arch = "));
-    if (contains(line, "Resource usage:")) in_usage_ = true;
-    if (const std::string_view name = trim(after(line, " Function ")); in_usage_ && name.ends_with(':')) {
-      open(source::cuobjdump, name.substr(0, name.size() - 1), target_.empty() ? default_arch() : target_);
-    } else if (open_ == source::cuobjdump && contains(line, "REG:")) {
-      kernel_.registers = count(word(after(line, "REG:")));
-      kernel_.spill_bytes = compiled_resources::not_reported;
+    if (contains(line, "arch = sm_")) now_.target = word(after(line, "arch = "));
+    if (contains(line, "Resource usage:")) now_.in_usage = true;
+    if (const std::string_view name = trim(after(line, " Function ")); now_.in_usage && name.ends_with(':')) {
+      open(source::cuobjdump, name.substr(0, name.size() - 1),
+           now_.target.empty() ? default_arch() : now_.target);
+    } else if (now_.open == source::cuobjdump && contains(line, "REG:")) {
+      now_.kernel.registers = count(word(after(line, "REG:")));
+      now_.kernel.spill_bytes = compiled_resources::not_reported;
       const std::string_view stack = word(after(line, "STACK:"));  // UNKNOWN where functions recurse
       if (parse<int>(stack))
-        kernel_.stack_bytes =
+        now_.kernel.stack_bytes =
             count(stack) + (contains(line, "LOCAL:") ? count(word(after(line, "LOCAL:"))) : 0);
       set_linked_shared(count(word(after(line, "SHARED:"))));
-      open_ = source::none;
+      now_.open = source::none;
       if (contains(line, "CONSTANT[0]")) close();  // only a kernel has a bank of parameters
     }
   }
@@ -231,91 +272,87 @@ class resource_reader {
   void remark(std::string_view text) {
     if (const std::string_view name = name_before(after(text, "Function Name:"), " [-R"); !name.empty()) {
       open(source::remark, name, "");
-      counts_agprs_ = false;
+      now_.counts_agprs = false;
     }
-    if (open_ != source::remark) return;
+    if (now_.open != source::remark) return;
     // From LLVM 20, a figure that depends on a call through a pointer is a formula, such as `f.num_vgpr`.
     const auto figure = [&](std::string_view key, int otherwise = 0) {
       const std::string_view value = after(text, key);
       if (!contains(value, ".num") && !contains(value, ".private_seg")) return count(word(value));
       warnings.insert(
-          excerpt(kernel_.kernel, 200) +
+          excerpt(now_.kernel.kernel, 200) +
           ": the compiler's remarks leave its registers or its stack open, so no limit on those is "
           "checked. Its assembly, from --save-temps, has them");
       return otherwise;
     };
-    if (contains(text, "VGPRs:")) kernel_.registers = figure("VGPRs:");
-    if (contains(text, "SGPRs:")) kernel_.scalar_registers = figure("SGPRs:");
-    if (contains(text, "ScratchSize")) kernel_.stack_bytes = figure("]:", compiled_resources::not_reported);
-    counts_agprs_ = counts_agprs_ || contains(text, "AGPRs:");
-    if (contains(text, "AGPRs:")) kernel_.accumulation_registers = figure("AGPRs:");
-    if (contains(text, "VGPRs Spill:")) kernel_.spill_bytes = 4 * figure("VGPRs Spill:");
+    if (contains(text, "VGPRs:")) now_.kernel.registers = figure("VGPRs:");
+    if (contains(text, "SGPRs:")) now_.kernel.scalar_registers = figure("SGPRs:");
+    if (contains(text, "ScratchSize"))
+      now_.kernel.stack_bytes = figure("]:", compiled_resources::not_reported);
+    now_.counts_agprs = now_.counts_agprs || contains(text, "AGPRs:");
+    if (contains(text, "AGPRs:")) now_.kernel.accumulation_registers = figure("AGPRs:");
+    if (contains(text, "VGPRs Spill:")) now_.kernel.spill_bytes = 4 * figure("VGPRs Spill:");
     if (contains(text, "LDS Size")) {  // the last line, which device functions lack
-      kernel_.shared = data_size(figure("]:"));
-      kernel_.arch = intern(targets_.of(symbol_, counts_agprs_));
+      now_.kernel.shared = data_size(figure("]:"));
+      now_.kernel.arch = intern(targets_.of(now_.symbol, now_.counts_agprs));
       close();
     }
   }
 
   void metadata(std::string_view line) {
-    if (open_ != source::metadata) {
+    if (now_.open != source::metadata) {
       open(source::metadata, "", "");
 
-      indent_ = std::string_view::npos;
+      now_.indent = std::string_view::npos;
       return;
     }
     const std::size_t key_at = line.find('.');
-    if (contains(line, "amdhsa.target:")) target_ = word(after(line, "--"), "'\":");
+    if (contains(line, "amdhsa.target:")) now_.target = word(after(line, "--"), "'\":");
     if (contains(line, "amdhsa.version") || contains(line, ".end_amdgpu_metadata")) close_metadata();
-    if (open_ != source::metadata || key_at == std::string_view::npos || contains(line, "amdhsa.")) return;
-    indent_ = std::min(indent_, key_at);
-    if (key_at != indent_) return;  // an argument's
+    if (now_.open != source::metadata || key_at == std::string_view::npos || contains(line, "amdhsa."))
+      return;
+    now_.indent = std::min(now_.indent, key_at);
+    if (key_at != now_.indent) return;  // an argument's
     if (contains(line.substr(0, key_at), "-")) finish_entry();
 
     std::string_view value = line.substr(key_at);
     const std::string_view key = take_until(value, ":");
     value = trim(value);
     if (key == ".name")
-      kernel_.kernel = intern(demangle(value.starts_with('\'') ? name_before(value.substr(1), "'") : value));
-    if (key == ".sgpr_count") kernel_.scalar_registers = count(word(value));
-    if (key == ".private_segment_fixed_size") kernel_.stack_bytes = count(word(value));
-    if (key == ".vgpr_count") kernel_.registers = count(word(value));
-    if (key == ".vgpr_spill_count") kernel_.spill_bytes = 4 * count(word(value));
-    if (key == ".group_segment_fixed_size") kernel_.shared = data_size(count(word(value)));
+      now_.kernel.kernel =
+          intern(demangle(value.starts_with('\'') ? name_before(value.substr(1), "'") : value));
+    if (key == ".sgpr_count") now_.kernel.scalar_registers = count(word(value));
+    if (key == ".private_segment_fixed_size") now_.kernel.stack_bytes = count(word(value));
+    if (key == ".vgpr_count") now_.kernel.registers = count(word(value));
+    if (key == ".vgpr_spill_count") now_.kernel.spill_bytes = 4 * count(word(value));
+    if (key == ".group_segment_fixed_size") now_.kernel.shared = data_size(count(word(value)));
   }
 
   void finish_entry() {
-    if (!kernel_.kernel.empty()) entries_.push_back(kernel_);
-    kernel_ = {};
+    if (!now_.kernel.kernel.empty()) now_.entries.push_back(now_.kernel);
+    now_.kernel = {};
   }
 
   /// The target follows the kernels.
   void close_metadata() {
-    if (open_ != source::metadata) return;
+    if (now_.open != source::metadata) return;
     finish_entry();
-    for (const compiled_resources& entry : std::exchange(entries_, {})) {
-      kernel_ = entry;
-      kernel_.arch = intern(target_.empty() ? default_arch() : target_);
+    for (const compiled_resources& entry : std::exchange(now_.entries, {})) {
+      now_.kernel = entry;
+      now_.kernel.arch = intern(now_.target.empty() ? default_arch() : now_.target);
       close();
     }
-    open_ = source::none;
+    now_.open = source::none;
   }
 
   std::vector<compiled_resources> found_;
   std::map<std::pair<std::string_view, std::string_view>, std::size_t> index_;
-  source open_ = source::none;
-  compiled_resources kernel_;
-  std::string symbol_;
+  detail::report_progress now_;
+  std::string tag_;
+  std::map<std::string, detail::report_progress> others_;
   std::string plain_;
-  std::string target_;
-  bool own_properties_ = false;
-  bool in_usage_ = false;
   std::set<std::string> stated_;
   remark_targets targets_;
-  bool counts_agprs_ = false;
-  std::size_t latest_ = std::string_view::npos;  ///< the kernel whose callees ptxas may list next
-  std::vector<compiled_resources> entries_;
-  std::size_t indent_ = 0;
 };
 
 /// The kernels of one or more reports, of which there must be some. `arch` and `warnings` are as for

@@ -3,9 +3,9 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/explanation.hpp>
-#include <rafter/io/compiled/entries.hpp>
 #include <rafter/io/json.hpp>
-#include <rafter/text/kernel_names.hpp>
+#include <rafter/io/profile/names.hpp>
+#include <rafter/io/profile/options.hpp>
 
 namespace rafter::io::detail {
 
@@ -47,33 +47,31 @@ struct trace_comparison {
   kernel_span measured{};
 };
 
-/// Profilers spell template arguments differently: Nsight has `(int)3` and `(bool)1` for `3` and `true`.
-inline std::string comparable_name(std::string_view name) {
-  if (name.ends_with(" [clone .kd]")) name.remove_suffix(std::string_view(" [clone .kd]").size());
-  if (name.ends_with(".kd")) name.remove_suffix(3);
-  std::string text = family_of(source_name(name));
-  for (const auto& [spelt, plain] : {std::pair<std::string_view, const char*>("(anonymous namespace)::", ""),
-                                     {"<unnamed>::", ""},
-                                     {"true", "1"},
-                                     {"false", "0"}}) {
-    for (std::size_t at = 0; (at = text.find(spelt)) != std::string::npos;)
-      text.replace(at, spelt.size(), plain);
+/// A long name is cut in a recording, with "...", and by Nsight Systems, with an ellipsis.
+inline compared_kernel* namesake_of(const std::string& name,
+                                    std::map<std::string, compared_kernel>& kernels) {
+  if (const auto own = kernels.find(name); own != kernels.end()) return &own->second;
+  const auto is_cut_from = [](std::string_view cut, std::string_view whole) {
+    return (cut.ends_with("...") || cut.ends_with("\xE2\x80\xA6")) &&
+           whole.starts_with(cut.substr(0, cut.size() - 3));
+  };
+  for (auto& [other, k] : kernels) {
+    if (is_cut_from(other, name) || is_cut_from(name, other)) return &k;
   }
-  for (std::size_t open = 0; (open = text.find('(')) != std::string::npos;)
-    text.erase(open, text.find(')', open) - open + 1);
-  return plain_name(text);
+  return nullptr;
 }
 
 /// `e` explains `s`. Copies and fills are left out, as a trace of kernels has none.
 inline trace_comparison compare_with_trace(const dynamic_sequence& s, const explanation& e,
-                                           const std::vector<profiled_launch>& trace) {
+                                           const profile::launch_source& trace) {
   trace_comparison c;
   std::map<std::string, compared_kernel> by_name;
   for (const explanation& step : e.steps) {
     if (!s.steps[step.index].computes()) continue;
-    kernel_total& total =
-        by_name.try_emplace(comparable_name(step.kernel), compared_kernel{std::string(step.kernel)})
-            .first->second.predicted;
+    kernel_total& total = by_name
+                              .try_emplace(profile::detail::comparable_name(step.kernel),
+                                           compared_kernel{std::string(step.kernel)})
+                              .first->second.predicted;
     total.launches += step.runs;
     total.duration += step.runs * e.costs[step.index].duration;
     c.predicted.running += step.runs * e.costs[step.index].duration;
@@ -82,30 +80,25 @@ inline trace_comparison compare_with_trace(const dynamic_sequence& s, const expl
     if (run.skipped == 0 && s.steps[run.index].computes()) c.predicted.cover(run.start, run.end);
   }).after_round();
 
-  std::map<std::string_view, compared_kernel*> found;
+  constexpr std::size_t most_strangers = 1000;
+  std::map<std::string, compared_kernel> strangers;  // that only the trace has
+  profile::detail::comparable_names names;
   bool has_every_start = true;
-  for (const profiled_launch& l : trace) {
-    if (!l.time) continue;
-    compared_kernel*& k = found[l.kernel];
-    if (k == nullptr) {
-      const std::string name = comparable_name(l.kernel);
-      auto own = by_name.find(name);
-      for (auto other = by_name.begin(); own == by_name.end() && other != by_name.end();
-           ++other) {  // a long name is cut
-        if (other->first.ends_with("...") &&
-            name.starts_with(other->first.substr(0, other->first.size() - 3)))
-          own = other;
-      }
-      k = &(own != by_name.end() ? own : by_name.emplace(name, compared_kernel{source_name(l.kernel)}).first)
-               ->second;
-    }
+  trace([&](const profiled_launch& l) {
+    if (!l.time) return;
+    const std::string& name = names(l.kernel);
+    compared_kernel* k = namesake_of(name, by_name);
+    if (k == nullptr)
+      k = &strangers[strangers.size() < most_strangers || strangers.contains(name) ? name : ""];
+    if (k->name.empty()) k->name = strangers.contains(name) ? source_name(l.kernel) : "other kernels";
     const auto calls = static_cast<double>(l.calls.value_or(1));
     k->measured.launches += calls;
     k->measured.duration += calls * *l.time;
     c.measured.running += calls * *l.time;
     if (l.start) c.measured.cover(*l.start, *l.start + *l.time);
     has_every_start = has_every_start && l.start;
-  }
+  });
+  by_name.merge(strangers);
   if (!has_every_start) c.measured = {.running = c.measured.running};
   for (const auto& entry : by_name) c.kernels.push_back(entry.second);
   const auto weight = [](const compared_kernel& k) {
@@ -114,7 +107,7 @@ inline trace_comparison compare_with_trace(const dynamic_sequence& s, const expl
   std::stable_sort(c.kernels.begin(), c.kernels.end(),
                    [&](const auto& a, const auto& b) { return weight(a) > weight(b); });
   if (std::none_of(c.kernels.begin(), c.kernels.end(), std::mem_fn(&compared_kernel::is_on_both_sides)))
-    refuse("has no time for any of the sequence's kernels; is it a trace of another program?");
+    refuse("the trace has no time for any of the sequence's kernels; is it of another program?");
   return c;
 }
 

@@ -15,7 +15,7 @@ struct counted {
   std::optional<data_size> dram_write{};
   std::optional<time_span> time{};
   std::string clock_mode{};
-  std::optional<data_size> dram_total{};  ///< where only a throughput was reported
+  std::optional<data_size> dram_total{};  ///< of both directions, where that or its rate was reported
   std::optional<double> sectors_per_request{};
   std::optional<double> bank_conflicts{};  ///< in the profiler's own unit
   std::optional<double> lane_use{};
@@ -44,7 +44,9 @@ struct profiled_launch {
   std::optional<std::int64_t> calls{};  ///< of which `time` is the mean
   counted counters{};
   timed_as timing = timed_as::duration;
-  std::optional<time_span> start{};  ///< on a trace's own clock
+  std::optional<time_span> start{};                      ///< on a trace's own clock
+  std::optional<std::int64_t> accumulation_registers{};  ///< AMD's AGPRs, beside `registers`
+  std::optional<double> items{};                         ///< that a benchmark says it processes in that time
 };
 
 struct point {

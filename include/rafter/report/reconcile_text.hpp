@@ -2,16 +2,21 @@
 #pragma once
 
 #include <rafter/analysis/compare.hpp>
+#include <rafter/analysis/counts.hpp>
 #include <rafter/analysis/matching.hpp>
 #include <rafter/analysis/reconcile.hpp>
 #include <rafter/report/table.hpp>
 
 namespace rafter::report {
 
-inline std::string text(const reconciliation& r) {
+namespace detail {
+
+/// `counts` are those of a compiled kernel that the profiler has too.
+inline table measured_table(const reconciliation& r,
+                            const std::vector<describing::compared_count>& counts = {}) {
   const prediction& p = r.predicted;
   table t("lrrrl");
-  t.row("", "predicted", "measured", "error");
+  t.row("", "predicted", "measured", "error", "");
   const auto row = [&t](const char* name, auto predicted, const auto& measured,
                         const std::string& remark = "") {
     t.row(name, predicted, measured ? to_text(*measured) : "-",
@@ -31,8 +36,15 @@ inline std::string text(const reconciliation& r) {
     t.row("sectors per request", digits(p.sectors_per_request), digits(*r.counters.sectors_per_request));
   if (r.counters.lane_use) t.row("lane use", percent(p.lane_use), percent(*r.counters.lane_use));
   if (r.counters.occupancy) t.row("occupancy", percent(p.occupancy.share), percent(*r.counters.occupancy));
+  for (const describing::compared_count& c : counts)
+    t.row(c.count, fmt::format("{:.0f}", c.predicted), fmt::format("{:.0f}", c.measured),
+          c.measured > 0 ? fmt::format("{:+.1f}%", 100 * (c.predicted / c.measured - 1)) : "");
+  return t;
+}
 
-  std::string out = t.text();
+/// Whether the bound survives, and the warnings, a line each.
+inline std::string conclusions(const reconciliation& r) {
+  std::string out;
   const auto shares = [](const range<double>& s) {
     return s.low == s.high ? percent(s.low) : fmt::format("{:.0f} to {:.0f}%", 100 * s.low, 100 * s.high);
   };
@@ -51,6 +63,12 @@ inline std::string text(const reconciliation& r) {
   }
   for (const std::string_view warning : r.warnings) out += fmt::format("warning: {}\n", warning);
   return out;
+}
+
+}  // namespace detail
+
+inline std::string text(const reconciliation& r) {
+  return detail::measured_table(r).text() + detail::conclusions(r);
 }
 
 inline std::string text(const counter_change& c) {

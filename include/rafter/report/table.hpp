@@ -27,6 +27,19 @@ class table {
   [[nodiscard]] const std::vector<std::vector<std::string>>& rows() const { return rows_; }
   [[nodiscard]] bool aligns_right(std::size_t column) const { return alignment_.at(column) == 'r'; }
 
+  /// A column is empty if it has nothing but its heading.
+  [[nodiscard]] table without_empty_columns() const {
+    table kept("");
+    kept.rows_.resize(rows_.size());
+    for (std::size_t i = 0; i < alignment_.size(); ++i) {
+      if (std::all_of(rows_.begin() + 1, rows_.end(), [i](const auto& cells) { return cells.at(i).empty(); }))
+        continue;
+      kept.alignment_ += alignment_[i];
+      for (std::size_t row = 0; row < rows_.size(); ++row) kept.rows_[row].push_back(rows_[row][i]);
+    }
+    return kept;
+  }
+
   [[nodiscard]] std::string text(std::string_view indent = "  ") const {
     constexpr std::size_t widest_aligned = 64;  // one long name must not push every row aside
     std::vector<std::size_t> widths(alignment_.size());

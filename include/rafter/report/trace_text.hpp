@@ -7,8 +7,9 @@
 
 namespace rafter::report::detail {
 
-inline std::string text(const io::detail::trace_comparison& c) {
-  const auto signed_percent = [](double share) { return (share < 0 ? "" : "+") + percent(share); };
+inline std::string signed_percent(double share) { return (share < 0 ? "" : "+") + percent(share); }
+
+inline table total_table(const io::detail::trace_comparison& c) {
   table totals("lrrr");
   totals.row("", "predicted", "measured", "error");
   totals.row("in kernels", c.predicted.running, c.measured.running,
@@ -18,8 +19,12 @@ inline std::string text(const io::detail::trace_comparison& c) {
                signed_percent(c.predicted.length() / c.measured.length() - 1));
     totals.row("of that, between kernels", percent(c.predicted.gaps()), percent(c.measured.gaps()));
   }
+  return totals;
+}
+
+inline table kernel_table(const io::detail::trace_comparison& c) {
   table kernels("lrrrrl");
-  kernels.row("", "launches", "predicted", "measured", "error");
+  kernels.row("kernel", "launches", "predicted", "measured", "error", "");
   for (const io::detail::compared_kernel& k : c.kernels) {
     const auto each = [](const io::detail::kernel_total& t) {
       return t.launches > 0 ? to_text(t.duration / t.launches) : "";
@@ -34,10 +39,14 @@ inline std::string text(const io::detail::trace_comparison& c) {
                 each(k.predicted), each(k.measured), k.is_on_both_sides() ? signed_percent(k.error()) : "",
                 remark);
   }
-  return totals.text() +
+  return kernels;
+}
+
+inline std::string text(const io::detail::trace_comparison& c) {
+  return total_table(c).text() +
          (c.measured.is_known() ? ""
                                 : "The gaps between kernels need a trace with the exact start of each.\n") +
-         "\na launch of each kernel\n" + kernels.text();
+         "\na launch of each kernel\n" + kernel_table(c).text();
 }
 
 }  // namespace rafter::report::detail

@@ -141,6 +141,23 @@ class line_reader {
     }
   }
 
+  /// Some KiB of what comes next, unless the file ends sooner. It is not consumed.
+  std::string_view ahead() {
+    constexpr std::size_t least_bytes = 4096;
+    if (buffer_.size() - start_ < least_bytes) {
+      buffer_.erase(0, std::exchange(start_, 0));
+      decoder_.read(buffer_);
+    }
+    return std::string_view(buffer_).substr(start_);
+  }
+
+  /// Consumes that, for a reader that has no use for lines. Empty at the end.
+  std::string_view next_piece() {
+    const std::string_view piece = ahead();
+    start_ = buffer_.size();
+    return piece;
+  }
+
   [[nodiscard]] std::size_t number() const { return number_; }
 
  private:

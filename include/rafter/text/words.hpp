@@ -40,26 +40,31 @@ inline std::string_view take_until(std::string_view& text, std::string_view sepa
   return taken;
 }
 
-/// Without a terminal's colours, or the no-break spaces of a copy from a web page. A changed text is kept in
-/// `storage`.
-inline std::string_view as_plain_text(std::string_view text, std::string& storage) {
+/// Without a terminal's colours. A changed text is kept in `storage`.
+inline std::string_view without_colours(std::string_view text, std::string& storage) {
   constexpr std::string_view colour = "\x1b[";
-  constexpr std::string_view no_break = "\xC2\xA0";
-  if (!contains(text, colour) && !contains(text, no_break)) return text;
+  if (!contains(text, colour)) return text;
   storage.clear();
-  while (!text.empty()) {
-    std::size_t taken = 1;
-    if (text.starts_with(colour)) {
-      taken = std::min(text.find_first_not_of("0123456789;:", colour.size()), text.size() - 1) + 1;
-    } else if (text.starts_with(no_break) || text[0] == ' ') {
-      taken = text[0] == ' ' ? 1 : no_break.size();
-      if (!storage.ends_with(' ')) storage += ' ';
-    } else {
-      storage += text[0];
-    }
-    text.remove_prefix(taken);
+  for (std::size_t at = 0; (at = text.find(colour)) != std::string_view::npos;) {
+    storage += text.substr(0, at);
+    text.remove_prefix(std::min(text.find_first_not_of("0123456789;:", at + colour.size()), text.size() - 1) +
+                       1);
   }
-  return storage;
+  return storage += text;
+}
+
+/// Also with one space for each run of the no-break spaces that a copy from a web page has.
+inline std::string_view as_plain_text(std::string_view text, std::string& storage) {
+  constexpr std::string_view no_break = "\xC2\xA0";
+  text = without_colours(text, storage);
+  if (!contains(text, no_break)) return text;
+  std::string plain;
+  while (!text.empty()) {
+    const bool is_space = text[0] == ' ' || text.starts_with(no_break);
+    if (!is_space || !plain.ends_with(' ')) plain += is_space ? ' ' : text[0];
+    text.remove_prefix(text.starts_with(no_break) ? no_break.size() : 1);
+  }
+  return storage = std::move(plain);
 }
 
 /// What stands between the first `open` and the next `close`; empty if nothing does.

@@ -38,12 +38,37 @@ inline std::optional<double> written_bytes(const figures& v) {
   return all && large ? 32 * (*all - *large) + 64 * *large : v.of(field::write_bytes);
 }
 
+namespace detail {
+
+inline std::optional<double> seconds_of(const figures& v) {
+  if (v.of(field::duration)) return v.of(field::duration);
+  const auto& total = v.of(field::total_time);
+  if (const auto& calls = v.of(field::calls); total && calls && *calls > 0) return *total / *calls;
+  if (v.of(field::active_time)) return v.of(field::active_time);
+  const auto& cycles = v.of(field::cycles);
+  const auto& clock = v.of(field::clock);
+  return cycles && clock && *clock >= 1 ? std::optional(*cycles / *clock) : std::nullopt;
+}
+
+/// As they are counted, else from their rate. One direction is also what the other leaves of the total.
+inline void add_dram_bytes(counted& c, const figures& v) {
+  const auto size = [&v, time = seconds_of(v)](std::optional<double> bytes, field rate) {
+    if (const auto& per_second = v.of(rate); !bytes && per_second && time) bytes = *per_second * *time;
+    return bytes ? std::optional(data_size(std::round(*bytes))) : std::nullopt;
+  };
+  c.dram_read = size(read_bytes(v), field::read_rate);
+  c.dram_write = size(written_bytes(v), field::write_rate);
+  c.dram_total = size(v.of(field::dram_bytes), field::dram_rate);
+  if (!v.of(field::dram_bytes) || !c.dram_total) return;
+  if (c.dram_read && !c.dram_write) c.dram_write = std::max(data_size(), *c.dram_total - *c.dram_read);
+  if (c.dram_write && !c.dram_read) c.dram_read = std::max(data_size(), *c.dram_total - *c.dram_write);
+}
+
+}  // namespace detail
+
 inline counted counters_from(const figures& v) {
   counted c;
-  if (const auto bytes = read_bytes(v)) c.dram_read = data_size(std::round(*bytes));
-  if (const auto bytes = written_bytes(v)) c.dram_write = data_size(std::round(*bytes));
-  const auto& rate = v.of(field::dram_rate);
-  if (const auto& time = v.of(field::duration); rate && time) c.dram_total = data_size(*rate * *time);
+  detail::add_dram_bytes(c, v);
   for (const auto& [sectors, requests] :
        {std::pair(v.of(field::load_sectors), v.of(field::load_requests)),
         std::pair(v.of(field::store_sectors), v.of(field::store_requests))}) {
@@ -91,8 +116,9 @@ inline profiled_launch launch_from(const figures& v, bool grid_in_threads,
     if (l.block[axis] < 1) refuse("a workgroup's size must be 1 or more");
     l.grid[axis] = math::ceil_div(l.grid[axis], l.block[axis]);
   }
-  if (const auto& time = v.of(field::duration)) l.time = time_span(*time);
+  if (const auto time = detail::seconds_of(v)) l.time = time_span(*time);
   if (const auto& registers = v.of(field::registers)) l.registers = whole_count(*registers);
+  if (const auto& more = v.of(field::accumulation_registers)) l.accumulation_registers = whole_count(*more);
   if (const auto& calls = v.of(field::calls)) l.calls = whole_count(*calls);
   return l;
 }

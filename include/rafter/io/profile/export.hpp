@@ -1,132 +1,101 @@
 // Reads a profiler's export as a stream, telling the formats apart by their content.
 #pragma once
 
-#include <rafter/io/json.hpp>
+#include <rafter/io/profile/json_exports.hpp>
 #include <rafter/io/profile/table.hpp>
 
 namespace rafter::io::profile {
 namespace detail {
 
-/// The rest of a file's lines as a stream again, with the non-numbers that Google Benchmark writes made null.
-class json_lines_buffer : public std::streambuf {
- public:
-  json_lines_buffer(line_reader& lines, std::string_view first) : lines_(lines) { serve(first); }
-
- protected:
-  int_type underflow() override {
-    std::string_view line;
-    if (!lines_.next(line)) return traits_type::eof();
-    serve(line);
-    return traits_type::to_int_type(text_[0]);
-  }
-
- private:
-  void serve(std::string_view line) {
-    (text_ = line) += '\n';
-    for (const std::string_view word : {": -Infinity", ": Infinity", ": -NaN", ": NaN"}) {
-      for (std::size_t at = 0; (at = text_.find(word, at)) != std::string::npos; ++at) {
-        if (at > 0 && text_[at - 1] == '"') text_.replace(at, word.size(), ": null");
-      }
-    }
-    setg(text_.data(), text_.data(), text_.data() + text_.size());
-  }
-
-  line_reader& lines_;
-  std::string text_;
-};
-
-inline profiled_launch benchmark_entry(const json& j) {
-  if (!j.contains("name")) refuse("a benchmark has no name");
-  profiled_launch l{.kernel = as_name(j["name"]), .timing = timed_as::period};
-  if (!j.contains("real_time") || j["real_time"].is_null() ||
-      j.value("aggregate_unit", json()) == "percentage" || j.value("error_occurred", json()) == true)
-    return l;
-  const std::string unit = j.contains("time_unit") ? as_text(j["time_unit"]) : "ns";
-  const std::optional<double> seconds = seconds_in(unit);
-  if (!seconds) refuse_unknown("time_unit", unit, std::array{"ns", "us", "ms", "s"});
-  l.time = time_span(within("real_time", [&] { return as_number(j["real_time"]); }) * *seconds);
-  if (l.time->value < 0) refuse("real_time must be 0 or more");
-  return l;
+/// A program may print JSON of its own before a profiler's table.
+inline bool begins_json_export(std::string_view ahead) {
+  ahead = ahead.substr(0, 4096);
+  ahead.remove_prefix(std::min(ahead.find_first_not_of(" \t\n"), ahead.size()));
+  if (ahead.starts_with('[')) return trim(ahead.substr(1)).starts_with('{');
+  if (!ahead.starts_with('{') || !contains("\"}", trim(ahead.substr(1)).substr(0, 1))) return false;
+  const std::string_view line = trim(take_line(ahead));
+  return line == "{" || trim(ahead).empty() || contains(line, "\"context\"") ||
+         contains(line, "\"benchmarks\"") || contains(line, "\"traceEvents\"");
 }
 
-inline std::vector<profiled_launch> read_google_benchmark(line_reader& lines, std::string_view first,
-                                                          const options& how) {
-  json_lines_buffer buffer(lines, first);
-  std::istream in(&buffer);
-  in.exceptions(std::ios::badbit);
-  std::vector<profiled_launch> launches;
-  bool in_list = false;
-  bool has_list = false;
-  std::size_t held = 0;
-  const auto on_event = [&](int depth, json::parse_event_t event, const json& value) {
-    if (depth > static_cast<int>(limits::json_depth))
-      refuse("JSON nests deeper than the limit of ", limits::json_depth);
-    if (event == json::parse_event_t::key && depth == 1)
-      has_list = (in_list = value == "benchmarks") || has_list;
-    if (event == json::parse_event_t::key && depth == 1) return in_list;
-    if (in_list && ++held > 4 * limits::json_keys)
-      refuse("a benchmark has more than the limit of ", limits::json_keys, " values");
-    if (!in_list || depth != 2 || event != json::parse_event_t::object_end) return true;
-    held = 0;
-    if (profiled_launch l = benchmark_entry(value); contains(l.kernel, how.kernel))
-      launches.push_back(std::move(l));
-    return false;  // drops it from memory
-  };
-  within("line " + std::to_string(lines.number()) + " on", [&] {
-    try {
-      [[maybe_unused]] const json rest = json::parse(in, on_event, true, true);
-    } catch (const json::exception& e) {
-      refuse("not valid JSON: ", excerpt(e.what(), 300));
-    }
+/// The profilers' own reports, which only they can open.
+inline void refuse_reports(const std::filesystem::path& path) {
+  if (is_among(path.extension().string(), " .ncu-rep .nsight-cuprof-report "))
+    refuse("only Nsight Compute opens its reports; export this with `ncu --import FILE --csv --page raw`");
+  if (is_among(path.extension().string(), " .nsys-rep .qdrep "))
+    refuse("only Nsight Systems opens its reports; export this with `nsys export --type sqlite FILE`");
+}
+
+/// Runs `read(sink)` with the file's name in any error, and refuses a file that gives no launch.
+template <std::invocable<const launch_sink&> Read>
+unused read_launches_of(const std::filesystem::path& path, const options& how, const launch_sink& sink,
+                        Read read) {
+  return within(path.string(), [&] {
+    refuse_reports(path);
+    bool any = false;
+    unused left_over = read([&](const profiled_launch& l) {
+      any = true;
+      sink(l);
+    });
+    if (!any)
+      refuse(how.kernel.empty() ? "has a header but no launch of a kernel"
+                                : "has no launch whose name contains '" + how.kernel + "'");
+    return left_over;
   });
-  if (!has_list) refuse("is JSON, but not Google Benchmark's: it has no \"benchmarks\"");
-  return launches;
 }
 
 }  // namespace detail
 
-/// The launches, in file order. Memory grows only with those that are returned.
-inline std::vector<profiled_launch> read_export(std::istream& in, const options& how = {}) {
+/// Passes each launch to `sink`, in memory that does not grow with the file.
+inline unused stream_export(std::istream& in, const options& how, const launch_sink& sink) {
   constexpr std::size_t longest_preamble = std::size_t{4} << 20U;  // bytes of a program's output
+  constexpr std::size_t longest_open_row = 1 << 16;
   line_reader lines(in);
-  table_reader table(how);
-  std::size_t skipped = 0;
-  std::string open_row;
-  for (std::string_view line; lines.next(line);) {
-    if (!table.has_header()) {
-      const std::string_view text = trim(line);
-      if (text == "{" ||
-          (text.starts_with('{') && (contains(text, "\"context\"") || contains(text, "\"benchmarks\""))))
-        return detail::read_google_benchmark(lines, line, how);
-      if (!table.try_header(line) && (skipped += text.size() + 1) > longest_preamble) break;
-      continue;
-    }
-    try {
-      if (!open_row.empty()) line = (open_row += '\n') += line;
-      if (line.size() > limits::line_bytes / 256 && !open_row.empty()) refuse("a quote is never closed");
-      open_row = table.take_row(line, lines.number()) ? std::string() : std::string(line);
-    } catch (const error& e) {
-      refuse("line ", lines.number(), ": ", e.what());
-    }
+  table_reader table(how, sink);
+  bool has_text = false;
+  std::string plain;
+  std::string_view line;
+  for (std::size_t skipped = 0; !table.has_header();) {
+    if (detail::begins_json_export(lines.ahead())) return detail::json_export(how, sink).read(lines);
+    if (skipped > longest_preamble || !lines.next(line))
+      refuse(!has_text ? "is empty"
+                       : "has no table of kernels. rafter reads the text and CSV of Nsight Compute, Nsight "
+                         "Systems, nvprof and "
+                         "rocprofv3, the CSV of rocprof and rocprofiler-compute, and the JSON of Google "
+                         "Benchmark, nvbench and PyTorch");
+    has_text = has_text || !trim(line).empty();
+    if (!line.starts_with("==") && !table.try_header(without_colours(line, plain)))
+      skipped += line.size() + 1;
   }
-  if (skipped == lines.number() && !table.has_header()) refuse("is empty");
-  if (!table.has_header())
-    refuse(
-        "has no table of kernels. rafter reads the CSV of Nsight Compute, Nsight Systems, rocprof, rocprofv3 "
-        "and rocprofiler-compute, and Google Benchmark's JSON");
+  std::string open_row;
+  while (lines.next(line)) {
+    line = open_row.empty() ? without_colours(line, plain) : (open_row += '\n') += line;
+    if (open_row.size() > longest_open_row) refuse("line ", lines.number(), ": a quote is never closed");
+    open_row = table.take_row(line, lines.number()) ? std::string() : std::string(line);
+  }
   if (!open_row.empty()) refuse("line ", lines.number(), ": a quote is never closed; is the file cut short?");
-  return table.finish();
+  table.finish();
+  return table.left_over();
+}
+
+inline unused stream_export(const std::filesystem::path& path, const options& how, const launch_sink& sink) {
+  return detail::read_launches_of(path, how, sink, [&](const launch_sink& counting) {
+    std::ifstream in = open_input(path);
+    return stream_export(in, how, counting);
+  });
+}
+
+/// All the launches, in the file's order.
+inline std::vector<profiled_launch> read_export(std::istream& in, const options& how = {}) {
+  std::vector<profiled_launch> launches;
+  stream_export(in, how, detail::keeping_in(launches));
+  return launches;
 }
 
 inline std::vector<profiled_launch> read_export(const std::filesystem::path& path, const options& how = {}) {
-  return within(path.string(), [&] {
-    std::ifstream in = open_input(path);
-    std::vector<profiled_launch> launches = read_export(in, how);
-    if (launches.empty())
-      refuse(how.kernel.empty() ? "has a header but no launch"
-                                : "has no launch whose name contains '" + how.kernel + "'");
-    return launches;
-  });
+  std::vector<profiled_launch> launches;
+  stream_export(path, how, detail::keeping_in(launches));
+  return launches;
 }
 
 }  // namespace rafter::io::profile

@@ -58,8 +58,38 @@ enum class field {
   bubble,
   writes,
   writes_64,
+  // What gives the time or the bytes where a file does not state them.
+  total_time,  ///< of all the calls in a row of a summary
+  active_time,
+  cycles,
+  clock,
+  dram_bytes,
+  read_rate,
+  write_rate,
+  accumulation_registers,
+  category,  ///< text: whether a row is a kernel, a copy or a call of the host
 };
-inline constexpr std::size_t field_count = index_of(field::writes_64) + 1;
+inline constexpr std::size_t field_count = index_of(field::category) + 1;
+
+namespace detail {
+
+enum class dimension { text, time, size, rate, frequency, ratio, count };
+
+constexpr dimension dimension_of(field f) {
+  using enum field;
+  const auto is_any = [f](std::initializer_list<field> some) {
+    return std::find(some.begin(), some.end(), f) != some.end();
+  };
+  if (is_any({kernel, id, process, agent, category, metric_name, metric_unit, metric_value}))
+    return dimension::text;
+  if (is_any({duration, average_value, total_time, active_time, begin, end})) return dimension::time;
+  if (is_any({read_bytes, write_bytes, dram_bytes})) return dimension::size;
+  if (is_any({dram_rate, read_rate, write_rate})) return dimension::rate;
+  if (is_any({bank_conflicts, active_lanes, lane_percent, occupancy_percent})) return dimension::ratio;
+  return f == clock ? dimension::frequency : dimension::count;
+}
+
+}  // namespace detail
 
 struct alias {
   std::string_view names;  ///< in lower case without spaces or underscores, separated by spaces
@@ -67,31 +97,47 @@ struct alias {
   double unit = 1;  ///< where the file states none
 };
 
+inline constexpr double sector_bytes = 32;
+
 inline constexpr alias aliases[] = {
-    {"kernelname name operation", field::kernel},
+    {"kernelname kernel name operation", field::kernel},
     {"id dispatchid", field::id},
     {"processid pid", field::process},
     {"agentid", field::agent},
-    {"metricname countername", field::metric_name},
+    {"type domain category", field::category},
+    {"metricname countername eventname", field::metric_name},
     {"metricunit", field::metric_unit},
     {"metricvalue countervalue", field::metric_value},
-    {"average", field::average_value},
+    {"average averagens avg mean", field::average_value, 1e-9},
     {"gridsize grd launchgridsize", field::grid},
     {"blocksize workgroupsize wgr launchblocksize", field::block},
-    {"duration durationns avg averagens gputimeduration.sum", field::duration, 1e-9},
+    {"duration durationns gputimeduration.sum gputimeduration.avg gputimeduration.max", field::duration,
+     1e-9},
+    {"totaltime totaldurationns sum", field::total_time, 1e-9},
+    {"gputimeactive.sum gputimeactive.avg gputimeactive.max", field::active_time, 1e-9},
+    {"elapsedcycles gpccycleselapsed.max gpccycleselapsed.avg smcycleselapsed.max smcycleselapsed.avg",
+     field::cycles},
+    {"smfrequency gpccycleselapsed.avg.persecond smcycleselapsed.avg.persecond", field::clock},
     {"beginns starttimestamp start", field::begin, 1e-9},
-    {"endns endtimestamp", field::end, 1e-9},
-    {"instances numcalls calls invocations", field::calls},
-    {"reg/trd registersperthread launchregistersperthread archvgpr vgpr vgprcount archvgprcount",
+    {"endns endtimestamp end", field::end, 1e-9},
+    {"instances numcalls calls invocations count", field::calls},
+    {"reg/trd regs* registersperthread launchregistersperthread archvgpr vgpr vgprcount archvgprcount",
      field::registers},
-    {"grdx gridsizex launchgriddimx", field::grid_x},
-    {"grdy gridsizey launchgriddimy", field::grid_y},
-    {"grdz gridsizez launchgriddimz", field::grid_z},
-    {"blkx workgroupsizex launchblockdimx", field::block_x},
-    {"blky workgroupsizey launchblockdimy", field::block_y},
-    {"blkz workgroupsizez launchblockdimz", field::block_z},
-    {"drambytesread.sum drambytesopread.sum", field::read_bytes},
-    {"drambyteswrite.sum drambytesopwrite.sum", field::write_bytes},
+    {"accumvgpr accumvgprcount", field::accumulation_registers},
+    {"grdx gridx gridsizex launchgriddimx", field::grid_x},
+    {"grdy gridy gridsizey launchgriddimy", field::grid_y},
+    {"grdz gridz gridsizez launchgriddimz", field::grid_z},
+    {"blkx blockx workgroupx workgroupsizex launchblockdimx", field::block_x},
+    {"blky blocky workgroupy workgroupsizey launchblockdimy", field::block_y},
+    {"blkz blockz workgroupz workgroupsizez launchblockdimz", field::block_z},
+    {"drambytesread.sum drambytesopread.sum dramreadbytes", field::read_bytes},
+    {"drambyteswrite.sum drambytesopwrite.sum dramwritebytes", field::write_bytes},
+    {"drambytes.sum", field::dram_bytes},
+    {"dramsectorsread.sum dramsectorsopread.sum dramreadtransactions", field::read_bytes, sector_bytes},
+    {"dramsectorswrite.sum dramsectorsopwrite.sum dramwritetransactions", field::write_bytes, sector_bytes},
+    {"dramsectors.sum", field::dram_bytes, sector_bytes},
+    {"drambytesread.sum.persecond drambytesopread.sum.persecond", field::read_rate},
+    {"drambyteswrite.sum.persecond drambytesopwrite.sum.persecond", field::write_rate},
     {"fetchsize", field::read_bytes, 1024},
     {"writesize", field::write_bytes, 1024},
     {"memorythroughput drambytes.sum.persecond", field::dram_rate},
@@ -101,11 +147,11 @@ inline constexpr alias aliases[] = {
     {"l1textrequestspipelsumemglobalopst.sum", field::store_requests},
     {"l1texdatabankconflictspipelsumemshared.sum ldsbankconflict sqldsbankconflict", field::bank_conflicts},
     {"smspthreadinstexecutedperinstexecuted.ratio avg.activethreadsperwarp", field::active_lanes},
-    {"valuutilization", field::lane_percent},
+    {"valuutilization warpexecutionefficiency", field::lane_percent},
     {"sqinsts", field::instructions},
     {"smwarpsactive.avg.pctofpeaksustainedactive achievedoccupancy occupancypercent",
      field::occupancy_percent},
-    {"smspinstexecuted.sum", field::instructions},
+    {"smspinstexecuted.sum sminstexecuted.sum executedinstructions instexecuted", field::instructions},
     {"l1textsectorspipelsumemglobalopatom.sum", field::atomic_sectors},
     {"l1textsectorspipelsumemglobalopred.sum", field::reduction_sectors},
     {"memoryl1wavefrontsshared", field::shared_passes},
@@ -161,13 +207,20 @@ inline std::optional<double> seconds_in(std::string_view written) {
 
 /// What one of `unit` is in base units; nothing if it does not measure `f`. NVIDIA's Kbyte is 1000 bytes.
 inline std::optional<double> scale_of(field f, std::string_view unit) {
-  if (f >= field::duration && f <= field::end) return seconds_in(unit);
-  if (f < field::read_bytes || f > field::dram_rate) return 1;
-  const std::string size = lower(take_until(unit, "/"));
-  const std::optional<double> period = f == field::dram_rate ? seconds_in(unit) : 1;
+  using detail::dimension;
+  const dimension measured = detail::dimension_of(f);
+  if (measured == dimension::time) return seconds_in(unit);
+  if (measured != dimension::size && measured != dimension::rate && measured != dimension::frequency)
+    return 1;
+  const std::string amount = lower(take_until(unit, "/"));
+  const std::optional<double> period =
+      measured == dimension::size || amount.ends_with("hz") ? 1 : seconds_in(unit);
+  if (amount == "sector" && measured == dimension::size) return sector_bytes;
   double scale = 1;
-  for (const std::string& prefix : std::initializer_list<std::string>{"", "k", "m", "g", "t"}) {
-    if (period && (size == prefix + "byte" || size == prefix + "bytes" || size == prefix + "b"))
+  for (const std::string_view prefix : {"", "k", "m", "g", "t"}) {
+    if (period && amount.starts_with(prefix) &&
+        is_among(amount.substr(prefix.size()),
+                 measured == dimension::frequency ? " hz cycle " : " byte bytes b "))
       return scale / *period;
     scale *= 1000;
   }
