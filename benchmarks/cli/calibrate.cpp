@@ -11,7 +11,7 @@ int run(const calibrate_options& o) {
     claim_output(o.out + ending);
   const std::optional<any_device> start = optional_device(o.device);
   const gpu* const card = start ? std::get_if<gpu>(&*start) : nullptr;
-  if (start && (card == nullptr || o.machine.backend != bench::backend_for(card->arch.vendor)))
+  if (start && (card == nullptr || o.machine.backend != backend_of(*start)))
     refuse("calibrate ", o.machine.backend, " cannot start from ", id_of(*start),
            ": --device is for an NVIDIA card with cuda, or an AMD card with hip");
   calibration c = calibrate(o.machine, card);

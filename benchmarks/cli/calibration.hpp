@@ -16,6 +16,11 @@ struct calibration {
   std::vector<point> points;
 };
 
+inline std::string backend_of(const any_device& d) {
+  const gpu* const card = std::get_if<gpu>(&d);
+  return card != nullptr ? bench::backend_for(card->arch.vendor) : "cpu";
+}
+
 /// What --seconds says, else `usual_seconds`.
 time_span time_allowed(const machine_flags& flags, double usual_seconds);
 

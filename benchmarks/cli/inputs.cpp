@@ -30,7 +30,7 @@ std::optional<any_device> optional_device(const std::string& given) {
 std::optional<extents> optional_block(const std::string& given) {
   if (given.empty()) return std::nullopt;
   const extents block =
-      io::within("--block", [&] { return io::detail::as_extents(io::detail::numbers_in(given)); });
+      io::within("--block", [&] { return io::detail::as_extents(io::detail::json_of_numbers(given)); });
   if (block.total() > 1024) refuse("--block must have at most 1024 threads, not ", block.total());
   return block;
 }
@@ -62,11 +62,12 @@ io::json launch_in(const std::string& path, const launch_flags& flags) {
        {std::pair("grid", flags.grid), {"block", flags.block}, {"cluster", flags.cluster}}) {
     const std::string& numbers = text;
     if (!text.empty())
-      j["launch"][key] = io::within(std::string("--") + key, [&] { return io::detail::numbers_in(numbers); });
+      j["launch"][key] =
+          io::within(std::string("--") + key, [&] { return io::detail::json_of_numbers(numbers); });
   }
   if (!flags.shared.empty())
     j["launch"]["dynamic_shared"] = flags.shared == "0" ? 0 : io::parse_size("--shared", flags.shared).value;
-  j["arguments"] = io::within("--args", [&] { return io::detail::arguments_in(flags.arguments); });
+  j["arguments"] = io::within("--args", [&] { return io::detail::json_of_arguments(flags.arguments); });
   return j;
 }
 

@@ -68,7 +68,8 @@ void add_flags(CLI::App& c, cli::loop_flags& o) {
 void add_flags(CLI::App& c, cli::machine_flags& o) {
   c.add_option("--isa", o.isa, "sse2, avx2, avx512, avx512-popcount or neon; by default the widest");
   c.add_option("--gpu", o.gpu, "The GPU's index")->check(CLI::Range(0, 1023));
-  c.add_option("--seconds", o.seconds, "How long to measure a CPU")->check(CLI::Range(0.1, 3600.0));
+  c.add_option("--seconds", o.seconds, "How long to calibrate, or to validate a CPU")
+      ->check(CLI::Range(0.1, 3600.0));
 }
 
 void add_flags(CLI::App& c, cli::export_flags& o) {

@@ -51,7 +51,7 @@ std::string likely_cause(const record_options& o, const gpu& d, const record::su
                        nvidia ? "an NVIDIA" : "an AMD");
   if (sections.contains(".nv_fatbin") && !io::contains(sections[".dynstr"], "libcudart.so"))
     return fmt::format("it has a static CUDA runtime, which nothing can stand in for. {}", remedy);
-  if (io::contains(failure, "static")) return fmt::format("{}. {}", failure, remedy);
+  if (io::contains(failure, record::static_runtime_symptom)) return fmt::format("{}. {}", failure, remedy);
   if (!failure.empty()) return failure;
   if (!run.early_end.empty()) return run.early_end;
   if (!unmodelled.empty()) return "it launched nothing, and these calls are not modelled: " + unmodelled;

@@ -12,9 +12,8 @@ namespace {
 
 /// Runs the validation kernels here. Without a device, it calibrates one first.
 validation run_kernels(machine_flags flags, std::optional<any_device>& d) {
-  const gpu* card = d ? std::get_if<gpu>(&*d) : nullptr;
-  if (flags.backend.empty()) flags.backend = card == nullptr ? "cpu" : bench::backend_for(card->arch.vendor);
-  if (d && (flags.backend == "cpu") != (card == nullptr))
+  if (flags.backend.empty()) flags.backend = d ? backend_of(*d) : "cpu";
+  if (d && flags.backend != backend_of(*d))
     refuse("--backend ", flags.backend, " cannot measure the device ", id_of(*d));
   if (!d) d = calibrate(flags).fitted.device;
   return validate(flags, *d);

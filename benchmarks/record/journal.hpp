@@ -227,7 +227,10 @@ enum class step_kind : std::uint8_t {
 
 enum class graph_role : std::uint8_t { outside, member, first };
 
-/// An event is a stream too: recording it makes it wait for its stream.
+inline constexpr const char* static_runtime_symptom =
+    " calls the driver itself, as a statically linked CUDA runtime does";
+
+/// These stand in the place of a stream's number. An event is a stream too: recording it makes it wait.
 inline constexpr int the_host = -1;
 inline constexpr int every_stream = -2;
 inline constexpr int most_streams = limits::streams;

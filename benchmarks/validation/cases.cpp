@@ -242,13 +242,13 @@ class case_list {
     gather.a = data_.indices.data();
 
     n = trips(4);
-    const data_size bins = size_of<u32>(histogram_bins);
+    const data_size bins = size_of<u32>(cpu_histogram_bins);
     add(kernel("histogram", items(n), reads<u32>("keys"), ops<op::logic>(), reads<u32>("bins").random(bins),
                ops<op::add>(), writes<u32>("bins").random(bins), loop_overhead()),
         data_.integer_out, 0, [](kernel_function run, operands o) {
-          std::vector<u32> expected(histogram_bins);
+          std::vector<u32> expected(cpu_histogram_bins);
           std::memcpy(expected.data(), o.out, 4 * expected.size());
-          for (std::size_t i = 0; i < o.trips; ++i) ++expected[element_at<u32>(o.a, i) % histogram_bins];
+          for (std::size_t i = 0; i < o.trips; ++i) ++expected[element_at<u32>(o.a, i) % cpu_histogram_bins];
           run(o);
           return std::memcmp(expected.data(), o.out, 4 * expected.size()) == 0;
         });

@@ -226,7 +226,7 @@ RAFTER_KERNEL(gather, key, key) {
 }
 
 RAFTER_KERNEL(histogram, key, key) {
-  for (std::size_t i = 0; i < n; ++i) ++out[a[i] % histogram_bins];
+  for (std::size_t i = 0; i < n; ++i) ++out[a[i] % cpu_histogram_bins];
   return 0;
 }
 

@@ -26,7 +26,7 @@ struct compiled_kernel {
 
 inline constexpr float factor_a = 0.75F;
 inline constexpr int polynomial_degree = 12;
-inline constexpr std::uint32_t histogram_bins = 512;
+inline constexpr std::uint32_t cpu_histogram_bins = 512;
 inline constexpr std::size_t gemm_rows = 4;     ///< of the register tile
 inline constexpr std::size_t gemm_vectors = 3;  ///< across it
 inline constexpr std::size_t record_words = 32;

@@ -1,5 +1,9 @@
 #include <rafter/analysis/reconcile.hpp>
 
+#include <rafter/analysis/accuracy.hpp>
+#include <rafter/analysis/reconcile.hpp>
+#include <rafter/model/compiled_kernel.hpp>
+
 #include "support.hpp"
 
 namespace {
@@ -194,4 +198,24 @@ TEST_CASE("reads alone cannot refute a claim that rests on writes too") {
   const point reads_only{
       .kernel = to_dynamic(copy), .time = predict(copy, h100).time, .counters = {.dram_read = 256_MiB}};
   CHECK(reconcile(reads_only, h100).status == claim_status::undecided);
+}
+
+TEST_CASE("reconciling and scoring predict a point alike") {
+  const dynamic_kernel k =
+      to_dynamic(kernel("k", items(1 << 20), reads<float>("x"), ops<op::fma, float>(100)));
+  for (const point& p : {point{.kernel = k, .time = 9_us, .clock = frequency(1e9)},
+                         point{.kernel = k, .time = 9_us, .timing = timed_as::replay}}) {
+    CHECK(reconcile(p, h100).predicted_time == score(p, h100).predicted.time);
+    CHECK(score(p, h100).predicted.time > predict(k, h100).duration);
+  }
+}
+
+TEST_CASE("a compiled kernel serves a device whose architecture is like its own") {
+  dynamic_kernel k = to_dynamic(kernel("k", items(1 << 20), reads<float>("x")));
+  k.origin.arch = "sm_90";
+  const kernel_view each[] = {view(k)};
+  gpu next = h100;
+  next.arch.like = next.arch.name;
+  next.arch.name = "sm_190";
+  CHECK(&describing::compiled_kernel(each).on(next) == each);
 }

@@ -162,3 +162,19 @@ TEST_CASE("additions with carry run on every integer pipe of a Zen") {
       "adcx %rbx, %rax\n adox %rbx, %rcx\n adcx %rbx, %rdx\n adox %rbx, %r8\n dec %r15\n jnz .L1";
   CHECK(cost_of_loop(two_chains, devices::zen3).cycles_per_item == near(2, 0.01));  // as measured
 }
+
+TEST_CASE("a push that the user has classed has no address") {
+  io::assembly::loop_options how;
+  io::assembly::assign_class(how.assigned, "pushfq=other");
+  CHECK(loop_in(" pushfq\n addq $8, %rsp\n decq %rcx\n jne .L1", how).lines.size() == 4);
+}
+
+TEST_CASE("a loop's guessed addresses are among its assumptions") {
+  using describing::assumption;
+  CHECK(cost_of_loop(" movq (%rax), %rax\n decq %rcx\n jne .L1")
+            .assumptions.has(assumption::unknown_addresses));
+  CHECK(cost_of_loop(" addq (%rdi), %rax\n addq %rsi, %rdi\n decq %rcx\n jne .L1")
+            .assumptions.has(assumption::assumed_sizes));
+  CHECK_FALSE(cost_of_loop(" addq (%rdi), %rax\n addq $8, %rdi\n decq %rcx\n jne .L1")
+                  .assumptions.has(assumption::unknown_addresses));
+}

@@ -77,8 +77,7 @@ CUresult cuDriverGetVersion(int* version) {
   Dl_info caller{};
   const std::string file =
       dladdr(__builtin_return_address(0), &caller) != 0 ? caller.dli_fname : "the program";
-  runtime::get()->out.note(step_kind::failure,
-                           file + " calls the driver itself, as a statically linked CUDA runtime does");
+  runtime::get()->out.note(step_kind::failure, file + static_runtime_symptom);
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 

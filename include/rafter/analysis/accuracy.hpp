@@ -9,10 +9,10 @@
 #include <unordered_map>
 #include <vector>
 
+#include <rafter/analysis/as_measured.hpp>
 #include <rafter/base/quantile.hpp>
 #include <rafter/device/datasheet.hpp>
 #include <rafter/kernel/point.hpp>
-#include <rafter/model/predict.hpp>
 
 namespace rafter {
 
@@ -29,36 +29,9 @@ struct scored_point {
   [[nodiscard]] double roofline_error() const { return predicted.roofline / measured - 1; }
 };
 
-namespace detail {
-/// The predicted time that a point's time stands against.
-inline time_span as_measured(const prediction& predicted, const point& p) {
-  return p.timing == timed_as::period ? predicted.time : predicted.duration;
-}
-
-/// The card as it was for one measurement, and no less well known for that. The pipes keep their shares,
-/// since a point does not say whether power held them back.
-inline gpu as_measured_at(const gpu& d, frequency clock) {
-  gpu held = at_clock(d, clock);
-  held.timing.fp32_share = d.timing.fp32_share;
-  held.timing.matrix_share = d.timing.matrix_share;
-  held.error = d.error;
-  std::vector<origin> origins;
-  for_each_figure(d.timing, [&](const char*, const auto& f) { origins.push_back(f.from); });
-  for_each_figure(held.timing, [next = origins.begin()](const char*, auto& f) mutable { f.from = *next++; });
-  return held;
-}
-
-inline cpu as_measured_at(const cpu& d, frequency clock) { return clock == d.clock ? d : at_clock(d, clock); }
-
-template <device Device>
-prediction predict_at_its_clock(const point& p, const Device& d) {
-  return p.clock.value == 0 ? predict(p.kernel, d) : predict(p.kernel, as_measured_at(d, p.clock));
-}
-}  // namespace detail
-
 template <device Device>
 scored_point score(const point& p, const Device& d) {
-  prediction predicted = detail::predict_at_its_clock(p, d);
+  prediction predicted = detail::predict_point(p, d);
   predicted.time = detail::as_measured(predicted, p);
   return {p.set.empty() ? "points" : p.set, p.kernel.name, d.id, p.time, predicted};
 }

@@ -137,6 +137,7 @@ inline point with_time_of(point counting, const point& timed) {
   counting.clock_mode = "timing";
   counting.time = timed.time;
   counting.timing = timed.timing;
+  counting.clock = timed.clock;
   return counting;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <rafter/analysis/as_measured.hpp>
 #include <rafter/analysis/findings.hpp>
-#include <rafter/kernel/point.hpp>
 
 namespace rafter {
 
@@ -86,10 +86,8 @@ std::string_view why_above_the_roof(const reconciliation& r, const Device& d) {
 /// Holds the kernel of `measured` against its time and counters. `claim` defaults to the predicted bound.
 template <device Device>
 reconciliation reconcile(const point& measured, const Device& d, std::optional<resource> claim = {}) {
-  dynamic_kernel k = measured.kernel;
-  if (measured.timing == timed_as::replay) k.cache = cache_state::cold;
-  reconciliation r{predict(k, d)};
-  r.predicted_time = measured.timing == timed_as::period ? r.predicted.time : r.predicted.duration;
+  reconciliation r{detail::predict_point(measured, d)};
+  r.predicted_time = detail::as_measured(r.predicted, measured);
   r.counters = measured.counters;
   r.counted_bytes = total_bytes(r.counters);
   r.claim = claim.value_or(r.predicted.bound);

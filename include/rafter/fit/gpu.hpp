@@ -123,7 +123,7 @@ inline void pin_idle_pipes(gpu& d, const std::vector<point>& points, std::vector
                                          {&t.special_share.value, special}, {&t.shuffle_share.value, shuffle},
                                          {&t.matrix_share.value, matrix}};
   for (const point& p : points) {
-    prediction predicted = detail::predict_at_its_clock(p, d);
+    prediction predicted = detail::predict_point(p, d);
     const auto synchronous = [](const operation& o) { return o.synchronous; };
     if (d.arch.synchronous_matrix < 1 && std::any_of(p.kernel.ops.begin(), p.kernel.ops.end(), synchronous))
       predicted.busy[matrix] = {};

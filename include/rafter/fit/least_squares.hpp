@@ -176,7 +176,7 @@ class least_squares {
     Eigen::VectorXd e(count());
     Eigen::Index row = 0;
     for (const point* p : points_)
-      e[row++] = std::log(detail::as_measured(detail::predict_at_its_clock(*p, device_), *p) / p->time);
+      e[row++] = std::log(detail::as_measured(detail::predict_point(*p, device_), *p) / p->time);
     return e;
   }
 
@@ -262,7 +262,7 @@ doubts fit_figures(Device& d, std::vector<parameter> parameters, const std::vect
   const auto index_of = [&points](const point* p) { return static_cast<std::size_t>(p - points.data()); };
   for (std::size_t& outlier : unsure.outliers) outlier = index_of(used[outlier]);
   for (const point* p : used) {
-    if (p->time < (1 - least_effect) * detail::predict_at_its_clock(*p, d).floor)
+    if (p->time < (1 - least_effect) * detail::predict_point(*p, d).floor)
       unsure.under_floor.push_back(index_of(p));
   }
   return unsure;

@@ -84,6 +84,13 @@ inline json parse_msgpack(std::string_view packed) {
   return json::from_msgpack(packed);
 }
 
+/// Null if `j` is no object, or has no such member.
+inline const json& member(const json& j, const char* key) {
+  static const json absent;
+  const auto found = j.find(key);
+  return found != j.end() ? *found : absent;
+}
+
 }  // namespace detail
 
 /// Comments are allowed, as editors of JSON allow them.

@@ -7,7 +7,7 @@
 namespace rafter::io::detail {
 
 /// A whole number stays one, since that decides its type where the binary does not.
-inline json number_in(std::string_view text) {
+inline json json_of_number(std::string_view text) {
   if (text.starts_with("0x") && parse<std::uint64_t>(text.substr(2), 16))
     return *parse<std::uint64_t>(text.substr(2), 16);
   if (const auto whole = parse<std::int64_t>(text)) return *whole;
@@ -20,20 +20,20 @@ inline json number_in(std::string_view text) {
 }
 
 /// `32,8` or `32x8`.
-inline json numbers_in(std::string_view text) {
+inline json json_of_numbers(std::string_view text) {
   json list = json::array();
-  for (const std::string_view number : split(text, ",x")) list.push_back(number_in(number));
+  for (const std::string_view number : split(text, ",x")) list.push_back(json_of_number(number));
   return list;
 }
 
 /// Each is a number, or a buffer: `NAME:SIZE`, with `=BYTE` or `=FILE` after it for its contents.
-inline json arguments_in(std::string_view text) {
+inline json json_of_arguments(std::string_view text) {
   json list = json::array();
   for (std::string_view argument : split(text, ",")) {
     if (!contains(argument, ":")) {
       if (!is_digit(argument[0]) && !contains("-.tf", argument.substr(0, 1)))
         refuse("'", excerpt(argument), "' is neither a number nor a buffer with its size, such as a:64MiB");
-      list.push_back(number_in(argument));
+      list.push_back(json_of_number(argument));
       continue;
     }
     json& buffer = list.emplace_back(json{{"buffer", trim(take_until(argument, ":"))}});

@@ -121,7 +121,7 @@ constexpr const char* meaning_of(assumption a) {
     case assumption::costs_by_class:
       return "no table has this core's instructions one by one, so most are priced by their class";
     case assumption::assumed_sizes:
-      return "a loop's trips are not known; sizes that --args does not give are taken to be alike";
+      return "a loop's trips or strides are not known; sizes that --args does not give are taken to be alike";
   }
   return "";
 }

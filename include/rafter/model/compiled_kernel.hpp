@@ -16,7 +16,7 @@ struct compiled_kernel : kernel_view {
 
   [[nodiscard]] constexpr const kernel_view& on(const gpu& d) const {
     for (const kernel_view& k : architectures) {
-      if (k.origin.arch == d.arch.name) return k;
+      if (k.origin.arch == d.arch.known_as()) return k;
     }
     refuse("this kernel was not read for the device's architecture; add it to DEVICE: ", d.id);
   }

@@ -218,7 +218,7 @@ class nest_reader {
     if (i.has(leaves) || !i.known) return call(at, s, l);
     const polynomial where = i.memory ? address_in(s, *i.memory, l) : 0;
     if (l && (i.loads || i.stores)) out_.addresses[at] = where;
-    if (i.mnemonic.starts_with("push")) set(s, i.memory->base, where, l);
+    if (i.memory && i.mnemonic.starts_with("push")) set(s, i.memory->base, where, l);
     const auto value = [&](int r) {
       if (r == loaded_value) return i.loads ? load(s, where, l) : where;
       return value_in(s, r, l);

@@ -211,8 +211,10 @@ class kernel_check {
 
   void hold_entry(const baseline_entry& old, const kernel_reading& r, const std::string& title) {
     if (old.held == r.entry.held) return;
-    const io::detail::entry_change change =
-        io::within(file_.file, [&] { return io::detail::entry_comparison(old, r, tolerance).compare(); });
+    io::detail::entry_comparison comparison(old, r, tolerance);
+    const io::detail::entry_change change = io::within(file_.file, [&] {
+      return r.is_launch() && &old == &faultless_ ? comparison.faults_alone() : comparison.compare();
+    });
     if (!change.new_guesses.empty())
       say(severity::warning, "guessed",
           fmt::format("{}: its counts now rest on a guess ({}); `rafter predict` shows the line", title,

@@ -40,31 +40,23 @@ inline std::string_view take_until(std::string_view& text, std::string_view sepa
   return taken;
 }
 
-/// Without a terminal's colours. A changed text is kept in `storage`.
-inline std::string_view without_colours(std::string_view text, std::string& storage) {
-  constexpr std::string_view colour = "\x1b[";
-  if (!contains(text, colour)) return text;
-  storage.clear();
-  for (std::size_t at = 0; (at = text.find(colour)) != std::string_view::npos;) {
-    storage += text.substr(0, at);
-    text.remove_prefix(std::min(text.find_first_not_of("0123456789;:", at + colour.size()), text.size() - 1) +
-                       1);
-  }
-  return storage += text;
-}
-
-/// Also with one space for each run of the no-break spaces that a copy from a web page has.
+/// Without a terminal's colours, and with a space for each no-break space of a copy from a web page. A
+/// changed text is kept in `storage`.
 inline std::string_view as_plain_text(std::string_view text, std::string& storage) {
+  constexpr std::string_view colour = "\x1b[";
   constexpr std::string_view no_break = "\xC2\xA0";
-  text = without_colours(text, storage);
-  if (!contains(text, no_break)) return text;
-  std::string plain;
+  if (!contains(text, colour) && !contains(text, no_break)) return text;
+  storage.clear();
   while (!text.empty()) {
-    const bool is_space = text[0] == ' ' || text.starts_with(no_break);
-    if (!is_space || !plain.ends_with(' ')) plain += is_space ? ' ' : text[0];
-    text.remove_prefix(text.starts_with(no_break) ? no_break.size() : 1);
+    if (text.starts_with(colour)) {
+      text.remove_prefix(std::min(text.find_first_not_of("0123456789;:", colour.size()), text.size() - 1) +
+                         1);
+    } else {
+      storage += text.starts_with(no_break) ? ' ' : text[0];
+      text.remove_prefix(text.starts_with(no_break) ? no_break.size() : 1);
+    }
   }
-  return storage = std::move(plain);
+  return storage;
 }
 
 /// What stands between the first `open` and the next `close`; empty if nothing does.

@@ -97,6 +97,8 @@ class stream_builder {
     for (const loop_stream& s : streams) {
       advance += s.advance(d_.line.value);
       tables += s.motion == motion::scattered ? 1 : 0;
+      if (s.motion == motion::scattered) k.origin.guessed.add(describing::assumption::unknown_addresses);
+      if (s.motion == motion::unknown) k.origin.guessed.add(describing::assumption::assumed_sizes);
     }
     const double total = options_.footprint.value > 0 ? options_.footprint.value : d_.l1.value / 3;
     const double share = total / std::max(1.0, tables + (advance > 0 ? 1 : 0));

@@ -39,6 +39,19 @@ inline std::vector<following::fault> faults_in_launch(const following::launch_pr
   return faults;
 }
 
+/// The keys of those that waste too little to fail a check by themselves.
+inline std::set<std::string> slight_among(const std::vector<following::fault>& faults) {
+  std::map<std::string, double> waste;
+  for (const following::fault& f : faults) {
+    for (const auto& entry : following::keys_of(f)) waste[entry.first] += f.waste;
+  }
+  std::set<std::string> slight;
+  for (const auto& [key, share] : waste) {
+    if (share < least_waste) slight.insert(key);
+  }
+  return slight;
+}
+
 inline kernel_reading read_launch(const compiled_launch& launch, const gpu& d) {
   using describing::assumption;
   const following::launch_profile p = launch.profile();
@@ -54,7 +67,9 @@ inline kernel_reading read_launch(const compiled_launch& launch, const gpu& d) {
   held["dram_bytes"] = tidy(std::round(predicted.dram.total().value));
   held["footprint"] = tidy(std::round(predicted.footprint.value));
   held["time_s"] = tidy(std::stod(fmt::format("{:.4g}", predicted.time.value)));
-  held["faults"] = as_group(following::degrees_of(faults_in_launch(p)));
+  const std::vector<following::fault> faults = faults_in_launch(p);
+  held["faults"] = as_group(following::degrees_of(faults));
+  r.slight_faults = slight_among(faults);
   held["instruction_mix"] = as_group(following::instruction_mix(p));
   held["sectors"] = as_group(following::sectors_by_buffer(p));
   std::vector<std::string_view> guessed;
@@ -74,13 +89,7 @@ inline kernel_reading read_unlaunched(const assumed_launch& launch) {
   const describing::surveyed_kernel& k = launch.surveyed;
   put_resources(r.entry.held, k.launched, k.stack, k.occupancy);
   std::map<std::string, double> degrees = following::degrees_of(launch.faults);
-  std::map<std::string, double> waste;
-  for (const following::fault& f : launch.faults) {
-    for (const auto& entry : following::keys_of(f)) waste[entry.first] += f.waste;
-  }
-  for (const auto& [key, share] : waste) {
-    if (share < least_waste) r.slight_faults.insert(key);
-  }
+  r.slight_faults = slight_among(launch.faults);
   for (const std::string& opcode : k.unknown_instructions) {
     degrees["unknown_instruction: " + opcode] = 1;
     r.warnings.push_back("only its resources are checked, since rafter does not know the instruction " +

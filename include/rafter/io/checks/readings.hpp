@@ -12,7 +12,7 @@ struct kernel_reading {
   std::string key;  ///< a digest of all that it was made of
   baseline_entry entry{};
   json description{};                     ///< of a launch
-  std::set<std::string> slight_faults{};  ///< that waste too little to fail a kernel with no launch
+  std::set<std::string> slight_faults{};  ///< that waste too little to fail a check by themselves
   std::vector<std::string> warnings{};
   std::array<int, 2> accesses{};  ///< without a launch: all, and those that could be judged
 

@@ -45,6 +45,16 @@ class entry_comparison {
     return change_;
   }
 
+  /// Of a launch that nothing earlier stands against.
+  entry_change faults_alone() {
+    find_worse_faults({});
+    std::erase_if(change_.faults, [this](const moved_figure& f) {
+      return is_usual_fault(f.key) || reading_.slight_faults.contains(f.key);
+    });
+    change_.fails = !change_.faults.empty();
+    return change_;
+  }
+
  private:
   using figures = std::map<std::string, double>;
 

@@ -96,9 +96,7 @@ class program_reader {
 
   void note_entry(const json& j) {
     steps_.emplace_back();
-    if (j.contains("flags") || !j.value("binary", json()).is_string() ||
-        !j.value("entry", json()).is_string())
-      return;
+    if (j.contains("flags") || !member(j, "binary").is_string() || !member(j, "entry").is_string()) return;
     const std::filesystem::path folder = folder_.empty() ? "." : folder_;
     within(as_text(j["binary"]), [&] {
       gpu_binary& binary = binaries_.open(folder / as_text(j["binary"]), d_.arch, {}, folder);
@@ -110,11 +108,11 @@ class program_reader {
   /// What repeats is described as its second run finds things. `step` has been checked.
   void run(const json& step) {
     const std::size_t first = next_;
-    const bool repeats = step.value("repeat", json()).is_number() && step["repeat"] > 1;
+    const bool repeats = member(step, "repeat").is_number() && step["repeat"] > 1;
     for (int again = repeats ? 2 : 1; again > 0; --again) {
       next_ = first;
       if (is_sequence(step)) {
-        object_reader(step).each("sequence", [this](const json& member) { run(member); });
+        object_reader(step).each("sequence", [this](const json& inner) { run(inner); });
       } else if (step.contains("copy_bytes") || step.contains("fill_bytes")) {
         run_transfer(step);
       } else if (is_compiled(step)) {
@@ -124,21 +122,21 @@ class program_reader {
   }
 
   void run_transfer(const json& step) {
-    if (step.value("to", json()).is_null()) return;
+    if (member(step, "to").is_null()) return;
     const std::int64_t bytes = as_whole(step[step.contains("fill_bytes") ? "fill_bytes" : "copy_bytes"]);
     const describing::buffer_place to = as_place(step["to"]);
     const describing::buffer_place from =
-        step.value("from", json()).is_null() ? describing::buffer_place{} : as_place(step["from"]);
+        member(step, "from").is_null() ? describing::buffer_place{} : as_place(step["from"]);
     computed_.overlap(from.buffer, {from.offset, from.offset + bytes})
         ? computed_.add(to.buffer, {to.offset, to.offset + bytes})
         : computed_.remove(to.buffer, {to.offset, to.offset + bytes});
   }
 
   void run_launch(json launch) {
-    if (launch.value("buffers", json()).is_array()) {
+    if (member(launch, "buffers").is_array()) {
       for (json& buffer : launch["buffers"]) drop_computed_contents(buffer);
     }
-    if (launch.contains("binary") && !launch.contains("symbols")) hide_initial_values(launch);
+    forget_written_variables(launch);
     const launch_reading& reading = read_or_forget_contents(launch);
     for (const auto& [buffer, range] : reading.writes) {
       computed_.add(buffer, range);
@@ -152,13 +150,15 @@ class program_reader {
       progress_(static_cast<double>(reached_ = next_) / static_cast<double>(steps_.size()));
   }
 
-  /// A variable that a kernel has written no longer has the value that its source gives it.
-  void hide_initial_values(json& launch) {
+  /// A variable that a kernel has written no longer has the value that its source gives it. Contents with
+  /// neither `fill` nor `data` are unknown.
+  void forget_written_variables(json& launch) {
+    if (!launch.contains("binary") || launch.contains("symbols")) return;
     for (const auto& [symbol, bytes] : written_variables_[dump(launch["binary"])]) {
       json& buffers = launch["buffers"];
       const std::string name = demangle(symbol);
       const auto is_given = [&name](const json& b) {
-        return b.is_object() && b.value("buffer", json()) == name && !b.value("contents", json()).empty();
+        return member(b, "buffer") == name && !member(b, "contents").empty();
       };
       if ((buffers.is_array() || buffers.is_null()) && std::none_of(buffers.begin(), buffers.end(), is_given))
         buffers.push_back({{"buffer", name},
@@ -179,18 +179,17 @@ class program_reader {
       too_hard_.insert(text);
     }
     launch.erase("buffers");
+    forget_written_variables(launch);
     return read(launch);
   }
 
   /// Whatever is malformed stays, for reading to refuse it.
   void drop_computed_contents(json& buffer) {
     for (const char* list : {"contents", "pointers"}) {
-      if (!buffer.is_object() || !buffer.value(list, json()).is_array() ||
-          !buffer.value("buffer", json()).is_string())
-        continue;
+      if (!member(buffer, list).is_array() || !member(buffer, "buffer").is_string()) continue;
       std::erase_if(buffer[list].get_ref<json::array_t&>(), [&](const json& part) {
-        if (!part.is_object() || !part.value("at", json()).is_number() ||
-            !part.value("bytes", json()).is_number())
+        if (!member(part, "at").is_number() ||
+            (!part.contains("buffer") && !member(part, "bytes").is_number()))
           return false;
         const std::int64_t at = as_whole(part["at"]);
         const std::int64_t bytes =

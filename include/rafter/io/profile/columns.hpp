@@ -194,7 +194,8 @@ class column_reader {
       in_kernels_ = category.empty() || std::none_of(words.begin(), words.end(),
                                                      [&](const char* w) { return contains(category, w); });
     }
-    return in_kernels_ && !shape_.of_host_calls && !name.starts_with("[CUDA ") &&
+    const bool is_a_total = name == "Total" || name == "TOTAL" || name == "Grand Total";  // a spreadsheet's
+    return in_kernels_ && !is_a_total && !shape_.of_host_calls && !name.starts_with("[CUDA ") &&
            !name.starts_with("[Unified ") &&
            !(shape_.has(field::grid_x) && is_blank(cell(cells, field::grid_x)));
   }

@@ -64,12 +64,11 @@ inline unused stream_export(std::istream& in, const options& how, const launch_s
                          "rocprofv3, the CSV of rocprof and rocprofiler-compute, and the JSON of Google "
                          "Benchmark, nvbench and PyTorch");
     has_text = has_text || !trim(line).empty();
-    if (!line.starts_with("==") && !table.try_header(without_colours(line, plain)))
-      skipped += line.size() + 1;
+    if (!line.starts_with("==") && !table.try_header(as_plain_text(line, plain))) skipped += line.size() + 1;
   }
   std::string open_row;
   while (lines.next(line)) {
-    line = open_row.empty() ? without_colours(line, plain) : (open_row += '\n') += line;
+    line = open_row.empty() ? as_plain_text(line, plain) : (open_row += '\n') += line;
     if (open_row.size() > longest_open_row) refuse("line ", lines.number(), ": a quote is never closed");
     open_row = table.take_row(line, lines.number()) ? std::string() : std::string(line);
   }

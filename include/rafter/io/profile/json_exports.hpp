@@ -10,6 +10,8 @@
 
 namespace rafter::io::profile::detail {
 
+using io::detail::member;
+
 /// The rest of a file as a stream again. NaN and Infinity, which these programs write though JSON has
 /// neither, become 0.
 class json_source : public std::streambuf {
@@ -50,13 +52,6 @@ class json_source : public std::streambuf {
   bool escapes_ = false;
   bool in_word_ = false;
 };
-
-/// Null if `j` has no such member.
-inline const json& member(const json& j, const char* key) {
-  static const json absent;
-  const auto found = j.find(key);
-  return found != j.end() ? *found : absent;
-}
 
 /// nvbench puts its numbers in quotes.
 inline std::optional<double> amount_in(const json& j, const char* key) {

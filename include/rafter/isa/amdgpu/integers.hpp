@@ -253,7 +253,7 @@ inline void with_short_literal(builder& b) {
     return b.set_result(
         b.add({step_kind::lanewise, each_integer<times_plus>, none, old, k, zero, types_of(b)}));
   b.set_result(b.named("cmovk") ? chosen(b, b.flag(), k, old) : k);
-  b.note_origin(b.at(0), {scalar_origin::literal, short_number(b)});
+  if (!b.named("cmovk")) b.note_origin(b.at(0), {scalar_origin::literal, short_number(b)});
 }
 
 /// A scalar one has the width in the top half of its second operand.

@@ -69,10 +69,12 @@ struct memory_buffer {
   std::optional<std::uint8_t> fill{};
   std::vector<std::uint8_t> data{};             ///< its first bytes
   std::vector<bool> gaps{};                     ///< those of them that are not known after all; empty if none
-  std::map<std::int64_t, memory_part> parts{};  ///< by offset; they cover `data`
-  std::map<std::int64_t, word> pointers{};      ///< and these cover them
+  std::map<std::int64_t, memory_part> parts{};  ///< by offset
+  std::map<std::int64_t, word> pointers{};      ///< a read tries these, then `parts`, `data` and `fill`
 
-  [[nodiscard]] bool has_contents() const { return fill || !data.empty() || !parts.empty(); }
+  [[nodiscard]] bool has_contents() const {
+    return fill || !data.empty() || !parts.empty() || !pointers.empty();
+  }
 
   friend bool operator==(const memory_buffer&, const memory_buffer&) = default;
 
