@@ -73,7 +73,7 @@ io::json check_file(const check_options& o, const std::vector<std::string>& part
                       {"share", loop->choices[loop->chosen].share}};
   if (o.min_vector_bits) {
     if (!loop) refuse("--min-vector-bits needs --function");
-    const detail::width_verdict v{loop->choices[loop->chosen].widest_bits, *o.min_vector_bits};
+    const io::assembly::detail::width_verdict v{loop->choices[loop->chosen].widest_bits, *o.min_vector_bits};
     enter(v.holds(), v);
   }
   if (!o.json && result["holds"] == false)

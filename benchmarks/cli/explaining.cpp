@@ -1,6 +1,6 @@
 #include "cli/explaining.hpp"
 
-#include <rafter/analysis/program.hpp>
+#include <rafter/analysis/savings.hpp>
 
 namespace rafter::cli {
 

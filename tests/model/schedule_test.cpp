@@ -1,4 +1,4 @@
-#include <rafter/analysis/program.hpp>
+#include <rafter/analysis/savings.hpp>
 
 #include "support.hpp"
 

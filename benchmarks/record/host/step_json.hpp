@@ -1,7 +1,7 @@
 // A recorded step as a sequence's file has it.
 #pragma once
 
-#include <rafter/io/compiled/entries.hpp>
+#include <rafter/io/compiled/parameters.hpp>
 #include <rafter/io/json.hpp>
 #include <rafter/text/digest.hpp>
 #include <rafter/text/kernel_names.hpp>

@@ -9,7 +9,7 @@
 #include <rafter/analysis/counts.hpp>
 #include <rafter/analysis/findings.hpp>
 #include <rafter/analysis/ledger.hpp>
-#include <rafter/analysis/loop_budget.hpp>
+#include <rafter/analysis/per_bytes.hpp>
 #include <rafter/analysis/program_summary.hpp>
 #include <rafter/analysis/roofs.hpp>
 #include <rafter/analysis/vendor_words.hpp>

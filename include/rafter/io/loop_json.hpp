@@ -1,7 +1,6 @@
 // A loop in assembly, and the verdict on its vectors, as JSON.
 #pragma once
 
-#include <rafter/analysis/loop_budget.hpp>
 #include <rafter/io/assembly/describe.hpp>
 #include <rafter/io/kernel_json.hpp>
 
@@ -45,7 +44,7 @@ inline json to_json(const assembly::described_loop& l) {
   return j;
 }
 
-inline json to_json(const rafter::detail::width_verdict& v) {
+inline json to_json(const io::assembly::detail::width_verdict& v) {
   return {
       {"on", "vector_bits"}, {"holds", v.holds()}, {"predicted", v.widest_bits}, {"at_least", v.least_bits}};
 }

@@ -1,7 +1,6 @@
 // A function's loops, and one of them line by line with its ports and its chain.
 #pragma once
 
-#include <rafter/analysis/loop_budget.hpp>
 #include <rafter/io/assembly/describe.hpp>
 #include <rafter/report/text.hpp>
 
@@ -185,7 +184,7 @@ inline std::string text(const io::assembly::described_loop& l, const explanation
                      text(l), detail::pressure_bars(e), detail::assumption_lines(e));
 }
 
-inline std::string text(const rafter::detail::width_verdict& v) {
+inline std::string text(const io::assembly::detail::width_verdict& v) {
   return fmt::format("{}: vectors of at least {} bits; the widest has {}", v.holds() ? "holds" : "BROKEN",
                      v.least_bits, v.widest_bits);
 }

@@ -78,5 +78,15 @@ struct described_loop {
   }
 };
 
+namespace detail {
+
+struct width_verdict {
+  int widest_bits;  ///< of any access or operation
+  int least_bits;
+
+  [[nodiscard]] constexpr bool holds() const { return widest_bits >= least_bits; }
+};
+
+}  // namespace detail
 }  // namespace rafter::io::assembly
 #include <rafter/base/restore_macros.inc>

@@ -3,7 +3,7 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/io/compiled/binary.hpp>
-#include <rafter/io/compiled/entries.hpp>
+#include <rafter/io/compiled/parameters.hpp>
 
 namespace rafter::io::detail {
 

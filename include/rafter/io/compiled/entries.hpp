@@ -1,4 +1,4 @@
-// Finds a kernel by the name that its author would use, and its parameters' types by its symbol or its PTX.
+// Finds a kernel by the name that its author would use.
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
@@ -68,61 +68,6 @@ inline int closeness(std::string_view wanted, const std::string& symbol) {
       loosely = loosely || matches_pattern(longer, tail);
   }
   return loosely ? 1 : 0;
-}
-
-enum class parameter_kind { unknown, integer, real, half, bfloat, pointer };
-
-struct parameter_type {
-  parameter_kind kind = parameter_kind::unknown;
-  std::string name{};
-  std::size_t bytes = 0;  ///< 0 if the name does not tell
-};
-
-inline parameter_type type_named(std::string_view name) {
-  using enum parameter_kind;
-  const std::string spelt(name);
-  if (name.ends_with('*') || name.ends_with("restrict") || contains(name, "(*)")) return {pointer, spelt, 8};
-  if (name.starts_with("unsigned ") || name.starts_with("signed ")) name.remove_prefix(name.find(' ') + 1);
-  constexpr std::tuple<std::string_view, parameter_kind, std::size_t> plain[] = {
-      {"float", real, 4},           {"double", real, 8},   {"__half", half, 2},
-      {"__nv_bfloat16", bfloat, 2}, {"_Float16", half, 2}, {"__hip_bfloat16", bfloat, 2},
-      {"hip_bfloat16", bfloat, 2},  {"bool", integer, 1},  {"char", integer, 1},
-      {"short", integer, 2},        {"int", integer, 4},   {"long", integer, 8},
-      {"long long", integer, 8}};
-  for (const auto& [known, kind, bytes] : plain) {
-    if (name == known) return {kind, spelt, bytes};
-  }
-  return {unknown, spelt};
-}
-
-/// Nothing where the symbol is not mangled and there is no PTX.
-inline std::optional<std::vector<parameter_type>> parameter_types(const std::string& symbol,
-                                                                  std::string_view ptx) {
-  std::vector<parameter_type> types;
-  const std::string demangled = demangle(symbol);
-  if (const std::string_view name = without_signature(demangled);
-      name.size() < demangled.size() && demangled.ends_with(')')) {
-    const std::string_view list(name.data() + name.size() + 1, &demangled.back());
-    for (const std::string_view type : split_outside_brackets(list, ",")) {
-      if (!type.empty()) types.push_back(type_named(type));
-    }
-    return types;
-  }
-  const std::size_t start = ptx.find(".entry " + symbol + "(");
-  if (start == std::string_view::npos) return std::nullopt;
-  std::string_view list = ptx.substr(start + symbol.size());
-  take_until(list, "(");
-  for (const std::string_view p : split(take_until(list, ")"), ",")) {
-    using enum parameter_kind;
-    const bool is_real = contains(p, ".f32") || contains(p, ".f64");
-    const parameter_kind kind = contains(p, "[") || contains(p, ".b")
-                                    ? unknown
-                                    : (contains(p, ".ptr") ? pointer : (is_real ? real : integer));
-    types.push_back({kind, contains(p, "[") ? "struct"
-                                            : std::string(split(p, " \t").at(
-                                                  std::min<std::size_t>(1, split(p, " \t").size() - 1)))});
-  }
-  return types;
 }
 
 }  // namespace rafter::io::detail

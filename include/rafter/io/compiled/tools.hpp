@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 
 #include <fmt/format.h>
 
+#include <rafter/io/binary_file.hpp>
 #include <rafter/io/text_file.hpp>
 #include <rafter/text/words.hpp>
 
@@ -99,40 +99,6 @@ inline std::filesystem::path find_llvm_tool(const std::string& name) {
          name == "ld.lld" ? "lld" : (of_clang ? "clang-tools" : "llvm"),
          ", or set RAFTER_LLVM_TOOLS to its folder");
 }
-
-inline std::string read_bytes(const std::filesystem::path& path) {
-  std::ifstream in = open_input(path);
-  std::string bytes(std::filesystem::file_size(path), '\0');
-  if (!in.read(bytes.data(), static_cast<std::streamsize>(bytes.size())))
-    refuse("cannot be read: ", std::strerror(errno));
-  return bytes;
-}
-
-/// Changes whenever the file is written.
-inline std::string stamp_of(const std::filesystem::path& path) {
-  struct stat s {};
-  stat(path.c_str(), &s);
-  return fmt::format("{} {} {} {}.{}", path.string(), s.st_ino, s.st_size, s.st_ctim.tv_sec,
-                     s.st_ctim.tv_nsec);
-}
-
-/// A file's bytes, which take memory only where they are read.
-struct mapped_file {
-  std::shared_ptr<char> data;
-  std::size_t size;
-
-  explicit mapped_file(const std::filesystem::path& path) {
-    open_input(path);
-    size = std::filesystem::file_size(path);
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    void* const first = mmap(nullptr, size + 1, PROT_READ, MAP_SHARED, file, 0);
-    close(file);
-    if (first == MAP_FAILED) refuse("cannot be read: ", std::strerror(errno));
-    data = {static_cast<char*>(first), [length = size + 1](char* start) { munmap(start, length); }};
-  }
-
-  [[nodiscard]] std::string_view bytes() const { return {data.get(), size}; }
-};
 
 /// As a program takes its arguments.
 inline std::vector<char*> null_ended(std::vector<std::string>& words) {

@@ -3,8 +3,8 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/model/gpu/atomics.hpp>
+#include <rafter/model/gpu/latency.hpp>
 #include <rafter/model/gpu/pipes.hpp>
-#include <rafter/model/gpu/trips.hpp>
 #include <rafter/model/prediction.hpp>
 
 namespace rafter::model {

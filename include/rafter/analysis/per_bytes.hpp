@@ -1,4 +1,4 @@
-// What only a CPU's loop can be held to: the width of its vectors, and figures for so many bytes.
+// A CPU kernel's figures for so many bytes of its streams, so that loops with unlike trips compare.
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
@@ -9,13 +9,6 @@
 #include <rafter/model/prediction.hpp>
 
 namespace rafter::detail {
-
-struct width_verdict {
-  int widest_bits;  ///< of any access or operation
-  int least_bits;
-
-  [[nodiscard]] constexpr bool holds() const { return widest_bits >= least_bits; }
-};
 
 /// The share of a budget for `per_bytes` that a trip gets, if its fastest stream moves `advance` bytes. A
 /// loop that is no longer vectorised has short trips, and so gets a short budget.
