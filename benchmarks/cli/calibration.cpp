@@ -6,7 +6,6 @@
 #include <rafter/report/accuracy_text.hpp>
 #include <rafter/report/device_text.hpp>
 
-#include "cli/gpu_validation.hpp"
 #include "cli/outputs.hpp"
 #include "validation/cases.hpp"
 

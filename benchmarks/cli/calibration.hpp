@@ -41,6 +41,8 @@ struct validation {
 /// Runs the validation kernels here.
 validation validate(const machine_flags& flags, const any_device& d);
 
+validation validate_gpu(const machine_flags& flags, const gpu& card);
+
 /// As JSON, which it returns, or else in print.
 io::json show(const std::vector<scored_point>& scored, const std::vector<describing::compared_count>& counts,
               bool every_point, bool json);

@@ -1,5 +1,5 @@
 // rafter check
-#include <rafter/io/checks/diagnostics.hpp>
+#include <rafter/io/assembly/explain.hpp>
 #include <rafter/io/loop_json.hpp>
 #include <rafter/io/prediction_json.hpp>
 #include <rafter/report/loop_text.hpp>
@@ -17,9 +17,8 @@ double trips_of_limits(const check_options& o, const std::string& path,
   if (!o.json && loop.choices.size() > 1)
     fmt::print("{}: {} {}\n", path, report::printable(loop.kernel.name), report::other_loops(loop));
   if (!o.per_bytes) return 1;
-  const double advance = std::min(loop.advance(), detail::advances_of(view(loop.kernel)).fastest);
-  const double trips =
-      1 / io::within(path, [&] { return detail::budget_share_of_trip(advance, *o.per_bytes); });
+  const double advance = io::within(path, [&] { return io::assembly::detail::bytes_per_trip(loop); });
+  const double trips = *o.per_bytes / advance;  // so a loop that is no longer vectorised gets no more time
   if (!o.json)
     fmt::print("{}: a trip advances {} bytes, so the limits are for {} trips\n", path, advance,
                report::digits(trips));
@@ -29,8 +28,10 @@ double trips_of_limits(const check_options& o, const std::string& path,
 /// Without --json, it also prints each verdict as it is reached.
 io::json check_file(const check_options& o, const std::vector<std::string>& parts, const any_device& d) {
   const std::string path = title_of(parts);
-  const auto loop = load_loop(o.code, o.assembly, o.per_bytes.has_value(), parts, d);
-  loaded_description what = loop ? loaded_description{{loop->kernel}} : load_description(path, d, o.code);
+  loaded_description what = load_input(parts, d, o.code, o.assembly);
+  const auto& loop = what.loop;
+  if ((o.per_bytes || o.min_vector_bits) && !loop)
+    refuse("--per-bytes and --min-vector-bits need --function, and a CPU's assembly");
   if (!o.budget.empty()) {
     for (const limit& l :
          io::within("--budget", [&] { return io::detail::as_budget(io::parse_json(o.budget)); }))
@@ -46,7 +47,7 @@ io::json check_file(const check_options& o, const std::vector<std::string>& part
            loop ? "give --max-cycles, --max-uops or --min-vector-bits"
                 : R"(add one, such as "budget": {"max_time_s": 3e-4}, or give it with --budget)");
 
-  const explanation e = loop ? explain_loop(path, *loop, d) : explain_file(path, what, d);
+  const explanation e = explain_file(path, what, d);
   io::json result{{"file", path}, {"name", e.kernel}, {"holds", true}, {"verdicts", io::json::array()}};
   result["assumptions"] = io::assumptions_of(e);
   const auto enter = [&](bool holds, const auto& v) {
@@ -58,12 +59,8 @@ io::json check_file(const check_options& o, const std::vector<std::string>& part
     const verdict v = io::within(path, [&] { return hold(e, l); });
     enter(v.holds, v);
   }
-  prediction for_trips = e.predicted;
-  for_trips.uops *= trips;
-  for_trips.cycles_per_item =
-      std::round(1e3 * for_trips.cycles_per_item) / 1e3 * trips;  // without its one exit
   for (const limit& l : of_trips) {
-    const verdict v = io::within(path, [&] { return hold(for_trips, l); });
+    const verdict v = io::within(path, [&] { return hold(detail::per_trips(e, trips), l); });
     enter(v.holds, v);
   }
   if (loop)
@@ -71,13 +68,12 @@ io::json check_file(const check_options& o, const std::vector<std::string>& part
                       {"label", loop->choices[loop->chosen].label},
                       {"of", loop->choices.size()},
                       {"share", loop->choices[loop->chosen].share}};
-  if (o.min_vector_bits) {
-    if (!loop) refuse("--min-vector-bits needs --function");
+  if (loop && o.min_vector_bits) {
     const io::assembly::detail::width_verdict v{loop->choices[loop->chosen].widest_bits, *o.min_vector_bits};
     enter(v.holds(), v);
   }
   if (!o.json && result["holds"] == false)
-    print_text("\n" + (loop ? report::text(*loop, e) : report::text(e)) + "\n");
+    print_text("\n" + (loop ? report::text(*loop, e) : report::text(with_savings(e, what, d))) + "\n");
   return result;
 }
 

@@ -56,7 +56,7 @@ io::detail::check_inputs inputs_of(const check_options& o) {
     refuse("--binary takes one file of launches, not ", o.files.size(),
            "; give each binary its own --binary");
   io::detail::check_inputs in{{o.target.binaries.begin(), o.target.binaries.end()}, o.code.compiler_flags};
-  for (const std::string& device : o.devices) in.add_device(load_device(device));
+  for (const std::string& device : o.devices) in.add_device(as_card(load_device(device)));
   in.block = optional_block(o.code.block);
   for (const std::string& path : o.files) io::within(path, [&] { add_launches(in, o, path); });
   if (!o.target.budgets.empty()) in.read_budgets(o.target.budgets);

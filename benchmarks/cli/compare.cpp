@@ -10,22 +10,20 @@ namespace rafter::cli {
 namespace {
 
 struct variant {
-  std::optional<io::assembly::described_loop> loop;
   loaded_description what;
   explanation explained;
 };
 
 variant load_variant(const compare_options& o, const launch_flags& code, const std::string& path,
                      const any_device& d) {
-  const auto loop = load_loop(code, o.assembly, false, {path}, d);
-  const loaded_description what = loop ? loaded_description{{loop->kernel}} : load_description(path, d, code);
-  return {loop, what, loop ? explain_loop(path, *loop, d) : explain_file(path, what, d)};
+  const loaded_description what = load_input({path}, d, code, o.assembly);
+  return {what, with_savings(explain_file(path, what, d), what, d)};
 }
 
 std::vector<report::detail::card> own_cards(const variant& v) {
   if (const auto* const steps = std::get_if<dynamic_sequence>(&v.what.work))
     return report::detail::timeline_cards(*steps, v.explained);
-  return v.loop ? report::detail::cards_of(*v.loop) : std::vector<report::detail::card>();
+  return v.what.loop ? report::detail::cards_of(*v.what.loop) : std::vector<report::detail::card>();
 }
 
 std::vector<report::chart> charts_of(const variant& first, const variant& second) {
@@ -69,8 +67,8 @@ int run(const compare_options& o) {
   const bool by_bytes = advances[0] > 0 && advances[1] > 0;
   const double bytes = o.per_bytes.value_or(64);
   if (by_bytes) {
-    before.predicted = detail::for_items(before.predicted, bytes / advances[0]);
-    after.predicted = detail::for_items(after.predicted, bytes / advances[1]);
+    before.predicted = detail::scaled_to_items(before.predicted, bytes / advances[0]);
+    after.predicted = detail::scaled_to_items(after.predicted, bytes / advances[1]);
   }
   const comparison c = compare(before, after, o.least_gain);
   io::json j = io::to_json(before, after, c);

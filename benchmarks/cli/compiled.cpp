@@ -5,6 +5,7 @@
 #include <rafter/io/compiled/survey.hpp>
 #include <rafter/report/table.hpp>
 
+#include "cli/inputs.hpp"
 #include "cli/outputs.hpp"
 
 namespace rafter::cli {
@@ -12,9 +13,7 @@ namespace {
 
 const gpu& card_of(const any_device* d) {
   if (d == nullptr) refuse("a compiled kernel is read for one device: give --device");
-  if (!std::holds_alternative<gpu>(*d))
-    refuse("a compiled kernel runs on a GPU, and ", id_of(*d), " is a CPU");
-  return std::get<gpu>(*d);
+  return as_card(*d);
 }
 
 void warn_of_strays(const io::detail::program_reader& reader) {

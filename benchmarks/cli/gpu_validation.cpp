@@ -1,8 +1,8 @@
-#include "cli/gpu_validation.hpp"
-
+// Validation on this machine's GPU: the kernels' times, and rafter's counts beside Nsight Compute's.
 #include <rafter/io/compiled/tools.hpp>
 #include <rafter/io/profile/export.hpp>
 
+#include "cli/calibration.hpp"
 #include "cli/compiled.hpp"
 #include "cli/outputs.hpp"
 

@@ -1,6 +1,7 @@
 #include "cli/inputs.hpp"
 
 #include <rafter/io/architecture_names.hpp>
+#include <rafter/io/assembly/explain.hpp>
 #include <rafter/io/launch_flags.hpp>
 #include <rafter/report/format.hpp>
 
@@ -22,6 +23,15 @@ std::string recorded_device(const std::string& path) {
   return io::within(path, [&] { return io::detail::notes_of(io::read_json(path)).device; });
 }
 
+any_device device_for(const std::string& given, const std::string& path) {
+  return load_device(given.empty() ? recorded_device(path) : given);
+}
+
+const gpu& as_card(const any_device& d) {
+  if (!std::holds_alternative<gpu>(d)) refuse("compiled kernels run on a GPU, and ", id_of(d), " is a CPU");
+  return std::get<gpu>(d);
+}
+
 std::optional<any_device> optional_device(const std::string& given) {
   if (given.empty()) return std::nullopt;
   return load_device(given);
@@ -37,13 +47,12 @@ std::optional<extents> optional_block(const std::string& given) {
 
 bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_device& d) {
   const auto is_one_of = [&path](std::string_view extensions) {
-    return io::contains(extensions, std::filesystem::path(path).extension().string() + " ") &&
-           std::filesystem::path(path).has_extension();
+    return io::is_among(std::filesystem::path(path).extension().string(), extensions);
   };
   if (flags.gives_launch()) return true;
   return std::holds_alternative<gpu>(d) &&
-         (is_one_of(".cu .cuh .hip .ptx .cubin .fatbin .sass .co .hsaco .hipfb .o .a .so ") ||
-          (!flags.function.empty() && !is_one_of(".s .S .asm ")));
+         (is_one_of(" .cu .cuh .hip .ptx .cubin .fatbin .sass .co .hsaco .hipfb .o .a .so ") ||
+          (!flags.function.empty() && !is_one_of(" .s .S .asm ")));
 }
 
 io::json launch_in(const std::string& path, const launch_flags& flags) {
@@ -98,16 +107,16 @@ const dynamic_kernel& kernel_in(const std::string& path, const loaded_descriptio
   return std::get<dynamic_kernel>(what.work);
 }
 
-explanation explain_work(const std::string& path, const loaded_description& what, const any_device& d) {
+explanation explain_file(const std::string& path, const loaded_description& what, const any_device& d) {
   if (std::holds_alternative<dynamic_kernel>(what.work) && !what.compiled.empty()) return what.compiled[0];
   explanation e = io::within(path, [&] { return explain(what.work, d); });
   detail::explain_compiled_steps(e, what.compiled);
+  if (what.loop) io::assembly::detail::add_what_the_loop_shows(e, *what.loop);
   e.guesses.insert(e.guesses.end(), what.notes.guesses.begin(), what.notes.guesses.end());
   return e;
 }
 
-explanation explain_file(const std::string& path, const loaded_description& what, const any_device& d) {
-  explanation e = explain_work(path, what, d);
+explanation with_savings(explanation e, const loaded_description& what, const any_device& d) {
   if (std::holds_alternative<dynamic_sequence>(what.work) && std::holds_alternative<gpu>(d))
     e.program = cli::summary_of(std::get<dynamic_sequence>(what.work), e, std::get<gpu>(d));
   return e;

@@ -1,6 +1,7 @@
 // The devices and kernels that flags name.
 #pragma once
 
+#include <rafter/io/assembly/described.hpp>
 #include <rafter/io/description_json.hpp>
 #include <rafter/io/device_json.hpp>
 #include <rafter/io/recording_json.hpp>
@@ -16,6 +17,12 @@ any_device load_device(const std::string& given);
 /// The id of the device that a recording was made for; empty for any other file.
 std::string recorded_device(const std::string& path);
 
+/// `given`, or else the one that the recording at `path` was made for.
+any_device device_for(const std::string& given, const std::string& path);
+
+/// Refuses a CPU.
+const gpu& as_card(const any_device& d);
+
 /// Nothing where none is given.
 std::optional<any_device> optional_device(const std::string& given);
 std::optional<extents> optional_block(const std::string& given);
@@ -23,6 +30,7 @@ std::optional<extents> optional_block(const std::string& given);
 struct loaded_description : io::stored_description {
   std::vector<explanation> compiled{};  ///< of its compiled kernels, in order
   io::detail::recording_notes notes{};
+  std::optional<io::assembly::described_loop> loop{};  ///< whose kernel the work is
 };
 
 /// Whether `path` is GPU code, to be launched as the flags say.
@@ -41,7 +49,7 @@ const dynamic_kernel& kernel_in(const std::string& path, const loaded_descriptio
 /// With the file's name in any error.
 explanation explain_file(const std::string& path, const loaded_description& what, const any_device& d);
 
-/// The same without a sequence's summary, whose savings each take scheduling it again.
-explanation explain_work(const std::string& path, const loaded_description& what, const any_device& d);
+/// Adds a sequence's summary, whose savings each take scheduling it again.
+explanation with_savings(explanation e, const loaded_description& what, const any_device& d);
 
 }  // namespace rafter::cli

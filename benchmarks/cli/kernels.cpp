@@ -9,9 +9,7 @@ namespace rafter::cli {
 
 int run(const kernels_options& o) {
   const any_device d = load_device(o.device);
-  if (!std::holds_alternative<gpu>(d)) refuse("compiled kernels run on a GPU, and ", id_of(d), " is a CPU");
-  const std::vector<describing::surveyed_kernel> kernels =
-      survey(o, std::get<gpu>(d), optional_block(o.block));
+  const std::vector<describing::surveyed_kernel> kernels = survey(o, as_card(d), optional_block(o.block));
   if (!o.html.empty()) write_outputs({{o.html, report::detail::survey_page(kernels, id_of(d))}});
   if (!o.json && !o.launches) {
     print_text(report::text(kernels));

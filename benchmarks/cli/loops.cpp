@@ -18,9 +18,8 @@ bool are_objects(const std::vector<std::string>& paths, const any_device& d) {
          });
 }
 
-std::optional<io::assembly::described_loop> load_loop(const launch_flags& code, const loop_flags& flags,
-                                                      bool wanted, const std::vector<std::string>& paths,
-                                                      const any_device& d) {
+loaded_description load_input(const std::vector<std::string>& paths, const any_device& d,
+                              const launch_flags& code, const loop_flags& flags) {
   const std::string& path = paths[0];
   const cpu* const core = std::get_if<cpu>(&d);
   const bool objects = are_objects(paths, d);
@@ -28,12 +27,9 @@ std::optional<io::assembly::described_loop> load_loop(const launch_flags& code, 
   launch_flags but_arguments = code;
   if (core != nullptr) but_arguments.arguments.clear();
   if (is_gpu_code(path, but_arguments, d) || (code.function.empty() && !objects && !is_assembly)) {
-    if (wanted || !flags.loop.empty() || !flags.footprint.empty() || !flags.assigned.empty() ||
-        flags.mispredict > 0)
-      refuse(
-          "--loop, --footprint, --class, --mispredict, --per-bytes and --run need --function, and a CPU's "
-          "assembly");
-    return std::nullopt;
+    if (!flags.loop.empty() || !flags.footprint.empty() || !flags.assigned.empty() || flags.mispredict > 0)
+      refuse("--loop, --footprint, --class and --mispredict need --function, and a CPU's assembly");
+    return load_description(path, d, code);
   }
   if (core == nullptr)
     refuse(path, ": this reads CPU assembly, but the device ", id_of(d),
@@ -42,21 +38,14 @@ std::optional<io::assembly::described_loop> load_loop(const launch_flags& code, 
       .loop = flags.loop, .mispredict = flags.mispredict, .arguments = code.arguments};
   if (!flags.footprint.empty()) how.footprint = io::parse_size("--footprint", flags.footprint);
   for (const std::string& assignment : flags.assigned) io::assembly::assign_class(how.assigned, assignment);
-  return io::within(title_of(paths), [&] {
+  loaded_description what;
+  what.loop = io::within(title_of(paths), [&] {
     const std::string text =
         objects ? io::assembly::detail::disassembled(paths, core->isa) : io::read_text(path);
     return io::assembly::describe_loop(text, code.function, *core, how);
   });
-}
-
-explanation explain_loop(const std::string& path, const io::assembly::described_loop& loop,
-                         const any_device& d) {
-  explanation e = explain_file(path, {{loop.kernel}}, d);
-  e.guesses = loop.guesses;
-  const bool at_floor =
-      e.predicted.cycles_per_item < 1.25 * loop.dedicated.cycles;  // which its class may not be
-  std::erase_if(e.findings, [&](const finding& f) { return at_floor && f.id == "above_floor"; });
-  return e;
+  what.work = what.loop->kernel;
+  return what;
 }
 
 loop_run run_here(const io::assembly::described_loop& loop, const explanation& e, const any_device& d) {

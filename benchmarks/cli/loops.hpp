@@ -10,19 +10,14 @@ namespace rafter::cli {
 /// Whether these are object files, which are searched together for a CPU's function.
 bool are_objects(const std::vector<std::string>& paths, const any_device& d);
 
-/// Nothing unless `paths` are a CPU's code. `wanted` says that another of the subcommand's flags needs a
-/// loop.
-std::optional<io::assembly::described_loop> load_loop(const launch_flags& code, const loop_flags& flags,
-                                                      bool wanted, const std::vector<std::string>& paths,
-                                                      const any_device& d);
+/// A CPU's loop if `paths` are a CPU's code, and else the description in the first.
+loaded_description load_input(const std::vector<std::string>& paths, const any_device& d,
+                              const launch_flags& code, const loop_flags& flags);
 
 /// The one path, or the first and how many more.
 inline std::string title_of(const std::vector<std::string>& paths) {
   return paths.size() == 1 ? paths[0] : fmt::format("{} and {} more", paths[0], paths.size() - 1);
 }
-
-explanation explain_loop(const std::string& path, const io::assembly::described_loop& loop,
-                         const any_device& d);
 
 struct loop_run {
   std::string text;

@@ -49,16 +49,16 @@ io::output_file emitted(const std::string& path, const dynamic_kernel& k) {
 int run(const predict_options& o) {
   const std::string& path = o.files[0];
   if (o.code.function.empty() && io::has_json_lines(path)) return predict_points(o);
-  const any_device d = load_device(o.device.empty() ? recorded_device(path) : o.device);
-  const auto loop = load_loop(o.code, o.assembly, o.run, o.files, d);
-  const loaded_description what =
-      loop ? loaded_description{{loop->kernel}} : load_description(path, d, o.code);
+  const any_device d = device_for(o.device, path);
+  const loaded_description what = load_input(o.files, d, o.code, o.assembly);
+  const auto& loop = what.loop;
+  if (o.run && !loop) refuse("--run needs --function, and a CPU's assembly");
   if (!o.emit.empty() && !loop && what.compiled.empty())
     refuse("--emit needs code: a compiled kernel, or a CPU's assembly with --function");
   const auto* const steps = std::get_if<dynamic_sequence>(&what.work);
   if (!o.timeline.empty() && steps == nullptr)
     refuse("--timeline takes a sequence or a recording, not one kernel");
-  const explanation e = loop ? explain_loop(path, *loop, d) : explain_file(path, what, d);
+  const explanation e = with_savings(explain_file(path, what, d), what, d);
   const loop_run measured = o.run ? io::within(path, [&] { return run_here(*loop, e, d); }) : loop_run();
   std::vector<io::output_file> files = report_files(
       o.charts,

@@ -1,5 +1,4 @@
 // rafter rank
-#include <rafter/io/checks/diagnostics.hpp>
 #include <rafter/io/compiled/parallel.hpp>
 #include <rafter/io/defines.hpp>
 #include <rafter/report/list_pages.hpp>
@@ -22,7 +21,7 @@ struct given_variant {
 
 /// Of a point, only the kernel counts.
 given_variant variant_from(const io::json& j, const std::string& file, const std::string& place) {
-  static_cast<void>(io::object_reader(j));
+  io::as_object(j);
   const io::json& description = j.value("kernel", io::json()).is_object() ? j["kernel"] : j;
   for (const io::json& name :
        {description.value("name", io::json()), j.value("name", io::json()), j.value("id", io::json())}) {
@@ -109,7 +108,7 @@ class variant_reader {
     }
     const loaded_description what = description_of(cached ? cached->launch_to_read() : v.description, v.file);
     if (!what.notes.incomplete.empty()) refuse("the recording is incomplete: ", what.notes.incomplete);
-    ranked_variant result = report::detail::ranked(explain_work(v.place, what, d_));
+    ranked_variant result = report::detail::ranked(explain_file(v.place, what, d_));
     if (cached) cached->store(std::get<dynamic_kernel>(what.work), result.fault);
     return result;
   } catch (const std::exception& e) {

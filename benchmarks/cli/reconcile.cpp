@@ -17,7 +17,7 @@ namespace {
 int reconcile_sequence(const reconcile_options& o, const loaded_description& what, const any_device& d) {
   if (!(o.claim + o.time_from + o.after + o.exports.kernel).empty())
     refuse("--claim, --time-from, --after and --kernel take one kernel, not a sequence");
-  const explanation e = explain_file(o.files[0], what, d);
+  const explanation e = with_savings(explain_file(o.files[0], what, d), what, d);
   const auto& steps = std::get<dynamic_sequence>(what.work);
   const io::detail::trace_comparison c =
       io::detail::compare_with_trace(steps, e, launches_in(o.files[1], o.exports));
@@ -46,7 +46,7 @@ std::string hint_on_counts(const explanation& e) {
 }  // namespace
 
 int run(const reconcile_options& o) {
-  const any_device d = load_device(o.device.empty() ? recorded_device(o.files[0]) : o.device);
+  const any_device d = device_for(o.device, o.files[0]);
   const loaded_description what = load_description(o.files[0], d, o.code);
   if (std::holds_alternative<dynamic_sequence>(what.work)) return reconcile_sequence(o, what, d);
   const dynamic_kernel& k = kernel_in(o.files[0], what);

@@ -5,7 +5,6 @@
 #include "record/host/device_facts.hpp"
 #include "record/host/recording.hpp"
 
-#include <rafter/io/checks/diagnostics.hpp>
 #include <rafter/io/compiled/elf.hpp>
 #include <rafter/report/format.hpp>
 
@@ -103,9 +102,7 @@ void summarise(const record_options& o, record::recorded_program& program, const
 
 int run(const record_options& o) {
   const any_device device = load_device(o.device);
-  if (!std::holds_alternative<gpu>(device))
-    refuse("a program is recorded for a GPU, and ", id_of(device), " is a CPU");
-  const gpu& d = std::get<gpu>(device);
+  const gpu& d = as_card(device);
   require_writable(o.out);
   if (!o.out.ends_with(".json")) refuse("--out must end in .json: ", o.out);
   claim_output(o.out);

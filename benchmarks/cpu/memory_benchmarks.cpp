@@ -20,7 +20,7 @@ struct pattern {
   bool in_place = false;
   int nops = 0;    ///< an iteration
   int narrow = 0;  ///< bytes of a scalar access; 0 for the widest vectors
-  int unroll = 4;
+  static constexpr int unroll = 4;
   bool streaming = false;
 };
 
@@ -80,9 +80,9 @@ template <std::size_t Index, int Widest>
   using vector = typename vector_of<p.narrow != 0 ? p.narrow : Widest>::type;
   vector value = *reinterpret_cast<vector*>(first);
 #pragma GCC unroll 1
-  for (std::byte* at = first; at != first + bytes; at += p.unroll * sizeof(vector)) {
+  for (std::byte* at = first; at != first + bytes; at += pattern::unroll * sizeof(vector)) {
 #pragma GCC unroll 4
-    for (int i = 0; i < p.unroll; ++i) {
+    for (int i = 0; i < pattern::unroll; ++i) {
 #pragma GCC unroll 4
       for (int array = 0; array < p.reads + p.writes; ++array) {
         std::byte* const address =
@@ -253,12 +253,12 @@ class memory_suite {
     const std::size_t apart = (bytes + 4095) / 4096 * 4096 + 13 * line;  // off each other's offset in a page
 
     dynamic_kernel k{intern(p.name),
-                     bytes * team / static_cast<std::size_t>(std::int64_t{p.unroll} * width),
+                     bytes * team / static_cast<std::size_t>(std::int64_t{pattern::unroll} * width),
                      {.threads = threads}};
     for (int array = 0; array < p.reads + p.writes; ++array) {
       memory_access a = reads<char>(intern(fmt::format("array {}", array)))
-                            .stride(p.unroll * width)
-                            .loop(p.unroll, width)
+                            .stride(pattern::unroll * width)
+                            .loop(pattern::unroll, width)
                             .lowered;
       a.bytes = width;
       if (array < p.reads) k.accesses.push_back(a);

@@ -33,6 +33,7 @@ inline constexpr std::int64_t largest_flag = 64;
 /// The entries of each kind are numbered from 1, and 0 stands for none.
 using entry_number = std::uint32_t;
 enum class entry_kind : std::uint8_t { step, text, kernel, buffer, contents, tensor_map };
+inline constexpr std::size_t entry_kinds = 6;
 
 /// Shared with `rafter record`, which watches it.
 struct order_file {

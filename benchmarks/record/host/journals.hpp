@@ -42,7 +42,7 @@ class journal {
 
  private:
   io::detail::mapped_file file_;
-  std::array<std::vector<std::string_view>, 6> entries_;
+  std::array<std::vector<std::string_view>, entry_kinds> entries_;
 };
 
 using step_number = std::uint32_t;

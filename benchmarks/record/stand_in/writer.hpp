@@ -154,7 +154,7 @@ class journal_writer {
   welcome welcome_;
   std::int64_t uploaded_ = 0;
   std::unordered_map<std::size_t, std::int64_t> kept_;
-  std::array<std::unordered_map<std::size_t, entry_number>, 6> known_;
+  std::array<std::unordered_map<std::size_t, entry_number>, entry_kinds> known_;
 };
 
 }  // namespace rafter::record

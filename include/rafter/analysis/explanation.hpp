@@ -71,6 +71,12 @@ inline void add_finding(explanation& e, finding f) {
   e.findings.push_back(f);
 }
 
+/// After a reader, which knows more than the description holds, has changed the findings.
+inline void conclude_again(explanation& e, const describing::origin& origin) {
+  std::erase_if(e.findings, [](const finding& f) { return f.id == model::rules::at_roof.id; });
+  model::rules::conclude(e.findings, e.predicted, origin);
+}
+
 }  // namespace detail
 
 template <kernel_description Kernel, device Device>

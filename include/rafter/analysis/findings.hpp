@@ -17,6 +17,13 @@ using all_rules = rule_list<uncoalesced, divergent, underfilled, dependent_loads
                             invariant_work, rereads, long_chain, mispredictions, contended_atomics,
                             above_floor, cache_resident, near_cache_edge, overlapping_writes>;
 
+/// A rule sees nothing on a kind of device that it is not written for.
+template <class Rule, class Subject>
+constexpr observation look_with(const Subject& s) {
+  if constexpr (requires { Rule::look(s); }) return Rule::look(s);
+  return {};
+}
+
 /// Said only when no rule has a fix.
 inline constexpr finding_text at_roof{
     .id = "at_roof"sv,
@@ -41,9 +48,21 @@ constexpr bool is_at_roof(const prediction& p) {
 /// It states no intensity where there are no FLOPs, or for a CPU's loop, whose report has its own.
 constexpr finding roof_finding(const prediction& p, const describing::origin& origin) {
   finding f{at_roof, {100 * p.roof_share(), p.intensity()}, p.time};
-  if (p.flops == 0 || (!p.on_gpu && origin.from == describing::source::compiled))
+  if (p.flops == 0 || (!p.on_gpu && !origin.arch.empty()))
     f.evidence = "it reaches {0:.0f}% of the roofline"sv;
   return f;
+}
+
+/// Largest gain first. A kernel is at the roof only if nothing is left to fix.
+template <class Findings>
+constexpr void conclude(Findings& found, const prediction& p, const describing::origin& origin) {
+  bool has_fix = false;
+  for (const finding& f : found) has_fix = has_fix || !f.note || f.id == above_floor::text.id;
+  if (!has_fix && is_at_roof(p)) found.push_back(roof_finding(p, origin));
+  if (found.size() > 1)
+    detail::stable_sort(&found[0], found.size(), [](const finding& a, const finding& b) {
+      return a.gain > b.gain || a.id == at_roof.id;
+    });
 }
 
 }  // namespace model::rules
@@ -69,13 +88,8 @@ constexpr finding_list findings(const Kernel& k, const Device& d) {
     found.push_back(
         {text, {seen.numbers[0], seen.numbers[1], seen.numbers[2], seen.numbers[3]}, seen.after, gain});
   };
-  [&]<class... Rules>(rule_list<Rules...>) { (enter(Rules::text, Rules::look(s)), ...); }(all_rules{});
-
-  const bool nothing_to_fix = found.empty() || (found[0].note && found[0].id != above_floor::text.id);
-  if (nothing_to_fix && is_at_roof(s.p)) found.push_back(roof_finding(s.p, k.origin));
-  detail::stable_sort(found.begin(), found.size(), [](const finding& a, const finding& b) {
-    return a.gain > b.gain || (a.id == at_roof.id);
-  });
+  [&]<class... Rules>(rule_list<Rules...>) { (enter(Rules::text, look_with<Rules>(s)), ...); }(all_rules{});
+  conclude(found, s.p, k.origin);
   return found;
 }
 

@@ -10,13 +10,6 @@
 
 namespace rafter::detail {
 
-/// The share of a budget for `per_bytes` that a trip gets, if its fastest stream moves `advance` bytes. A
-/// loop that is no longer vectorised has short trips, and so gets a short budget.
-constexpr double budget_share_of_trip(double advance, double per_bytes) {
-  if (advance == 0) refuse("--per-bytes needs a stream that advances by a known stride");
-  return advance / per_bytes;
-}
-
 /// Whether `k` was read from a CPU's loop. Release 0.1.0 left no sign of that but the names of its buffers.
 constexpr bool is_read_loop(const kernel_view& k) {
   if (!k.origin.arch.empty()) return k.origin.from != describing::source::compiled;
@@ -59,7 +52,7 @@ constexpr advances advances_of(const kernel_view& k) {
 }
 
 /// The same loop going on for another number of items.
-constexpr prediction for_items(prediction p, double items) {
+constexpr prediction scaled_to_items(prediction p, double items) {
   const double share = items / p.items;
   for (time_span* t : {&p.time, &p.duration, &p.floor, &p.tight_floor, &p.arithmetic_floor, &p.roofline})
     t->value *= share;
@@ -67,6 +60,14 @@ constexpr prediction for_items(prediction p, double items) {
   for (traffic* t : {&p.requested, &p.l2, &p.l3, &p.dram}) *t = {share * t->read, share * t->written};
   p.flops *= share;
   p.items = items;
+  return p;
+}
+
+/// With the uops and cycles of so many trips as one item. The cycles are rounded, so that the loop's single
+/// exit, spread over all its trips, does not break an exact limit.
+constexpr prediction per_trips(prediction p, double trips) {
+  p.uops *= trips;
+  p.cycles_per_item = math::floor(1e3 * p.cycles_per_item + 0.5) / 1e3 * trips;
   return p;
 }
 

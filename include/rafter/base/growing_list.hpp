@@ -18,13 +18,8 @@ class growing_list {
     append(other);
     return *this;
   }
-  constexpr ~growing_list() { release(); }
-
-  /// Owners of arrays of lists call this, because nvcc's constant evaluator skips the elements' destructors.
-  constexpr void release() {
+  constexpr ~growing_list() {
     if (items_ != nullptr) delete[] items_;  // nvcc rejects deleting null
-    items_ = nullptr;
-    size_ = capacity_ = 0;
   }
 
   /// `item` is a copy, since it may be one of the list's own.

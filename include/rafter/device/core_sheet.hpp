@@ -79,9 +79,10 @@ constexpr void borrow_missing_costs(cpu& d, port_names& ports) {
   };
   constexpr vector_width scalar = vector_width::scalar;
   for (const instruction_class kind : every<instruction_class>()) {
-    if (kind < vec_load) continue;
-    borrow(kind, vector_width::v128, d.costs[kind][vector_width::v256], kind >= gather_32 ? 0.6 : 1);
-    if (kind <= vec_store || (kind >= fp_add && kind < gather_32))
+    if (detail::general_classes.has(kind)) continue;
+    borrow(kind, vector_width::v128, d.costs[kind][vector_width::v256],
+           kind == gather_32 || kind == gather_64 ? 0.6 : 1);
+    if (kind == vec_load || kind == vec_store || detail::floating_classes.has(kind))
       borrow(kind, scalar, d.costs[kind][vector_width::v128]);
   }
   for (const vector_width w : every<vector_width>()) {

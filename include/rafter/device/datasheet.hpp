@@ -67,8 +67,10 @@ constexpr datasheet datasheet_of(const gpu& d) {
           d.matrix, d.source, d.clock.from};
 }
 
+namespace detail {
 /// The share of its peak that a pipe reaches where no power limit holds it back (clpeak, OpenCL-Benchmark).
 inline constexpr double unthrottled_share = 0.94;
+}  // namespace detail
 
 /// A device with the timing of `sibling`: times on the chip follow the clock, rates on the chip units times
 /// clock, memory rates the datasheet's bandwidth, and capacities the caches' sizes. A power limit belongs to
@@ -96,7 +98,8 @@ constexpr gpu make_gpu(const datasheet& sheet, const gpu& sibling) {
         sheet.llc.value * (sibling.llc.value > 0 ? t.l3_capacity.value / sibling.llc.value : 1);
 
   const auto lift = [&](figure<factor>& share, double limited) {
-    if (share.value < unthrottled_share) share.value = math::min(unthrottled_share, limited);
+    if (share.value < rafter::detail::unthrottled_share)
+      share.value = math::min(rafter::detail::unthrottled_share, limited);
   };
   lift(t.fp32_share, same_card ? t.fp32_share.value / clock : 1);
   if (same_card && sheet.matrix.f16.value > 0)

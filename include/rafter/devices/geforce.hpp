@@ -44,7 +44,7 @@ struct geforce_series {
                      .held_clock = held_clock,
                      .dram_share = dram_share,
                      .host_link = sms < narrow_below && &sibling != &a40 ? host_link / 2 : host_link,
-                     .matrix_share = unthrottled_share},
+                     .matrix_share = rafter::detail::unthrottled_share},
                     sibling);
   }
 };

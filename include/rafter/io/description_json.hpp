@@ -42,11 +42,5 @@ inline stored_description description_from_json(const json& j, const compiled_ke
 
 }  // namespace detail
 
-inline stored_description read_description(const std::string& path,
-                                           const compiled_kernel_reader& read_compiled = {}) {
-  return within(path,
-                [&] { return detail::description_from_json(detail::description_in(path), read_compiled); });
-}
-
 }  // namespace rafter::io
 #include <rafter/base/restore_macros.inc>

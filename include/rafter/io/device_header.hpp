@@ -9,8 +9,8 @@ namespace rafter::io {
 namespace detail {
 
 template <class Figure>
-std::string cpp_figure(const Figure& f, int digits = 12) {
-  const std::string number = fmt::format("{:.{}g}", f.value, digits);
+std::string cpp_figure(const Figure& f) {
+  const std::string number = fmt::format("{:.12g}", f.value);
   const bool too_long_for_int = number.find_first_of(".e") == std::string::npos && number.size() > 9;
   return fmt::format("{{rafter::{}({}{}), rafter::origin::{}}}", format_of(f).type, number,
                      too_long_for_int ? ".0" : "", name_of(f.from));

@@ -179,12 +179,18 @@ inline std::vector<json> as_short_list(const json& j, std::size_t most) {
   return {j.begin(), j.end()};
 }
 
+inline const json& as_object(const json& j) {
+  if (!j.is_object()) refuse("must be an object in braces, not ", excerpt(dump(j)));
+  return j;
+}
+
 /// An object whose keys are all taken by name; `finish` refuses any that was not asked for.
 class object_reader {
  public:
-  explicit object_reader(const json& j) : object_(j) {
-    if (!j.is_object()) refuse("must be an object in braces, not ", excerpt(dump(j)));
-  }
+  explicit object_reader(const json& j) : object_(as_object(j)) {}
+
+  /// A key that something else reads.
+  void allow(std::string_view key) { take(key); }
 
   /// Calls `use` with the key's value, if it has one.
   template <class Use>

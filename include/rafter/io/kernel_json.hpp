@@ -428,7 +428,7 @@ inline dynamic_sequence sequence_from_json(const json& j, std::vector<limit>* bu
   in.with("assumptions", [&s](const json& names) { detail::read_value(names, s.guessed); });
   in.with("incomplete",
           [&s](const json& /*reason*/) { s.guessed.add(describing::assumption::incomplete_recording); });
-  in.with("recorded", [](const json& notes) { static_cast<void>(object_reader(notes)); });
+  in.with("recorded", [](const json& notes) { as_object(notes); });
   in.each("sequence", [&](const json& entry) { detail::read_step(entry, s.steps, read_compiled); });
   in.optional("budget", budget != nullptr ? *budget : unused, detail::as_budget);
   in.finish();

@@ -65,7 +65,7 @@ class point_parser {
     if (needs_time_) {
       in.required("time_s", p.time, as_positive_quantity<time_span>);
     } else {
-      in.with("time_s", [](const json& /*unread*/) {});
+      in.allow("time_s");
     }
     in.optional("set", p.set, as_text);
     in.optional("source", p.source, as_text);

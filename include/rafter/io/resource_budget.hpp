@@ -5,6 +5,7 @@
 #include <rafter/io/architecture_names.hpp>
 #include <rafter/io/checks/diagnostics.hpp>
 #include <rafter/io/checks/pairing.hpp>
+#include <rafter/io/evidence.hpp>
 #include <rafter/io/resource_files.hpp>
 #include <rafter/model/occupancy.hpp>
 
@@ -172,9 +173,7 @@ class held_resources {
     if (arch == nullptr || occupancy_of(r_, *arch).blocks_per_unit > 0) return;
     const launch l = launch_of(r_);
     say(launch_is_own_ ? severity::error : severity::warning, "launch",
-        fmt::format(
-            "a block of {} threads, with {} registers each and {:.0f} bytes of shared memory, cannot launch",
-            l.block.x, l.registers, l.shared.value));
+        block_resources(arch->vendor, l.block.total(), l.registers, l.shared.value) + ", cannot launch");
   }
 
   void check_blocks() {

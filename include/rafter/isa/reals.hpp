@@ -10,6 +10,8 @@
 
 namespace rafter::model::following {
 
+inline constexpr double turn = 6.283185307179586;  ///< in radians
+
 /// The bits of a step's `k`. Each operand has two for its signs, from bit 0 on.
 enum real_flag : word {
   saturates = 1 << 6,

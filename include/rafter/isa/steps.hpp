@@ -191,5 +191,42 @@ inline slot texel_address(step_builder& b) {
                    b.unknown(block_x, block_y), lane_index);
 }
 
+/// The tables of functions of three bits are written with these.
+inline constexpr word x_bit = 0xf0;
+inline constexpr word y_bit = 0xcc;
+inline constexpr word z_bit = 0xaa;
+
+constexpr word ones(word bits) { return bits >= 64 ? ~word{0} : (word{1} << bits) - 1; }
+constexpr word extended(word x, word bits, bool signs) {
+  const word sign = signs && bits > 0 ? ones(bits) - (ones(bits) >> 1) : 0;
+  return ((x & ones(bits)) ^ sign) - sign;
+}
+
+constexpr word reversed_bits(word x, word width) {
+  word mirrored = 0;
+  for (word bit = 0; bit < width; ++bit) mirrored |= (x >> bit & 1) << (width - 1 - bit);
+  return mirrored;
+}
+
+/// The 32-bit sum of `x`, `y` and `offset`, as an address of shared or local memory.
+inline slot in_window(step_builder& b, std::size_t window, slot x, slot y, word offset) {
+  return b.compute([](word p, word q, word base, word k) { return ((p + q + k) & low_word) | base; }, x, y,
+                   b.literal(base_of(window)), offset);
+}
+
+/// A 64-bit address in two registers, plus `base` and `offset`.
+inline slot flat_address(step_builder& b, slot low, slot high, slot base, word offset) {
+  return b.compute([](word l, word h, word u, word k) { return (l | h << 32) + u + k; }, low, high, base,
+                   offset);
+}
+
+inline slot load_word(step_builder& b, slot address, std::size_t nth) {
+  return b.add({step_kind::load, nullptr, none, address, zero, zero, 4 * nth});
+}
+
+inline void store_word(step_builder& b, slot address, slot value, std::size_t nth) {
+  b.add({step_kind::store, nullptr, none, address, value, zero, 4 * nth});
+}
+
 }  // namespace rafter::model::following
 #include <rafter/base/restore_macros.inc>

@@ -75,7 +75,6 @@ struct wave_event {
   bool indirect = false;                    ///< they depend on loaded values
   int waits_for = -1;                       ///< the site whose result forms them
   const visits* when = nullptr;             ///< of one of the lanes
-  double weight = 1;                        ///< events that it stands for, where a steady loop is cut short
 };
 
 /// Events are streamed to a sink and never stored.

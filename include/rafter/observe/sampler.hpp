@@ -56,11 +56,10 @@ class sampler {
       return false;
     }
     const bool alike = blocks_are_alike();
-    if (!std::is_constant_evaluated()) {
-      for (site_tally& t : counts_.sites) t = affordable < 2 ? t : site_tally{.seen_at = t.seen_at};
-      if (affordable >= 2)
-        counts_.items = counts_.barriers = 0;  // the first block is no part of an even sample
-      for (int n = 0; n < affordable && affordable >= 2; ++n) count_block(spread(n, sizes_));
+    if (!std::is_constant_evaluated() && affordable >= 2) {  // the first block is no part of an even sample
+      for (site_tally& t : counts_.sites) t = site_tally{.seen_at = t.seen_at};
+      counts_.items = counts_.barriers = 0;
+      for (int n = 0; n < affordable; ++n) count_block(spread(n, sizes_));
     }
     if (!alike && (affordable < enough_blocks || std::is_constant_evaluated())) weigh_by_threads();
     return !alike;

@@ -102,7 +102,7 @@ class tally final : event_sink {
     }
     if (issues > t.most && e.when != nullptr) t.when = *e.when;
     t.most = math::max(t.most, issues);
-    const double weight = wave_.weight * e.weight;
+    const double weight = wave_.weight;
     t.events += weight * static_cast<double>(total);
     t.slots += weight * static_cast<double>(issues) * math::max(with_items_, active);
     t.threads += t.in_wave ? 0 : wave_.weight * active;

@@ -12,16 +12,13 @@ struct underfilled {
       "underfilled"sv, "{0:.0f} threads in {1:.0f} blocks fill {2:.2g}% of the device"sv,
       "launch a larger grid, or batch the items of many such launches, which then share the time"sv,
       "sm__warps_active.avg.pct_of_peak_sustained_active (achieved occupancy)"sv, "MeanOccupancyPerCU"sv};
-  template <class S>
-  static constexpr observation look(const S& s) {
-    if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
-      if (s.p.waves >= 0.5 || !s.can_be_relaunched()) return {};
-      const launch& l = s.k.launch;
-      const tiling t = tiling_of(s.k);
-      const time_span after = t.passes > 1 ? s.launched(best_launch(s.k, s.d)) : share_of_batch(s);
-      return {after, {t.blocks * l.block.total(), t.blocks, 100 * s.p.waves * s.p.occupancy.share}};
-    }
-    return {};
+  template <class Kernel>
+  static constexpr observation look(const subject<Kernel, gpu>& s) {
+    if (s.p.waves >= 0.5 || !s.can_be_relaunched()) return {};
+    const launch& l = s.k.launch;
+    const tiling t = tiling_of(s.k);
+    const time_span after = t.passes > 1 ? s.launched(best_launch(s.k, s.d)) : share_of_batch(s);
+    return {after, {t.blocks * l.block.total(), t.blocks, 100 * s.p.waves * s.p.occupancy.share}};
   }
 
   /// The same work as its share of a launch that fills the device, in which each copy has its own data.
@@ -79,19 +76,16 @@ struct occupancy_cliff {
       "{0:.0f} blocks are resident; cutting {1:.0f} registers and {2:.0f} bytes of shared memory gains one"sv,
       "make that cut; __launch_bounds__ holds the compiler to it"sv,
       "launch__occupancy_limit_registers, launch__occupancy_limit_shared_mem"sv, "MeanOccupancyPerCU"sv};
-  template <class S>
-  static constexpr observation look(const S& s) {
-    if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
-      if (s.p.occupancy.limited_by != limiter::registers && s.p.occupancy.limited_by != limiter::shared)
-        return {};
-      const occupancy_cliffs c = cliffs(s.k.launch, s.d.arch);
-      launch cut = s.k.launch;
-      cut.registers -= c.registers_to_gain;
-      cut.shared = cut.shared - c.shared_to_gain;
-      return {s.launched(cut),
-              {1.0 * s.p.occupancy.blocks_per_unit, 1.0 * c.registers_to_gain, c.shared_to_gain.value}};
-    }
-    return {};
+  template <class Kernel>
+  static constexpr observation look(const subject<Kernel, gpu>& s) {
+    if (s.p.occupancy.limited_by != limiter::registers && s.p.occupancy.limited_by != limiter::shared)
+      return {};
+    const occupancy_cliffs c = cliffs(s.k.launch, s.d.arch);
+    launch cut = s.k.launch;
+    cut.registers -= c.registers_to_gain;
+    cut.shared = cut.shared - c.shared_to_gain;
+    return {s.launched(cut),
+            {1.0 * s.p.occupancy.blocks_per_unit, 1.0 * c.registers_to_gain, c.shared_to_gain.value}};
   }
 };
 
@@ -99,18 +93,15 @@ struct small_blocks {
   static constexpr finding_text text{
       "small_blocks"sv, "blocks of {0:.0f} threads are too small; {1:.0f} would do better"sv,
       "use larger blocks"sv, "launch__occupancy_limit_blocks"sv, "MeanOccupancyPerCU"sv};
-  template <class S>
-  static constexpr observation look(const S& s) {
-    if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
-      if (s.k.launch.block.total() > 128 || s.p.waves < 0.5 || !s.can_be_relaunched()) return {};
-      launch larger = s.k.launch;
-      larger.block.x *= 256 / static_cast<std::int64_t>(larger.block.total());
-      if (larger.shared.value > 0 || !block_is_free(view(s.k)) ||
-          occupancy(larger, s.d.arch).blocks_per_unit == 0)
-        return {};
-      return {s.launched(larger), {s.k.launch.block.total(), larger.block.total()}};
-    }
-    return {};
+  template <class Kernel>
+  static constexpr observation look(const subject<Kernel, gpu>& s) {
+    if (s.k.launch.block.total() > 128 || s.p.waves < 0.5 || !s.can_be_relaunched()) return {};
+    launch larger = s.k.launch;
+    larger.block.x *= 256 / static_cast<std::int64_t>(larger.block.total());
+    if (larger.shared.value > 0 || !block_is_free(view(s.k)) ||
+        occupancy(larger, s.d.arch).blocks_per_unit == 0)
+      return {};
+    return {s.launched(larger), {s.k.launch.block.total(), larger.block.total()}};
   }
 };
 
@@ -122,20 +113,17 @@ struct block_shape {
       "shape the block so that a warp lies along x and inside the items"sv,
       "smsp__thread_inst_executed_per_inst_executed.ratio, l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"sv,
       "VALUUtilization, MemUnitStalled"sv};
-  template <class S>
-  static constexpr observation look(const S& s) {
-    if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
-      const extents& block = s.k.launch.block;
-      const bool misshapen = 4 * block.x / 5 > s.k.items.x || (block.x < 8 && block.y * block.z > 1);
-      if (!misshapen || s.k.items.y == 1 || !s.can_be_relaunched() || !block_is_free(view(s.k))) return {};
-      launch shaped = s.k.launch;
-      const std::int64_t x = math::min(math::min<std::int64_t>(s.k.items.x, 32), block.x * block.y * block.z);
-      shaped.block = {x, block.x * block.y * block.z / x};
-      return {s.launched(shaped),
-              {static_cast<double>(block.x), static_cast<double>(block.y), static_cast<double>(x),
-               static_cast<double>(shaped.block.y)}};
-    }
-    return {};
+  template <class Kernel>
+  static constexpr observation look(const subject<Kernel, gpu>& s) {
+    const extents& block = s.k.launch.block;
+    const bool misshapen = 4 * block.x / 5 > s.k.items.x || (block.x < 8 && block.y * block.z > 1);
+    if (!misshapen || s.k.items.y == 1 || !s.can_be_relaunched() || !block_is_free(view(s.k))) return {};
+    launch shaped = s.k.launch;
+    const std::int64_t x = math::min(math::min<std::int64_t>(s.k.items.x, 32), block.x * block.y * block.z);
+    shaped.block = {x, block.x * block.y * block.z / x};
+    return {s.launched(shaped),
+            {static_cast<double>(block.x), static_cast<double>(block.y), static_cast<double>(x),
+             static_cast<double>(shaped.block.y)}};
   }
 };
 
@@ -143,11 +131,11 @@ struct idle_blocks {
   static constexpr finding_text text{"idle_blocks"sv,
                                      "the grid has {0:.0f} blocks, and {1:.0f} of them have items"sv,
                                      "size the grid from the items"sv, "launch__grid_size"sv, "SQ_WAVES"sv};
-  template <class S>
-  static constexpr observation look(const S& s) {
+  template <class Kernel>
+  static constexpr observation look(const subject<Kernel, gpu>& s) {
     launch sized = s.k.launch;
     const tiling t = tiling_of(s.k);
-    if (!s.p.on_gpu || t.blocks <= t.whole_tiles || !s.can_be_relaunched()) return {};
+    if (t.blocks <= t.whole_tiles || !s.can_be_relaunched()) return {};
     sized.grid = 0;
     return {s.launched(sized), {t.blocks, t.whole_tiles}};
   }
@@ -158,19 +146,16 @@ struct launch_overhead {
                                      "launch from a graph, or fuse neighbouring kernels"sv,
                                      "gaps between kernels in an Nsight Systems timeline"sv,
                                      "gaps between kernels in a rocprofv3 kernel trace"sv};
-  template <class S>
-  static constexpr observation look(const S& s) {
-    if constexpr (std::is_same_v<decltype(s.d), const gpu&>) {
-      const bool graph = s.k.launch.mode == launch_mode::graph;
-      const time_span overhead = graph ? s.d.timing.graph_overhead : s.d.timing.stream_overhead;
-      if (overhead < 0.25 * s.p.time) return {};
-      launch from_graph = s.k.launch;
-      from_graph.mode = launch_mode::graph;
-      // From a graph, only fusing is left.
-      return {graph ? math::max(s.p.floor, s.p.time - overhead) : s.launched(from_graph),
-              {overhead.value * 1e6, s.p.time.value * 1e6}};
-    }
-    return {};
+  template <class Kernel>
+  static constexpr observation look(const subject<Kernel, gpu>& s) {
+    const bool graph = s.k.launch.mode == launch_mode::graph;
+    const time_span overhead = graph ? s.d.timing.graph_overhead : s.d.timing.stream_overhead;
+    if (overhead < 0.25 * s.p.time) return {};
+    launch from_graph = s.k.launch;
+    from_graph.mode = launch_mode::graph;
+    // From a graph, only fusing is left.
+    return {graph ? math::max(s.p.floor, s.p.time - overhead) : s.launched(from_graph),
+            {overhead.value * 1e6, s.p.time.value * 1e6}};
   }
 };
 

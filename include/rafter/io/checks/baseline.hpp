@@ -36,7 +36,7 @@ struct baseline_entry {
     if (found == held.end()) return std::nullopt;
     std::map<std::string, double> figures;
     within(excerpt(name) + ": " + key, [&] {
-      static_cast<void>(object_reader(*found));
+      as_object(*found);
       for (const auto& item : found->items())
         figures[item.key()] = within(item.key(), [&] { return as_number(item.value()); });
     });
@@ -86,7 +86,7 @@ inline baseline as_baseline(const json& j) {
   in.optional("compiler", b.compiler, as_text);
   for (const baseline_list& list : baseline_lists) {
     in.each(list.key, [&](const json& entry) {
-      static_cast<void>(object_reader(entry));
+      as_object(entry);
       baseline_entry& e = (b.*list.entries).emplace_back();
       e.held.get_ref<json::object_t&>().reserve(entry.size());
       for (const auto& item : entry.items()) {
@@ -127,9 +127,6 @@ inline std::string text_of(const baseline& b) {
   return out + "}\n";
 }
 
-/// A file that grows with the number of kernels, and so may be far larger than other JSON.
-inline json parse_large_json(std::string_view text) { return parse_checked(text, SIZE_MAX); }
-
 /// `how_to_write` is a sentence for the user who has none.
 inline baseline read_baseline(const std::filesystem::path& path, std::string_view how_to_write) {
   return within(path.string(), [&] {
@@ -139,7 +136,7 @@ inline baseline read_baseline(const std::filesystem::path& path, std::string_vie
     const std::string text = read_text(path);
     if (contains(text, "\n<<<<<<< ") || text.starts_with("<<<<<<< "))
       refuse("has an unresolved merge conflict. ", how_to_write);
-    baseline b = as_baseline(parse_large_json(text));
+    baseline b = as_baseline(parse_checked(text, SIZE_MAX));           // it grows with the number of kernels
     for (baseline_entry& e : b.kernels) e.name = stored_name(e.name);  // 0.1.0 kept names whole
     return b;
   });

@@ -41,10 +41,9 @@ struct check_inputs {
   bool every_kernel = true;  ///< also those that no launch names
   bool is_recorded = false;  ///< so some launches may be of kernels from elsewhere
 
-  void add_device(const any_device& d) {
-    if (!std::holds_alternative<gpu>(d)) refuse("compiled kernels run on a GPU, and ", id_of(d), " is a CPU");
-    if (has_device(id_of(d))) refuse("two devices have the id ", id_of(d));
-    devices.push_back(std::get<gpu>(d));
+  void add_device(const gpu& d) {
+    if (has_device(d.id)) refuse("two devices have the id ", d.id);
+    devices.push_back(d);
   }
 
   [[nodiscard]] bool has_device(std::string_view id) const {
@@ -97,7 +96,7 @@ struct check_inputs {
       if (budgets.back().limits.empty()) refuse("has no limit");
       require_values(budgets.back().limits);
     };
-    static_cast<void>(object_reader(j));
+    as_object(j);
     json everywhere = json::object();
     for (const auto& item : j.items()) {
       if (item.value().is_object()) {
@@ -120,7 +119,7 @@ struct check_inputs {
     if (j.contains("budget")) within("budget", [&] { add_budget(l.name, j["budget"], true); });
     for (const char* key :
          {"format", "binary", "flags", "launch", "arguments", "buffers", "symbols", "cache", "budget"})
-      in.with(key, [](const json& /*later*/) {});
+      in.allow(key);
     in.finish();
     l.kernel = j;
     for (const char* key : {"name", "entry", "devices", "budget", "binary"}) l.kernel.erase(key);

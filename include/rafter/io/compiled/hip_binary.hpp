@@ -64,7 +64,7 @@ class hip_binary final : public gpu_binary {
   static std::string run_on(const std::filesystem::path& file, const std::string& tool,
                             std::vector<std::string> arguments, const std::string& more) {
     const scratch_folder own;
-    std::ofstream(own.path() / "arguments") << more;
+    replace_files({{own.path() / "arguments", more}});
     arguments.insert(arguments.end(), {file.string(), "@" + (own.path() / "arguments").string()});
     return run_llvm_tool(tool, std::move(arguments));
   }
@@ -150,8 +150,7 @@ class hip_binary final : public gpu_binary {
 
   std::filesystem::path written(std::string_view name, std::string_view bytes) {
     std::filesystem::path file = new_folder() / name;
-    if (!(std::ofstream(file, std::ios::binary) << bytes << std::flush))
-      refuse(file.string(), ": cannot be written: ", std::strerror(errno));
+    replace_files({{file, std::string(bytes)}});
     return file;
   }
 

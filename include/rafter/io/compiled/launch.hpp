@@ -58,7 +58,7 @@ class compiled_launch {
   [[nodiscard]] explanation explain(const following::launch_profile& p, const dynamic_kernel& k) const {
     explanation e = following::compiled_explainer(p, k, d_).explain();
     following::add_underfilled(e, k, d_, [this](const extents& grid) { return on_grid(grid); });
-    following::settle_findings(e);
+    rafter::detail::conclude_again(e, k.origin);
     return e;
   }
 

@@ -132,7 +132,8 @@ inline std::string run_tool(const std::filesystem::path& program, std::vector<st
   if (failure != 0) refuse(arguments[0], " cannot be run: ", std::strerror(failure));
   int status = 0;
   const bool failed = waitpid(child, &status, 0) != child || status != 0;
-  if (contains(read_bytes(errors), "is not a recognized processor"))
+  if (contains(read_bytes(errors),
+               "is not a recognized processor"))  // LLVM only warns, and then reads nonsense
     refuse(program.string(),
            " is too old for this GPU; set RAFTER_LLVM_TOOLS to the folder of a newer one, such as "
            "conda-forge's llvm-tools");
@@ -149,9 +150,8 @@ inline std::string run_cuda_tool(std::string_view name, std::vector<std::string>
   return run_tool(find_cuda_tool(name), std::move(arguments), folder);
 }
 
-inline std::string run_llvm_tool(const std::string& name, std::vector<std::string> arguments,
-                                 const std::filesystem::path& folder = ".") {
-  return run_tool(find_llvm_tool(name), std::move(arguments), folder);
+inline std::string run_llvm_tool(const std::string& name, std::vector<std::string> arguments) {
+  return run_tool(find_llvm_tool(name), std::move(arguments), ".");
 }
 
 }  // namespace rafter::io::detail

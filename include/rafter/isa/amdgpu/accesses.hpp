@@ -20,11 +20,6 @@ struct destination {
   bool indexed = false;
 };
 
-inline slot in_window(builder& b, std::size_t window, slot x, slot y, word offset) {
-  return b.compute([](word p, word q, word base, word k) { return ((p + q + k) & low_word) | base; }, x, y,
-                   b.literal(base_of(window)), offset);
-}
-
 /// A place on the stack is computed unless it is a literal, or s32 or s33, which point to the frame.
 inline bool is_computed(const builder& b, const operand& vector, const operand& scalar) {
   return vector.is_vector() || (scalar.is_scalar() && scalar.index != null_register &&
@@ -75,9 +70,7 @@ inline destination destination_of(builder& b, std::size_t first, std::size_t dat
   if (b.named("scratch"))
     return {memory_space::local, in_window(b, local_window, b.bits(vector), b.bits(scalar), offset), one,
             is_computed(b, vector, scalar)};
-  const slot address =
-      b.compute([](word low, word high, word base, word k) { return (low | high << 32) + base + k; },
-                b.bits(vector), b.bits(vector, 1), b.pair(scalar), offset);
+  const slot address = flat_address(b, b.bits(vector), b.bits(vector, 1), b.pair(scalar), offset);
   return {b.named("flat") ? std::nullopt : std::optional(memory_space::global), address, one, true};
 }
 
@@ -96,7 +89,7 @@ inline void set_loaded(builder& b, const destination& from, std::size_t first = 
   const operand& to = b.at(0);
   const auto bits = static_cast<word>(b.source.bits);
   for (std::size_t n = 0; n < words_in((b.source.bits + 7) / 8); ++n) {
-    slot x = b.add({step_kind::load, nullptr, none, from.address, zero, zero, 4 * n});
+    slot x = load_word(b, from.address, n);
     if (b.source.kind == 'i' && bits < 32) x = b.field(x, 0, bits, true);
     if (from.enabled != one) x = chosen(b, from.enabled, x, zero);
     if (b.named("d16")) x = b.with_field(b.bits(to), x, b.named("d16_hi") ? 16 : 0, 16);
@@ -106,8 +99,7 @@ inline void set_loaded(builder& b, const destination& from, std::size_t first = 
 
 inline void store_from(builder& b, const operand& data, slot address) {
   for (std::size_t n = 0; n < std::min<std::size_t>(words_in((b.source.bits + 7) / 8), 4); ++n)
-    b.add({step_kind::store, nullptr, none, address,
-           b.named("d16_hi") ? b.field(b.bits(data), 16, 16) : b.bits(data, n), zero, 4 * n});
+    store_word(b, address, b.named("d16_hi") ? b.field(b.bits(data), 16, 16) : b.bits(data, n), n);
 }
 
 /// A load that is coherent beyond its CU, and no mere hint against caching, is one that polls.

@@ -39,7 +39,7 @@ inline void branch(builder& b) {
   b.out.target = base_of(code_window) + next_address(b) +
                  4 * static_cast<word>(static_cast<std::int16_t>(b.written.encoding));
   if (b.stem == "s_branch") return;
-  const bool if_zero = b.stem.ends_with('0') || !(b.stem.ends_with("nz") || b.stem.ends_with('1'));
+  const bool if_zero = !b.stem.ends_with("nz") && !b.stem.ends_with('1');
   const operand tested = scalar_register(b.named("exec") ? exec : (b.named("vcc") ? vcc : scc),
                                          b.named("scc") ? 1 : b.mask_words());
   const auto holds = [](word low, word high, word meant, word k) {

@@ -10,7 +10,6 @@ namespace rafter::model::following::amdgpu::meaning {
 using real_function = double (*)(double x, double y, double z);
 
 // clang-format off
-inline constexpr double turn = 6.283185307179586;
 inline double real_same(double x, double, double) { return x; }
 inline double real_plus(double x, double y, double) { return x + y; }
 inline double real_minus(double x, double y, double) { return x - y; }

@@ -10,12 +10,6 @@ namespace rafter::model::following::amdgpu::meaning {
 using integer_function = word (*)(word a, word b, word c, word bits);
 
 constexpr std::int64_t whole(word x) { return static_cast<std::int64_t>(x); }
-constexpr word ones(word bits) { return bits >= 64 ? ~word{0} : (word{1} << bits) - 1; }
-constexpr word extended(word x, word bits, bool signs) {
-  const word sign = signs && bits > 0 ? ones(bits) - (ones(bits) >> 1) : 0;
-  return ((x & ones(bits)) ^ sign) - sign;
-}
-
 // clang-format off
 constexpr word same(word a, word, word, word) { return a; }
 constexpr word plus(word a, word b, word c, word) { return a + b + c; }
@@ -49,11 +43,7 @@ constexpr word leading_signs(word a, word, word, word bits) { return leading_zer
 constexpr word bit_mask(word width, word first, word, word bits) { return left(ones(width & (bits - 1)), first, 0, bits); }
 // clang-format on
 
-constexpr word reverse_bits(word a, word /*b*/, word /*c*/, word bits) {
-  word mirrored = 0;
-  for (word bit = 0; bit < bits; ++bit) mirrored |= (a >> bit & 1) << (bits - 1 - bit);
-  return mirrored;
-}
+constexpr word reverse_bits(word a, word /*b*/, word /*c*/, word bits) { return reversed_bits(a, bits); }
 
 /// Selectors 0 to 7 pick a byte of the pair, 8 to 11 the sign of an odd one, and 12 and 13 are 0 and 255.
 constexpr word permute_bytes(word high, word low, word selectors, word /*bits*/) {
@@ -307,11 +297,6 @@ inline void exchange(builder& b) {
   b.set(b.at(0), b.bits(b.at(1)));
   b.set(b.at(1), b.bits(b.at(0)));
 }
-
-/// The tables of functions of three bits are written with these.
-inline constexpr word x_bit = 0xf0;
-inline constexpr word y_bit = 0xcc;
-inline constexpr word z_bit = 0xaa;
 
 inline mask_change change_by(word table) {
   if (table == (x_bit | y_bit)) return mask_change::closes;

@@ -45,12 +45,9 @@ inline slot address_of(builder& b, const operand& o, std::optional<memory_space>
       offset += b.context.value_of(text).value_or(0);
     }
   }
-  if (!windowed)
-    return b.compute([](word low, word high, word u, word k) { return (low | high << 32) + u + k; }, terms[0],
-                     terms[1], terms[2], offset);
-  const word window = base_of(space == memory_space::shared ? shared_window : local_window);
-  return b.compute([](word r, word u, word base, word k) { return ((r + u + k) & low_word) | base; },
-                   terms[0], terms[2], b.literal(window), offset);
+  if (!windowed) return flat_address(b, terms[0], terms[1], terms[2], offset);
+  return in_window(b, space == memory_space::shared ? shared_window : local_window, terms[0], terms[2],
+                   offset);
 }
 
 inline access_site& take_site(builder& b, access_kind kind) {
@@ -65,7 +62,7 @@ inline access_site& take_site(builder& b, access_kind kind) {
 }
 
 inline slot loaded(builder& b, slot address, std::size_t nth_word) {
-  const slot bits = b.add({step_kind::load, nullptr, none, address, zero, zero, 4 * nth_word});
+  const slot bits = load_word(b, address, nth_word);
   if (!b.has("S8") && !b.has("S16")) return bits;
   return b.compute([](word a, word, word, word sign) { return ((a ^ sign) - sign) & low_word; }, bits, zero,
                    zero, b.has("S8") ? 0x80 : 0x8000);
@@ -86,7 +83,7 @@ inline void store(builder& b) {
   const access_site& site = take_site(b, access_kind::write);
   const operand& from = b.take();
   for (std::size_t n = 0; n < std::min<std::size_t>(words_in(site.bytes), 4); ++n)
-    b.add({step_kind::store, nullptr, none, site.address, b.bits(from, n), zero, 4 * n});
+    store_word(b, site.address, b.bits(from, n), n);
 }
 
 inline void load_constant(builder& b) {

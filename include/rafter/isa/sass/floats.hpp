@@ -147,7 +147,6 @@ inline void special_function(builder& b) {
     const bool top_word = which > 7;
     if (top_word) k |= is_double;
     const double x = as_real(top_word && a >= stand_in_limit ? a << 32 : a, k);
-    constexpr double turn = 6.283185307179586;
     constexpr double (*functions[])(double) = {[](double v) { return 1 / v; },
                                                [](double v) { return 1 / std::sqrt(v); },
                                                [](double v) { return std::sqrt(v); },

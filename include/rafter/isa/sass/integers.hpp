@@ -12,7 +12,8 @@ inline void opaque(builder& b) {
   while (b.at_predicate() && b.left() > 1) results.push_back(b.take());
   std::array<slot, 3> inputs{zero, zero, zero};
   for (slot& input : inputs) {
-    if (!b.at_end() && b.take().is_register()) input = b.bits(b.operands[b.operands.size() - b.left() - 1]);
+    if (b.at_end()) break;
+    if (const operand& o = b.take(); o.is_register()) input = b.bits(o);
   }
   const slot result = b.unknown(inputs[0], inputs[1], inputs[2]);
   for (const operand& o : results) {
@@ -67,9 +68,8 @@ slot each_field(builder& b, Function /*of_field*/, slot x, slot y, slot z = zero
   const auto of_lane = [](word p, word q, word r, word k) {
     const word bits = k & ~word{1};
     const word mask = (word{1} << bits) - 1;
-    const word sign = (k & 1) << (bits - 1);
     const auto field = [&](word v, word at) {
-      return static_cast<std::int64_t>(((v >> at & mask) ^ sign) - sign);
+      return static_cast<std::int64_t>(extended(v >> at, bits, (k & 1) != 0));
     };
     word result = 0;
     for (word at = 0; at < 32; at += bits)
@@ -184,11 +184,10 @@ inline void funnel_shift(builder& b) {
 
 /// `x` AND, OR or XOR `y`, as the instruction's modifier says.
 inline slot combined(builder& b, slot x, slot y, bool negate_x = false) {
-  constexpr word tables[] = {0xc0, 0xfc, 0x3c, 0xc0};
-  constexpr word with_x_negated[] = {0x0c, 0xcf, 0xc3, 0x0c};
-  const std::size_t how = b.which({"AND", "OR", "XOR"});
-  if (!negate_x && y == one && tables[how] == 0xc0) return x;
-  return by_table(b, x, y, zero, (negate_x ? with_x_negated : tables)[how], 1);
+  const word first = negate_x ? x_bit ^ 0xff : x_bit;
+  const word tables[] = {first & y_bit, first | y_bit, first ^ y_bit, first & y_bit};
+  const word table = tables[b.which({"AND", "OR", "XOR"})];
+  return y == one && table == (x_bit & y_bit) ? x : by_table(b, x, y, zero, table, 1);
 }
 
 inline void bitwise(builder& b) {
@@ -203,8 +202,9 @@ inline void bitwise(builder& b) {
   const slot any = b.compute([](word a, word, word, word) { return static_cast<word>(a != 0); }, result, zero,
                              zero, 0, step_kind::comparison);
   const slot also = b.take_truth(zero);
-  b.set(is_set,
-        also == zero && !b.has("PAND") ? any : by_table(b, any, also, zero, b.has("PAND") ? 0xc0 : 0xfc, 1));
+  b.set(is_set, also == zero && !b.has("PAND")
+                    ? any
+                    : by_table(b, any, also, zero, b.has("PAND") ? x_bit & y_bit : x_bit | y_bit, 1));
 }
 
 inline void predicate_logic(builder& b) {
@@ -220,7 +220,7 @@ inline void predicate_logic(builder& b) {
 inline word outcomes_of(const builder& b) {
   const std::size_t found = b.which(
       {"F", "LT", "EQ", "LE", "GT", "NE", "GE", "NUM", "NAN", "LTU", "EQU", "LEU", "GTU", "NEU", "GEU"});
-  return found;  // that order counts them out; past its end is T
+  return found;  // a name's place is its mask of outcomes; T, which is not listed, gives 15
 }
 
 /// Added to both sides, it makes an unsigned comparison of a signed one.
@@ -320,11 +320,7 @@ inline void count_ones(builder& b) {
 }
 
 inline void reverse_bits(builder& b) {
-  plainly(b, [](word a, word, word, word) {
-    word reversed = 0;
-    for (int bit = 0; bit < 32; ++bit) reversed |= (a >> bit & 1) << (31 - bit);
-    return reversed;
-  });
+  plainly(b, [](word a, word, word, word) { return reversed_bits(a, 32); });
 }
 
 /// The place of the highest bit that is not the sign, or with `.SH` its distance from the top.
@@ -339,9 +335,7 @@ inline void leading_one(builder& b) {
 
 inline void extend_bits(builder& b) {
   const auto extend = [](word a, word bits, word, word signs) {
-    if (bits == 0 || bits >= 32) return bits == 0 ? 0 : a;
-    const word sign = signs << (bits - 1);
-    return (((a & ((word{1} << bits) - 1)) ^ sign) - sign) & low_word;
+    return bits >= 32 ? a : extended(a, bits, signs != 0) & low_word;
   };
   plainly(b, extend, is_unsigned(b) ? 0 : 1);
 }
@@ -380,8 +374,7 @@ inline void dot_product(builder& b) {
                    (b.has("HI") ? top_bytes : word{0});
   const auto dot = [](word p, word q, word r, word k) {
     const auto field = [](word x, word i, word bits, bool signs) {
-      const word sign = signs ? word{1} << (bits - 1) : 0;
-      return ((x >> i * bits & ((word{1} << bits) - 1)) ^ sign) - sign;
+      return extended(x >> i * bits, bits, signs);
     };
     const word bits = (k & halves) != 0 ? 16 : 8;
     for (word i = 0; i < 32 / bits; ++i)

@@ -99,8 +99,8 @@ inline void reduce(builder& b) {
   const auto fold = [](word* out, const step_inputs& in) {
     const word bias = in.k & ~word{7};
     *out = in.a[first_lane(in.active)];
-    for (lane_mask left = in.active & (in.active - 1); left != 0; left &= left - 1) {
-      const word x = in.a[first_lane(left)];
+    for (const std::size_t lane : lanes_in{in.active & (in.active - 1)}) {
+      const word x = in.a[lane];
       const word results[] = {*out | x,
                               *out ^ x,
                               (*out + x) & low_word,

@@ -45,7 +45,6 @@ struct section {
 struct symbol {
   std::string_view section;
   std::uint64_t offset = 0;
-  bool is_function = false;
 };
 
 /// As cuobjdump's `-res-usage` states them.
@@ -104,8 +103,7 @@ class listing_reader {
     } else if (first == "//-----" && io::contains(rest, "nvinfo") && current_ != nullptr) {
       current_->attributes.push_back({rest.substr(rest.rfind(' ') + 1)});
     } else if (rest.empty() && first.ends_with(':') && current_ != nullptr && !dumped_) {
-      symbol& s = now_.symbols[first.substr(0, first.size() - 1)];
-      s = {name_, current_->size, s.is_function};
+      now_.symbols[first.substr(0, first.size() - 1)] = {name_, current_->size};
       current_->labelled.push_back(current_->size);
     } else if (!read_directive(first, rest)) {
       read_dump(first, rest, line);
@@ -152,7 +150,7 @@ class listing_reader {
     } else if (name == ".section" && !dumped_) {
       open_section(std::string(io::take_until(rest, ",")));
     } else if (name == ".type" && rest.ends_with("@function")) {
-      now_.symbols[io::take_until(rest, ",")].is_function = true;
+      now_.symbols.try_emplace(io::take_until(rest, ","));  // perhaps from outside, as __assertfail is
     } else if (name == ".other" && io::contains(rest, "STO_CUDA_ENTRY")) {
       now_.kernels.push_back(io::take_until(rest, ","));
     } else if (name == ".size" && in_code()) {
@@ -214,7 +212,7 @@ class listing_reader {
       open_section(".text." + std::string(name));
       *current_ = {};
       now_.kernels.push_back(name);
-      now_.symbols[name] = {name_, 0, true};
+      now_.symbols[name] = {name_, 0};
     } else if (first.starts_with(".....")) {
       open_function_ = false;
       current_ = nullptr;

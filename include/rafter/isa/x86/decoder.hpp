@@ -130,8 +130,8 @@ class decoder {
       out_.type = element::i32;
     if (!out_.has(packed) || out_.widest == 0) return;
     out_.type = row_->type.value_or(vector_element());
-    scalar_ =
-        is_floating(out_.type) && row_->kind <= op::sqrt && (name_.ends_with("ss") || name_.ends_with("sd"));
+    scalar_ = is_floating(out_.type) && rafter::detail::arithmetic_ops.has(row_->kind) &&
+              row_->kind != op::special && (name_.ends_with("ss") || name_.ends_with("sd"));
     out_.lanes = scalar_ ? 1 : out_.widest / bytes_in(out_.type);
     if (out_.kind == op::permute && out_.widest == 16) out_.kind = op::shuffle;  // it has no lanes to cross
   }

@@ -80,9 +80,7 @@ constexpr time_span floor_time(const cpu_pass& pass, const compulsory_bytes& byt
   double caches = d.l1.value * pass.threads;
   for (const cpu_level& level : d.levels.values)
     caches += level.size.value * math::min(pass.threads, math::ceil(d.cores.value / level.cores.value));
-  const double moved = bytes.cold_read + math::max(0.0, bytes.read - bytes.cold_read - caches) +
-                       math::max(0.0, bytes.written - caches);
-  return time_span(math::max(nominal_time(pass), moved / d.dram_peak.value));
+  return time_span(math::max(nominal_time(pass), bytes.beyond(caches) / d.dram_peak.value));
 }
 
 constexpr bandwidth l1_roof(const cpu& d, double threads) {
@@ -107,7 +105,7 @@ constexpr time_span roofline_time(const cpu_pass& pass, const compulsory_bytes& 
     rate = level_roof(level, pass.threads).value;
     if (bytes.cold_read == 0) holds = level.size.value * math::ceil(pass.threads / level.cores.value);
   }
-  return time_span(math::max(nominal_time(pass), (bytes.read + bytes.written + bytes.laps) / rate));
+  return time_span(math::max(nominal_time(pass), bytes.swept() / rate));
 }
 
 constexpr void time_pass(const cpu_pass& pass, prediction& p) {

@@ -139,9 +139,7 @@ constexpr double nominal_time(const gpu_launch& l) {
 /// Nominal peaks over the traffic that no cache could absorb.
 constexpr double floor_time(const gpu_launch& l, const compulsory_bytes& bytes) {
   const gpu& d = l.device;
-  const double caches = d.l2.value + d.llc.value;
-  const double read = bytes.cold_read + math::max(0.0, bytes.read - bytes.cold_read - caches);
-  return math::max(nominal_time(l), (read + math::max(0.0, bytes.written - caches)) / d.dram.value);
+  return math::max(nominal_time(l), bytes.beyond(d.l2.value + d.llc.value) / d.dram.value);
 }
 
 /// The busiest unit's instructions and shared passes, each at its peak rate and at the highest clock that is
@@ -165,7 +163,7 @@ constexpr double roofline_time(const gpu_launch& l, const compulsory_bytes& byte
   double rate = d.dram.value;
   if (bytes.cold_read == 0 && footprint <= d.llc.value) rate = math::max(rate, d.timing.l3_read.value);
   if (bytes.cold_read == 0 && footprint <= d.l2.value) rate = math::max(rate, d.timing.l2_read.value);
-  return math::max(nominal_time(l), (bytes.read + bytes.written + bytes.laps) / rate);
+  return math::max(nominal_time(l), bytes.swept() / rate);
 }
 
 constexpr void time_launch(const gpu_launch& l, prediction& p) {

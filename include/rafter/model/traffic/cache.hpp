@@ -61,6 +61,12 @@ struct compulsory_bytes {
   double cold_read = 0;  ///< the part that no cache holds at the start
   double written = 0;
   double laps = 0;  ///< what going round a large buffer again and again adds to those; no part of the floor
+
+  /// What must reach DRAM even if caches of this size held all that they could.
+  [[nodiscard]] constexpr double beyond(double caches) const {
+    return cold_read + math::max(0.0, read - cold_read - caches) + math::max(0.0, written - caches);
+  }
+  [[nodiscard]] constexpr double swept() const { return read + written + laps; }
 };
 
 /// A launch's buffers in a device's caches.

@@ -50,8 +50,8 @@ class bank_solver {
   [[nodiscard]] std::optional<bank_remedy> padding() const {
     std::int64_t pitch = line_bytes << 20;  // between the lanes' rows, which is tried before any other length
     const lane_request& r = p_.uses[worst_].first;
-    for (lane_mask left = r.lanes; left != 0; left &= left - 1) {
-      const std::int64_t apart = std::abs(r.offsets[first_lane(left)] - r.offsets[first_lane(r.lanes)]);
+    for (const std::size_t lane : lanes_in{r.lanes}) {
+      const std::int64_t apart = std::abs(r.offsets[lane] - r.offsets[first_lane(r.lanes)]);
       if (apart >= line_bytes / 2 && apart % widest_ == 0) pitch = std::min(pitch, apart);
     }
     const std::int64_t rows[] = {pitch, 2048, 1024, 512, 256, 128, 64, 32};

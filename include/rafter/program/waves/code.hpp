@@ -32,6 +32,17 @@ constexpr std::size_t first_lane(lane_mask lanes) {
   return static_cast<std::size_t>(std::countr_zero(lanes));
 }
 
+/// To go through the lanes of a mask, lowest first.
+struct lanes_in {
+  lane_mask left;
+
+  [[nodiscard]] constexpr lanes_in begin() const { return *this; }
+  [[nodiscard]] static constexpr lanes_in end() { return {0}; }
+  constexpr std::size_t operator*() const { return first_lane(left); }
+  constexpr void operator++() { left &= left - 1; }
+  friend constexpr bool operator==(lanes_in, lanes_in) = default;
+};
+
 /// Registers hold 32 bits and predicates 0 or 1. Only the steps of one instruction pass on all 64.
 using word = std::uint64_t;
 using lane_words = std::array<word, most_lanes>;
@@ -261,6 +272,8 @@ struct instruction {
   bool synchronous = false;  ///< a matrix instruction that one wave carries out by itself
   word constant_read = 0;    ///< the address of an operand in constant memory
   int bytes = 16;            ///< of its encoding
+
+  [[nodiscard]] bool accesses_memory() const { return first_site != end_site; }
 };
 
 struct parameter {

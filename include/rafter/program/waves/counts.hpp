@@ -16,7 +16,8 @@ struct tally {
   double sectors = 0;
   double lines = 0;
   double passes = 0;
-  double skew = 0;  ///< bytes into a sector at which packed requests start: where it moves, so may their cost
+  double skew =
+      0;  ///< of packed requests within their sectors, so that trips with another alignment are sampled
   double least_sectors = 0;  ///< that the same bytes would take if they were packed
   double least_passes = 0;
   double guessed = 0;  ///< times with guessed addresses, or with lanes that a guess sent there
@@ -39,6 +40,8 @@ struct tally {
     cycles += weight * t.cycles;
     waits += weight * t.waits;
   }
+
+  void scale(double factor) { add(tally(*this), factor - 1); }
 
   /// Weights leave whole numbers a little off.
   void round() {

@@ -47,7 +47,7 @@ inline std::vector<bool> decided_by(const sliced_kernel& kernel, const std::vect
     if (!deciding[at]) continue;
     const instruction& i = kernel.code.instructions[at];
     reached[at] = true;
-    if (i.first_site != i.end_site) continue;  // a guard decides only on its own access
+    if (i.accesses_memory()) continue;  // a guard decides only on its own access
     blocks.merge(
         (i.effect == control::mask ? blocks_under_mask : blocks_before_meeting)(kernel, flow.block_of[at]));
   }

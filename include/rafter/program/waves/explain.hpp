@@ -254,17 +254,5 @@ void add_underfilled(explanation& e, const dynamic_kernel& k, const gpu& d, Rela
                                  p.time - after});
 }
 
-/// Largest gain first. A kernel is at the roof only if nothing is left to fix.
-inline void settle_findings(explanation& e) {
-  std::erase_if(e.findings, [](const finding& f) { return f.id == rules::at_roof.id; });
-  std::stable_sort(e.findings.begin(), e.findings.end(),
-                   [](const finding& a, const finding& b) { return a.gain > b.gain; });
-  const prediction& p = e.predicted;
-  const bool fixable = std::any_of(e.findings.begin(), e.findings.end(), [](const finding& f) {
-    return !f.note || f.id == rules::above_floor::text.id;
-  });
-  if (!fixable && rules::is_at_roof(p)) e.findings.insert(e.findings.begin(), rules::roof_finding(p, {}));
-}
-
 }  // namespace rafter::model::following
 #include <rafter/base/restore_macros.inc>

@@ -20,13 +20,13 @@ struct fault {
   std::map<std::string, double> degrees{{"", 1}};
 };
 
-/// The `count` that an instruction is issued, in the launch and on the critical path, changes by this factor.
+/// Multiplies how often an instruction is issued, in the launch and on the critical path.
 inline void scale_instruction(launch_profile& p, std::size_t at, double factor) {
-  for (tally* t : {&p.instructions[at].total, &p.instructions[at].path}) t->add(tally(*t), factor - 1);
+  for (tally* t : {&p.instructions[at].total, &p.instructions[at].path}) t->scale(factor);
 }
 
 inline void scale_use(launch_profile& p, std::size_t use, double factor) {
-  p.uses[use].total.add(tally(p.uses[use].total), factor - 1);
+  p.uses[use].total.scale(factor);
   scale_instruction(p, p.site_of(p.uses[use]).instruction, factor);
 }
 

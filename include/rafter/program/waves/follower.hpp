@@ -241,7 +241,7 @@ class block_follower {
     const instruction& i = code_[at];
     const lane_test guard = machine.guard_of(i, w, present);
     lane_mask lanes = guard.holds;
-    if (guard.guessed != 0 && i.first_site != i.end_site) {
+    if (guard.guessed != 0 && i.accesses_memory()) {
       lanes |= guard.guessed;
       note(at, describing::assumption::unknown_branches);
     }

@@ -48,7 +48,7 @@ class branch_guesser {
   };
 
   [[nodiscard]] bool accesses(const instruction& i, memory_space space) const {
-    return i.first_site != i.end_site &&
+    return i.accesses_memory() &&
            kernel_.code.sites[i.first_site].space.value_or(memory_space::global) == space;
   }
 
@@ -57,8 +57,7 @@ class branch_guesser {
     for (std::size_t at = first; at < end; ++at) {
       const instruction& i = code_[at];
       const bool visible = accesses(i, memory_space::global) || accesses(i, memory_space::shared);
-      const bool writes =
-          i.first_site != i.end_site && kernel_.code.sites[i.first_site].kind != access_kind::read;
+      const bool writes = i.accesses_memory() && kernel_.code.sites[i.first_site].kind != access_kind::read;
       s.accesses = s.accesses || visible;
       s.stores = s.stores || (visible && writes);
       s.fills_stack = s.fills_stack || (writes && accesses(i, memory_space::local) &&

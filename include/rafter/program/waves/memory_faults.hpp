@@ -88,8 +88,8 @@ inline std::vector<std::vector<std::size_t>> find_split_vectors(const launch_pro
       lane_request r = u.first;
       const std::int64_t within = r.offsets[first_lane(r.lanes)] & (width - 1);
       bool aligned = true;
-      for (lane_mask left = r.lanes; left != 0; left &= left - 1)
-        aligned = (r.offsets[first_lane(left)] -= within) % width == 0 && aligned;
+      for (const std::size_t lane : lanes_in{r.lanes})
+        aligned = (r.offsets[lane] -= within) % width == 0 && aligned;
       if (aligned)
         pieces[{p.kernel->flow.block_of[site.instruction], u.buffer, site.kind, site.bytes, r.lanes,
                 r.offsets}]

@@ -51,7 +51,7 @@ inline std::string class_of(const launch_profile& p, std::size_t at) {
   constexpr const char* accesses[] = {"loads", "stores", "atomics"};
   const instruction& i = p.kernel->code.instructions[at];
   const instruction_profile& ran = p.instructions[at];
-  if (i.first_site != i.end_site) {
+  if (i.accesses_memory()) {
     const access_site& site = p.kernel->code.sites[i.first_site];
     if (site.scalar && site.kind == access_kind::read) return "scalar loads";
     return fmt::format("{} {}", name_of(site.space.value_or(memory_space::global)),
@@ -86,7 +86,7 @@ inline std::array<count_part, 2> work_and_overhead(const launch_profile& p) {
   std::array<count_part, 2> parts;
   for (std::size_t at = 0; at < p.instructions.size(); ++at) {
     const instruction& i = p.kernel->code.instructions[at];
-    const bool accesses = i.first_site != i.end_site && !p.kernel->code.sites[i.first_site].scalar;
+    const bool accesses = i.accesses_memory() && !p.kernel->code.sites[i.first_site].scalar;
     const bool computes =
         i.kind == op::matrix || (i.type != element::i32 && rafter::detail::arithmetic_ops.has(i.kind));
     const int words = accesses ? std::max(1, p.kernel->code.sites[i.first_site].bytes / 4) : 1;

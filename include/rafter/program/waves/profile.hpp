@@ -12,6 +12,7 @@ namespace rafter::model::following {
 
 struct use_profile : buffer_use {
   tally total{};
+  std::size_t index = 0;                           ///< among the uses as they were counted
   std::shared_ptr<const sweep_pattern> pattern{};  ///< none where its addresses were not known
   std::shared_ptr<const request_sample> shared_requests{};
   bool packed = false;  ///< as if its buffer were laid out so that each request is contiguous
@@ -59,7 +60,8 @@ inline launch_profile spread_counts(const sliced_kernel& kernel, const launch_se
     p.instructions.push_back({.kind = i.kind, .type = i.type});
   for (const auto& [key, t] : all.entries) {
     if (key >= requests.key_of_use(0)) {
-      p.uses.push_back({requests.uses[key - requests.key_of_use(0)], t});
+      const std::size_t index = key - requests.key_of_use(0);
+      p.uses.push_back({requests.uses[index], t, index});
     } else if (key >= requests.key_of_instruction(0)) {
       p.instructions[key - requests.key_of_instruction(0)].total.add(t, 1);
     } else {
@@ -85,8 +87,8 @@ inline void add_retries(launch_profile& p) {
     if (!site.swaps || loop == none || p.repeated[loop] || u.total.times <= 0) continue;
     std::map<std::int64_t, double> lanes_at;
     double most = 1;
-    for (lane_mask left = u.first.lanes; left != 0; left &= left - 1)
-      most = std::max(most, ++lanes_at[u.first.offsets[first_lane(left)]]);
+    for (const std::size_t lane : lanes_in{u.first.lanes})
+      most = std::max(most, ++lanes_at[u.first.offsets[lane]]);
     const auto reach =
         static_cast<double>(u.total.guessed > 0 ? farthest_offset : u.reach.high - u.reach.low);
     const double waves = std::min(u.total.times / p.working.total(), p.launch->block.total() / p.lanes());
@@ -94,7 +96,7 @@ inline void add_retries(launch_profile& p) {
     tries[loop] = swap_tries(most, std::max(1.0, waves * sharing));
   }
   const auto repeat = [&](tally& t, std::size_t at) {
-    if (const auto found = tries.find(loop_of(at)); found != tries.end()) t.add(tally(t), found->second - 1);
+    if (const auto found = tries.find(loop_of(at)); found != tries.end()) t.scale(found->second);
   };
   for (std::size_t at = 0; at < p.instructions.size() && !tries.empty(); ++at) {
     repeat(p.instructions[at].total, at);
@@ -127,7 +129,7 @@ class launch_profiler {
     for (std::size_t at = 0; at < p.instructions.size(); ++at) {
       if (p.instructions[at].total.times > 0) p.instructions[at].guessed = follower_.guessed[at];
     }
-    attach_patterns(p, all);
+    attach_patterns(p);
     set_idle_blocks_apart(p);
     add_path(p);
     add_retries(p);
@@ -222,16 +224,13 @@ class launch_profiler {
     }
   }
 
-  void attach_patterns(launch_profile& p, const counts& all) {
-    auto u = p.uses.begin();
-    for (const auto& entry : all.entries) {
-      if (entry.first < follower_.requests.key_of_use(0)) continue;
-      const std::size_t use = entry.first - follower_.requests.key_of_use(0);
-      if (sweeps_.patterns.contains(use))
-        u->pattern = std::make_shared<const sweep_pattern>(std::move(sweeps_.patterns[use]));
-      if (sweeps_.shared_requests.contains(use))
-        u->shared_requests = std::make_shared<const request_sample>(std::move(sweeps_.shared_requests[use]));
-      ++u;
+  void attach_patterns(launch_profile& p) {
+    for (use_profile& u : p.uses) {
+      if (sweeps_.patterns.contains(u.index))
+        u.pattern = std::make_shared<const sweep_pattern>(std::move(sweeps_.patterns[u.index]));
+      if (sweeps_.shared_requests.contains(u.index))
+        u.shared_requests =
+            std::make_shared<const request_sample>(std::move(sweeps_.shared_requests[u.index]));
     }
     std::sort(p.uses.begin(), p.uses.end(), [](const use_profile& a, const use_profile& b) {
       return std::tie(a.site, a.buffer) < std::tie(b.site, b.buffer);

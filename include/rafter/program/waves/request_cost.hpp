@@ -45,8 +45,7 @@ template <int Banks = banks>
 void add_passes(pass_count& passes, const lane_request& r, lane_mask group, const access_site& site) {
   std::int64_t packed[most_lanes];
   int count = 0;
-  for (lane_mask left = r.lanes & group; left != 0; left &= left - 1)
-    packed[count++] = r.offsets[first_lane(left)];
+  for (const std::size_t lane : lanes_in{r.lanes & group}) packed[count++] = r.offsets[lane];
   passes.taken += passes_through_banks<Banks>(packed, count, site.bytes,
                                               site.kind == access_kind::atomic && !site.merges);
   passes.least += count > 0 ? 1 : 0;
@@ -56,7 +55,7 @@ void add_passes(pass_count& passes, const lane_request& r, lane_mask group, cons
 inline tally cost_of(const lane_request& r, const access_site& site, memory_space space) {
   std::int64_t packed[2 * most_lanes];
   int count = 0;
-  for (lane_mask left = r.lanes; left != 0; left &= left - 1) packed[count++] = r.offsets[first_lane(left)];
+  for (const std::size_t lane : lanes_in{r.lanes}) packed[count++] = r.offsets[lane];
   const pass_count passes = site.passes(r, site, space);
   tally t{.times = 1,
           .lanes = 1.0 * count,

@@ -151,8 +151,8 @@ class request_counter {
     word hash = static_cast<word>(site.bytes) << 12 | index_of(space) << 8 | word{site.merges} << 7 |
                 static_cast<word>(site.shape) << 4 | index_of(site.kind);
     hash += request_.lanes * 0xbf58476d1ce4e5b9;
-    for (lane_mask left = request_.lanes; left != 0; left &= left - 1)
-      hash += static_cast<word>(request_.offsets[first_lane(left)] - line) * lane_salts[first_lane(left)];
+    for (const std::size_t lane : lanes_in{request_.lanes})
+      hash += static_cast<word>(request_.offsets[lane] - line) * lane_salts[lane];
     hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
     auto& [known, cost] = costs_[hash >> (64 - cost_bits)];
     if (known != hash || cost.times == 0) {
@@ -168,8 +168,8 @@ class request_counter {
         buffer == shared_window
             ? kernel_.reads_back[memory_space::shared] && (site.async || site.kind == access_kind::atomic)
             : kernel_.reads_back[memory_space::global] && memory_.buffers[buffer].has_contents();
-    for (lane_mask left = stale ? request_.lanes : 0; left != 0; left &= left - 1)
-      machine_.overwrite(buffer, request_.offsets[first_lane(left)], site.bytes);
+    for (const std::size_t lane : lanes_in{stale ? request_.lanes : 0})
+      machine_.overwrite(buffer, request_.offsets[lane], site.bytes);
   }
 
   [[nodiscard]] copied_box box_of(const access_site& site, const wave_registers& w, std::size_t lane) const {

@@ -164,7 +164,7 @@ class sliced_kernel {
         live.need(used, guard);
       for (const slot used : code.sites[s].operands) live.need(used);
     }
-    bool runs = i.effect != control::next || i.first_site != i.end_site || counts_lanes[at];
+    bool runs = i.effect != control::next || i.accesses_memory() || counts_lanes[at];
     for (std::size_t n = i.steps.size(); n-- > 0;) {
       step& s = i.steps[n];
       if (s.kind == step_kind::store ? !stored_value_matters(code.sites[i.first_site]) : !live.any[s.to]) {
@@ -189,8 +189,8 @@ class sliced_kernel {
       std::vector<std::size_t>& list = busy.emplace_back();
       for (std::size_t at = b.first; at < b.end; ++at) {
         const instruction& i = code.instructions[at];
-        if (!i.steps.empty() || i.first_site != i.end_site || i.effect != control::next ||
-            i.products != none || counts_lanes[at])
+        if (!i.steps.empty() || i.accesses_memory() || i.effect != control::next || i.products != none ||
+            counts_lanes[at])
           list.push_back(at);
       }
     }

@@ -24,8 +24,8 @@ struct steady_value {
   }
   [[nodiscard]] bool agrees(const lane_values& found, std::int64_t periods, lane_mask lanes) const {
     if ((found.guessed & ~start.guessed & lanes) != 0) return is_gap;
-    for (lane_mask left = lanes & ~start.guessed; left != 0; left &= left - 1) {
-      if (found.of[first_lane(left)] != after(periods, first_lane(left))) return false;
+    for (const std::size_t lane : lanes_in{lanes & ~start.guessed}) {
+      if (found.of[lane] != after(periods, lane)) return false;
     }
     return true;
   }
@@ -136,8 +136,7 @@ class loop_history {
     const lane_values& before = trips_[back + p][i];
     const lane_values& first = trips_[back + 2 * p][i];
     if (((before.guessed | first.guessed) & ~now.guessed & lanes_) != 0) return false;
-    for (lane_mask left = lanes_ & ~now.guessed; left != 0; left &= left - 1) {
-      const std::size_t lane = first_lane(left);
+    for (const std::size_t lane : lanes_in{lanes_ & ~now.guessed}) {
       if (((now.of[lane] - 2 * before.of[lane] + first.of[lane]) & low_word) != 0) return false;
     }
     return true;
@@ -147,8 +146,7 @@ class loop_history {
   /// one that leaps as a hash does is no half of an address.
   void limit(steady_state& state, const lane_values& now, const lane_values& before, bool is_gap) const {
     constexpr std::int64_t leap = 1 << 28;
-    for (lane_mask left = lanes_ & ~now.guessed & ~before.guessed; left != 0; left &= left - 1) {
-      const std::size_t lane = first_lane(left);
+    for (const std::size_t lane : lanes_in{lanes_ & ~now.guessed & ~before.guessed}) {
       const std::int64_t gain = static_cast<std::int32_t>(now.of[lane] - before.of[lane]);
       if (gain == 0 || std::abs(gain) >= leap) continue;
       const auto value = static_cast<std::int64_t>(now.of[lane]);

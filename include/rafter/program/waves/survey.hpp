@@ -44,15 +44,10 @@ class surveyor {
       if (!seen_[next.block]) walk(next.registers, next.block, next.lanes, 0);
       forced_walk_ = true;
     }
-    const counts all = counted_.take();
-    launch_profile p = spread_counts(kernel_, launch_, requests_, all);
-    auto u = p.uses.begin();
-    for (const auto& entry : all.entries) {
-      if (entry.first < requests_.key_of_use(0)) continue;
-      if (const auto found = first_requests_.find(entry.first - requests_.key_of_use(0));
-          found != first_requests_.end())
-        u->shared_requests = std::make_shared<const request_sample>(1, std::pair(found->second, 1.0));
-      ++u;
+    launch_profile p = spread_counts(kernel_, launch_, requests_, counted_.take());
+    for (use_profile& u : p.uses) {
+      if (const auto found = first_requests_.find(u.index); found != first_requests_.end())
+        u.shared_requests = std::make_shared<const request_sample>(1, std::pair(found->second, 1.0));
     }
     follow_shared_loops(p);
     return p;
@@ -90,8 +85,8 @@ class surveyor {
       tally seen;
       for (const auto& [r, times] : by_site[u.site]) {
         seen.add(cost_of(r, p.site_of(u), memory_space::shared), times);
-        for (lane_mask left = r.lanes; left != 0; left &= left - 1)
-          u.reach.cover({r.offsets[first_lane(left)], r.offsets[first_lane(left)] + p.site_of(u).bytes});
+        for (const std::size_t lane : lanes_in{r.lanes})
+          u.reach.cover({r.offsets[lane], r.offsets[lane] + p.site_of(u).bytes});
       }
       const double weight = std::exchange(u.total, {}).times;
       u.total.add(seen, weight / seen.times);
@@ -127,7 +122,7 @@ class surveyor {
     for (const std::size_t at : kernel_.busy[block]) {
       const instruction& i = kernel_.code.instructions[at];
       guard = machine_.guard_of(i, w, present);
-      const bool accesses = i.first_site != i.end_site;
+      const bool accesses = i.accesses_memory();
       const bool could_hold =
           guard.guessed != 0 || (!machine_.anywhere && machine_.at(w, i.guard).origins != 0);
       const bool harmless =

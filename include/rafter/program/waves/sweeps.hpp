@@ -103,8 +103,8 @@ class sweep_finder final : observing::wave_source {
     visit v{use, follower_.current_wave(), follower_.current_loops(), first_lane(rest),
             r.offsets[first_lane(rest)]};
     const int bytes = follower_.requests.site_of(use).bytes;
-    for (lane_mask left = box == nullptr ? r.lanes : 0; left != 0; left &= left - 1)
-      v.ranges.push_back({r.offsets[first_lane(left)], r.offsets[first_lane(left)] + bytes});
+    for (const std::size_t lane : lanes_in{box == nullptr ? r.lanes : 0})
+      v.ranges.push_back({r.offsets[lane], r.offsets[lane] + bytes});
     if (box != nullptr) v.ranges = {box->run};
     for (std::size_t d = 0; box != nullptr && d < box->rows.size(); ++d) {
       const std::size_t inner = v.ranges.size();

@@ -334,8 +334,7 @@ class step_machine {
       return;
     }
     to.uniform = to.uniform && result_.uniform && to.of[0] == result_.of[0];
-    for (lane_mask left = lanes; left != 0; left &= left - 1)
-      to.of[first_lane(left)] = result_.of[result_.uniform ? 0 : first_lane(left)];
+    for (const std::size_t lane : lanes_in{lanes}) to.of[lane] = result_.of[result_.uniform ? 0 : lane];
     to.doubtful_bits = result_.doubtful_bits | ((to.guessed & ~lanes) != 0 ? to.doubtful_bits : 0);
     to.guessed = (to.guessed & ~lanes) | (result_.guessed & lanes);
     to.origins |= result_.origins;
@@ -369,8 +368,7 @@ class step_machine {
       result_ = w.slots[spilt];
       return;
     }
-    for (lane_mask left = result_.uniform ? 1 : lanes; left != 0; left &= left - 1) {
-      const std::size_t lane = first_lane(left);
+    for (const std::size_t lane : lanes_in{result_.uniform ? 1 : lanes}) {
       const word address = addresses.of[lane] + s.k;
       // The top half of a 64-bit index or pointer stays 0, so that addresses stay near their buffers.
       word value = site.bytes == 8 && s.k == 4 ? 0 : stand_in(address);
@@ -431,8 +429,7 @@ class step_machine {
     const lane_mask guessed = values.guessed | at(w, s.a).guessed | doubtful;
     const auto bytes = static_cast<std::size_t>(std::min(site.bytes, 4));
     w.work += width_ / 2;
-    for (lane_mask left = lanes; left != 0; left &= left - 1) {
-      const std::size_t lane = first_lane(left);
+    for (const std::size_t lane : lanes_in{lanes}) {
       const word address = addresses[lane] + s.k;
       if (buffer_at(address) == local_window)
         store_local(w, address, bytes, lane, values, has_lane(guessed, lane));
@@ -487,8 +484,7 @@ class step_machine {
     word turn = ((taken.of[0] * static_cast<word>(launch_.grid.total()) + block) * in_block + before) *
                 static_cast<word>(std::popcount(lanes));
     bool one_counter = true;
-    for (lane_mask left = lanes; left != 0; left &= left - 1) {
-      const std::size_t lane = first_lane(left);
+    for (const std::size_t lane : lanes_in{lanes}) {
       one_counter = one_counter && address.of[lane] == counter;
       result_.of[lane] = (read(counter, 4).value_or(0) + turn++ * added.of[lane]) & low_word;
     }

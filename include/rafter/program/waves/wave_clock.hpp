@@ -37,7 +37,7 @@ class wave_clock {
       ++out[key].waits;
       worked_ = false;
     }
-    worked_ = worked_ || i.products != none || (i.first_site != i.end_site && !starts_copy) ||
+    worked_ = worked_ || i.products != none || (i.accesses_memory() && !starts_copy) ||
               i.effect == control::barrier;
   }
 

@@ -155,7 +155,7 @@ inline void find_dependent_loads(const launch_profile& p, std::vector<fault>& fo
   constexpr double unrolled = 4;
   const auto lines = lines_of(p, [&p](std::size_t at) {
     const instruction& i = p.kernel->code.instructions[at];
-    return p.instructions[at].path.waits > 0 && i.first_site != i.end_site;
+    return p.instructions[at].path.waits > 0 && i.accesses_memory();
   });
   std::vector<std::size_t> all;
   double waits = 0;
