@@ -124,7 +124,8 @@ io::detail::check_report check_target(const check_options& o) {
 
 int check_binary(const check_options& o) {
   const std::string place = !o.baseline.file.empty() ? o.baseline.file : o.target.binaries[0];
-  const io::detail::check_report report = reported(o.baseline, place, [&] { return check_target(o); });
+  const io::detail::check_report report =
+      run_and_write_sarif(o.baseline, place, [&] { return check_target(o); });
   if (o.json) print(io::detail::to_json(report));
   return conclude(report, o.baseline);
 }

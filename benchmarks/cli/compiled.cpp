@@ -16,10 +16,10 @@ const gpu& card_of(const any_device* d) {
   return as_card(*d);
 }
 
-void warn_of_strays(const io::detail::program_reader& reader) {
+void warn_of_overruns(const io::detail::program_reader& reader) {
   std::set<std::pair<std::string_view, std::string_view>> places;
   for (const io::detail::launch_reading& r : reader.readings) {
-    for (const std::string_view stray : r.strays) {
+    for (const std::string_view stray : r.overruns) {
       if (places.emplace(r.kernel.name, stray.substr(0, stray.find(" ("))).second)
         warn(report::printable(fmt::format("{} reaches outside its buffer, {}", r.kernel.name, stray)));
     }
@@ -38,7 +38,7 @@ dynamic_kernel compiled_kernels::read(const io::json& j, const std::filesystem::
   io::detail::program_reader reader(file.parent_path(), card_of(d), *binaries_, explains_);
   const io::detail::launch_reading& r = reader.read(j);
   if (r.explained) explanations.push_back(*r.explained);
-  if (!is_quiet) warn_of_strays(reader);
+  if (!is_quiet) warn_of_overruns(reader);
   if (budget != nullptr) *budget = r.budget;
   return r.kernel;
 }
@@ -51,7 +51,7 @@ io::stored_description compiled_kernels::read_description(const io::json& j,
         j, [&](const io::json& k, std::vector<limit>* budget) { return read(k, file, &d, budget); });
   io::detail::program_reader reader(file.parent_path(), std::get<gpu>(d), *binaries_, explains_);
   const auto steps = reader.read_steps(j, is_quiet ? nullptr : slow_progress("reading kernels"));
-  if (!is_quiet) warn_of_strays(reader);
+  if (!is_quiet) warn_of_overruns(reader);
   auto next = steps.begin();
   return io::detail::description_from_json(j,
                                            [&](const io::json& /*launch*/, std::vector<limit>* /*budget*/) {

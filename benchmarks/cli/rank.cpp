@@ -38,7 +38,7 @@ void add_compiled_variants(std::vector<given_variant>& all, const rank_options& 
     for (const auto& [name, value] : d.values)
       flags.compiler_flags.push_back(fmt::format("-D{}={}", name, value));
     for (std::string* text : {&flags.grid, &flags.block, &flags.cluster, &flags.shared, &flags.arguments})
-      *text = io::detail::with_values(*text, d.values);
+      *text = io::detail::with_expressions_evaluated(*text, d.values);
     const std::string place = d.name.empty() ? path : path + " " + d.name;
     all.push_back({o.files.size() > 1 || d.name.empty() ? place : d.name, place, launch_in(path, flags)});
   }

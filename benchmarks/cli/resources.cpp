@@ -40,7 +40,7 @@ io::detail::check_report check_reports(const resources_options& o) {
   if (!allowances.empty()) limits.push_back(counted(allowances.size(), "allowance"));
   if (!limits.empty()) report = io::detail::check_resources(kernels, allowances, before ? &*before : nullptr);
   for (const std::string& warning : warnings)
-    report.said.push_back({io::detail::severity::warning, "report", warning});
+    report.diagnostics.push_back({io::detail::severity::warning, "report", warning});
   if (before) report.note_compiler(before->compiler, o.compiler);
   if (!limits.empty() && !o.quiet)
     report.examined =
@@ -53,7 +53,7 @@ io::detail::check_report check_reports(const resources_options& o) {
 
 int run(const resources_options& o) {
   const std::string place = o.baseline.file.empty() ? o.files[0] : o.baseline.file;
-  return conclude(reported(o.baseline, place, [&] { return check_reports(o); }), o.baseline);
+  return conclude(run_and_write_sarif(o.baseline, place, [&] { return check_reports(o); }), o.baseline);
 }
 
 }  // namespace rafter::cli

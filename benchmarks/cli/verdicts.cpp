@@ -12,8 +12,8 @@ std::optional<io::detail::baseline> load_baseline(const baseline_flags& flags) {
   return io::detail::read_baseline(flags.file, flags.hint.empty() ? "--update writes it." : flags.hint);
 }
 
-io::detail::check_report reported(const baseline_flags& flags, const std::string& place,
-                                  const std::function<io::detail::check_report()>& check) {
+io::detail::check_report run_and_write_sarif(const baseline_flags& flags, const std::string& place,
+                                             const std::function<io::detail::check_report()>& check) {
   const auto write = [&](const io::detail::check_report& report) {
     if (!flags.sarif.empty())
       write_if_changed({flags.sarif, io::dump(io::detail::sarif_of(report, place), 1) + "\n"});
@@ -30,8 +30,9 @@ io::detail::check_report reported(const baseline_flags& flags, const std::string
 }
 
 int conclude(const io::detail::check_report& report, const baseline_flags& flags) {
+  // --update accepts neither a broken budget nor a kernel that cannot launch.
   const bool can_accept =
-      !flags.update && std::any_of(report.said.begin(), report.said.end(), [](const auto& d) {
+      !flags.update && std::any_of(report.diagnostics.begin(), report.diagnostics.end(), [](const auto& d) {
         return d.level == io::detail::severity::error && d.rule != "budget" && d.rule != "launch";
       });
   std::string hint = flags.hint;

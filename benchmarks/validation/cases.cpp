@@ -37,7 +37,7 @@ check_function outputs(std::size_t count, Expected expected) {
   };
 }
 
-/// The result must be `finish` of `step` folded over `count` elements.
+/// The result must be `step` folded over `count` elements.
 template <class T, class Step>
 check_function folds(std::size_t count, T start, Step step) {
   return [=](kernel_function run, operands o) {

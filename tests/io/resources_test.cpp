@@ -188,7 +188,8 @@ TEST_CASE("a check of resources does not pass over what it was not asked by name
     std::transform(allowed.begin(), allowed.end(), allowances.begin(), io::parse_allowance);
     const io::detail::baseline before = io::detail::baseline_of(old);
     std::string out;
-    for (const auto& d : io::detail::check_resources(now, allowances, old.empty() ? nullptr : &before).said)
+    for (const auto& d :
+         io::detail::check_resources(now, allowances, old.empty() ? nullptr : &before).diagnostics)
       out += fmt::format("{} {}; ", io::detail::severity_names[static_cast<int>(d.level)], d.rule);
     return out;
   };

@@ -27,6 +27,9 @@ predict contents
 gives '[.steps[] | select(.counts) | .counts.global_load_sectors / 131072] as $s |
   $s[0:3] == [2, 3, 1] and $s[3] > 8 and $s[4] == 4 and $s[5] >= 4 and $s[5] <= 4.75 and $s[6:] == [1, 8]'
 gives '[.steps[] | select(.counts) | .assumptions | any(startswith("unknown_addresses"))] | indices(true) == [3]'
+# With no baseline and no budget, a check still fails on a fault.
+run 1 "$rafter" check contents.json -d $card --binary program
+says 'error: by_variable.* takes .* sectors per request' 'held to having no fault'
 rm contents.data/*.bin
 run 2 "$rafter" predict contents.json
 says 'contents.data/.*\.bin: cannot be'
@@ -39,6 +42,7 @@ gives '[.kernels[] | [.name, .runs]] == [["scale", 10000], ["scale_first", 50]] 
 time=$(jq .time_s output)
 holds timeline "[.traceEvents[] | select(.args.bound)] | length == 10050 and ((last | .ts + .dur) / 1e6 / $time - 1 | fabs) < 1e-4"
 run 2 "$rafter" predict loops.json --timeline loops.json
+run 0 "$rafter" check loops.json -d $card --binary program
 
 # Streams and graphs.
 record 0 apart && predict apart

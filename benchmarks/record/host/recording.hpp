@@ -54,7 +54,7 @@ class recording_writer {
     list unfolded;
     std::vector<step_number> tried;
     for (const sampling& how : ever_coarser) {
-      const std::vector<step_number> chosen = stand_ins_for(program_.steps, how);
+      const std::vector<step_number> chosen = representatives_of(program_.steps, how);
       std::size_t distinct = 0;
       for (step_number n = 0; n < chosen.size(); ++n) {
         if (program_.steps[n].runs > 0 && chosen[n] == n) ++distinct;

@@ -25,7 +25,7 @@ inline std::string lengths_of_words(std::string_view bytes) {
   return lengths;
 }
 
-/// Steps that are alike have the same.
+/// A key that is equal for steps that are alike.
 inline std::string likeness_of(const recorded_step& recorded, bool in_detail) {
   step s = recorded.get();
   if (s.kind == step_kind::wait) return packed(s);
@@ -56,7 +56,8 @@ inline std::string likeness_of(const recorded_step& recorded, bool in_detail) {
 /// The step that stands for each. Steps that are alike are cut into stretches of equal runs, in the order of
 /// their first runs. The one that is taken from each stretch moves on by the golden ratio, so that it keeps
 /// step with no inner loop. The very first stands only for itself, since it may find the caches empty.
-inline std::vector<step_number> stand_ins_for(const std::vector<recorded_step>& steps, const sampling& how) {
+inline std::vector<step_number> representatives_of(const std::vector<recorded_step>& steps,
+                                                   const sampling& how) {
   std::unordered_map<std::string, std::vector<step_number>> alike;
   std::vector<step_number> chosen(steps.size());
   for (step_number n = 0; n < steps.size(); ++n) {
@@ -107,8 +108,8 @@ inline std::vector<place> places_of(const step& s) {
   return places;
 }
 
-inline void count_runs(const recorded_program& program, const std::vector<step_number>& chosen,
-                       std::map<step_number, sample>& samples) {
+inline void count_changed_places(const recorded_program& program, const std::vector<step_number>& chosen,
+                                 std::map<step_number, sample>& samples) {
   const bool any_moves = std::ranges::any_of(samples, [](const auto& entry) { return entry.second.moves; });
   std::map<place, std::size_t> last_use;
   std::vector<std::size_t> last_run(chosen.size());
@@ -156,7 +157,7 @@ inline std::map<step_number, sample> samples_of(const recorded_program& program,
       s.range = without_numbers(s.range) == without_numbers(range) ? without_numbers(range) : "";
   }
   for (auto& [n, s] : samples) s.moves = moving_kernels.contains(program.steps[n].get().launch.kernel);
-  count_runs(program, chosen, samples);
+  count_changed_places(program, chosen, samples);
   return samples;
 }
 

@@ -287,8 +287,8 @@ class device_memory {
     return sum;
   }
 
-  /// The host may write mapped memory at any time. All of it is looked at after ever more waits,
-  /// unless a spot check shows a change.
+  /// The host may write mapped memory at any time. It is read again when a spot check shows a change,
+  /// or when the host's waits have doubled since the last reading.
   void look_at_mapped(allocation& a) {
     const std::string_view bytes(std::bit_cast<const char*>(a.base), static_cast<std::size_t>(a.bytes));
     const std::size_t spots = spot_check(bytes);

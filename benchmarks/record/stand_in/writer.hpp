@@ -23,7 +23,7 @@ namespace rafter::record {
 
 inline std::size_t hash_of(std::string_view bytes) { return std::hash<std::string_view>()(bytes); }
 
-/// A small upload may, and so may one whose words are mostly small, as those of real numbers are not.
+/// Whether an upload could hold indices: it is small, or its words mostly are, as those of floats are not.
 inline bool may_be_indices(std::string_view bytes) {
   constexpr std::size_t small = 1 << 20;
   constexpr std::size_t samples = 251;

@@ -14,7 +14,8 @@ struct core_rules {
   bool indexed_stores_take_load_pipes = false;  ///< the third address unit takes no index
   double accumulator_lead = 0;  ///< cycles by which a multiply-add's accumulator may come after its factors
   double forwarding = 1;        ///< cycles that a store adds to the load that reads it
-  // Cycles that a vector access in a row of its kind keeps from others.
+  // When vector accesses of one kind come back to back: the cycles for which each further store blocks the
+  // load pipes, and each further load the address units.
   double store_holds_loads = 0;
   double load_holds_addresses = 0;
   // As in `cpu`, where calibration measures all but the last.
@@ -54,7 +55,7 @@ inline constexpr core_rules known_cores[] = {
     {.core = "apple-m1", .scheduler = 144, .l1_way = 16384},
 };
 
-/// Any other core has none.
+/// Any other core gets the defaults.
 constexpr core_rules rules_of(std::string_view core) {
   for (const core_rules& rules : known_cores) {
     if (rules.core == core) return rules;

@@ -45,7 +45,7 @@ inline std::vector<definitions> combinations_of(const std::vector<std::string>& 
 }
 
 /// A launch's flag, such as `4096/X,Y` or `a:N*4,0.5`, with each expression replaced by its value.
-inline std::string with_values(std::string_view text, const named_values& values) {
+inline std::string with_expressions_evaluated(std::string_view text, const named_values& values) {
   std::vector<std::string> entries;
   for (std::string_view entry : split(text, ",")) {
     const std::string_view buffer =

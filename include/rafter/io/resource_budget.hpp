@@ -77,11 +77,11 @@ inline constexpr limited_resource limited_resources[] = {
      [](compiled_resources& r, int n) { r.scalar_registers = n; }}};
 
 /// One kernel, held to what its allowances and the baseline say.
-class held_resources {
+class resource_limits {
  public:
   /// `old` is null where the baseline has no such kernel.
-  held_resources(const compiled_resources& r, const compiled_resources* old,
-                 const std::vector<const allowance*>& own)
+  resource_limits(const compiled_resources& r, const compiled_resources* old,
+                  const std::vector<const allowance*>& own)
       : r_(r), old_(old) {
     for (const allowance* a : own) {
       for (const auto& [key, figure] : a->figures) allowed_[key] = figure;
@@ -220,13 +220,13 @@ inline void check_numbered(const allowance& a, const compiled_resources& named,
         std::any_of(all.begin(), all.end(),
                     [&r](const allowance& other) { return has_lambda(other.kernel) && other.covers(r); }))
       continue;
-    for (diagnostic d : held_resources(r, nullptr, {&a}).check()) {
+    for (diagnostic d : resource_limits(r, nullptr, {&a}).check()) {
       if (d.level != severity::error) continue;
       d.text += fmt::format(
           ". That allowance is for {}, but lambdas are renumbered when one is added, so they cannot be told "
           "apart; give each an allowance, or keep a baseline",
           a.kernel);
-      report.said.push_back(std::move(d));
+      report.diagnostics.push_back(std::move(d));
     }
   }
 }
@@ -234,16 +234,16 @@ inline void check_numbered(const allowance& a, const compiled_resources& named,
 inline void report_unpaired(const pairing& pairs, check_report& report) {
   constexpr std::size_t most_suggested = 20;
   for (const pairing::namesakes& group : pairs.confused)
-    report.said.push_back({severity::error, "namesakes", confusion_text(group)});
+    report.diagnostics.push_back({severity::error, "namesakes", confusion_text(group)});
   for (std::size_t i = 0; i < pairs.vanished.size(); ++i) {
     const std::string nearest = i < most_suggested ? pairs.nearest_added(*pairs.vanished[i]) : "";
-    report.said.push_back({severity::error, "vanished",
-                           pairs.vanished[i]->title() +
-                               " is in the baseline, but was not compiled: was it renamed?" +
-                               (nearest.empty() ? "" : " The nearest is " + nearest)});
+    report.diagnostics.push_back({severity::error, "vanished",
+                                  pairs.vanished[i]->title() +
+                                      " is in the baseline, but was not compiled: was it renamed?" +
+                                      (nearest.empty() ? "" : " The nearest is " + nearest)});
   }
   for (const baseline_entry* e : pairs.added)
-    report.said.push_back({severity::error, "new", e->title() + " is not in the baseline"});
+    report.diagnostics.push_back({severity::error, "new", e->title() + " is not in the baseline"});
 }
 
 /// `before` is null where there is no baseline.
@@ -263,15 +263,15 @@ inline check_report check_resources(const std::vector<compiled_resources>& kerne
     }
     const baseline_entry* const earlier = before != nullptr ? pairs.earlier(now.kernels[i]) : nullptr;
     const compiled_resources old = earlier != nullptr ? resources_in(*earlier) : compiled_resources{};
-    for (diagnostic& d : held_resources(kernels[i], earlier != nullptr ? &old : nullptr, own).check())
-      report.said.push_back(std::move(d));
+    for (diagnostic& d : resource_limits(kernels[i], earlier != nullptr ? &old : nullptr, own).check())
+      report.diagnostics.push_back(std::move(d));
   }
   for (const allowance& a : allowances) {
     if (used.contains(&a)) continue;
     std::vector<std::string_view> known;
     known.reserve(kernels.size());
     for (const compiled_resources& r : kernels) known.push_back(without_signature(r.kernel));
-    report.said.push_back(
+    report.diagnostics.push_back(
         {severity::error, "vanished",
          fmt::format("{} has an allowance, but was not compiled: was it renamed? The nearest is {}",
                      baseline_entry{a.kernel, a.arch}.title(),
@@ -293,7 +293,7 @@ class resource_check {
     const detail::baseline before = baseline_ ? detail::baseline_of(*baseline_) : detail::baseline{};
     std::vector<std::string> failures;
     for (const detail::diagnostic& d :
-         detail::check_resources(kernels, allowances_, baseline_ ? &before : nullptr).said) {
+         detail::check_resources(kernels, allowances_, baseline_ ? &before : nullptr).diagnostics) {
       if (d.level == detail::severity::error) failures.push_back(d.text);
     }
     return failures;

@@ -227,7 +227,8 @@ class core_model {
     if (i.form.empty() || class_knows_better) return by_class(i);
     constexpr double placeholder_latency = 100;
     const form_row* const row = forms_.find(i.form, has_table() ? facts_.id : facts_.sibling);
-    operation_cost cost = row != nullptr && has_table() ? as_measured(from_row(*row), i) : by_class(i);
+    operation_cost cost =
+        row != nullptr && has_table() ? with_calibrated_class(from_row(*row), i) : by_class(i);
     if (has_table()) {
       cost.covers_memory = arm_ && row != nullptr && i.memory && (i.loads || i.stores);
       cost.guessed = row == nullptr ? cost.latency > 0 : row->latency == placeholder_latency;
@@ -272,7 +273,7 @@ class core_model {
   }
 
   /// An instruction that the table prices just as its class is taken to be like the one that was measured.
-  [[nodiscard]] operation_cost as_measured(operation_cost cost, const instruction& i) const {
+  [[nodiscard]] operation_cost with_calibrated_class(operation_cost cost, const instruction& i) const {
     if (!i.kind || i.kind == op::other || cost.uses.size() != 1) return cost;
     const model::instruction own = model::instruction_for(operation_of(i));
     const instruction_cost& published = published_[own.kind][own.width];

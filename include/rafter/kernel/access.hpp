@@ -26,7 +26,7 @@ struct names<once_per> {
   static constexpr const char* values[] = {"item", "thread", "block"};
 };
 
-/// Where a traced term stands in the source; line 0 for a declared one.
+/// Where a traced or compiled term stands in the source; line 0 for a declared one.
 struct source_line {
   std::string_view file{};
   int line = 0;

@@ -35,7 +35,8 @@ struct schedule_totals {
   time_span issuing{};
 };
 
-/// Of what repeats, it goes through `unrolled` runs, then more until their pace is steady, and then the last.
+/// Runs the steps on simulated clocks. What repeats is run `unrolled` times, and then until every clock
+/// advances evenly. The rest but the last run are skipped at that pace.
 template <class Steps, class Visit>
 class scheduler {
  public:
@@ -117,7 +118,7 @@ class scheduler {
       const clock_list before = clocks_;
       run_some(window);
       if (!update_pace(pace, before, window) && window < longest_window) continue;
-      const double skipped = math::min(times - 1, runs_in_shadow(pace));
+      const double skipped = math::min(times - 1, runs_hidden_by_other_streams(pace));
       const time_span start = now();
       for (std::size_t c = 0; c < clocks_.size(); ++c) clocks_[c] += skipped * pace[c];
       if (skipped > 0)
@@ -131,7 +132,7 @@ class scheduler {
 
   /// While another stream's work lasts longer, a loop's steps add nothing to the time in which the device
   /// works. That changes after so many more runs.
-  [[nodiscard]] constexpr double runs_in_shadow(const clock_list& pace) const {
+  [[nodiscard]] constexpr double runs_hidden_by_other_streams(const clock_list& pace) const {
     double runs = math::huge;
     for (const lane& l : lanes_) {
       const time_span catching_up = pace[l.end()] - pace[finished];

@@ -238,12 +238,12 @@ constexpr bool has_several_streams(const basic_sequence<Steps>& s) {
   return false;
 }
 
-/// The steps from the first that computes to the last, with the groups round them; all, if none does.
 struct step_range {
   std::size_t first = 0;
   std::size_t end = 0;
 };
 
+/// The steps from the first that computes to the last, with the groups round them; all, if none does.
 template <class Steps>
 constexpr step_range computing_steps(const basic_sequence<Steps>& s) {
   step_range found;

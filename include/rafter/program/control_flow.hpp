@@ -85,6 +85,7 @@ class control_flow {
     return reached;
   }
 
+  /// The straight code that leads into the loop, back to a join, a call or another loop.
   [[nodiscard]] std::vector<std::size_t> prelude_of(std::size_t header) const {
     constexpr std::size_t longest = 200;
     std::vector<std::size_t> prelude;

@@ -15,7 +15,7 @@ enum class loop_role {
 struct loop_weight {
   loop_role role = loop_role::main;
   double trips = 1;      ///< each time that it is entered
-  bool assumed = false;  ///< those trips are
+  bool assumed = false;  ///< `trips` is a guess
   double runs = 0;       ///< trips in one call of the function
 };
 

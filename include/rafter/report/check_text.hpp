@@ -13,7 +13,7 @@ inline std::string text(const io::detail::check_report& report, std::string_view
   constexpr std::size_t most = 100;  // of each severity
   std::size_t shown[std::size(severity_names)]{};
   std::string out;
-  for (const io::detail::diagnostic& d : report.said) {
+  for (const io::detail::diagnostic& d : report.diagnostics) {
     const auto level = static_cast<std::size_t>(d.level);
     if (++shown[level] > most) continue;
     const std::string place = d.where.file.empty()

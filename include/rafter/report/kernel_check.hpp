@@ -31,7 +31,7 @@ class kernel_check {
       for (const std::string& warning : r.warnings)
         say(severity::warning, "unread", title_of(r) + ": " + warning);
       if (r.entry.figure("resident_blocks") != 0.0) continue;
-      later(r, [this, &r](const diagnosis& found) {
+      say_once_diagnosed(r, [this, &r](const diagnosis& found) {
         say(severity::error, "launch", fmt::format("{}: {}, cannot launch", title_of(r), resources_of(r)),
             found.start);
       });
@@ -73,7 +73,7 @@ class kernel_check {
     for (const io::detail::named_budget& b : in_.budgets) {
       bool applies = false;
       for (const kernel_reading& r : read_.all) {
-        if (!names(b, r)) continue;
+        if (!applies_to(b, r)) continue;
         applies = true;
         const gpu& d = device_of(r);
         const auto is_meant = [&](const gpu& other) {
@@ -116,11 +116,11 @@ class kernel_check {
  private:
   void say(severity level, const char* rule, std::string text, const source_line& where = {},
            std::string fix = {}) {
-    report_.said.push_back({level, rule, std::move(text), where, std::move(fix)});
+    report_.diagnostics.push_back({level, rule, std::move(text), where, std::move(fix)});
   }
 
   /// Failures are put into words once all their kernels have been diagnosed together.
-  void later(const kernel_reading& r, std::function<void(const diagnosis&)> write) {
+  void say_once_diagnosed(const kernel_reading& r, std::function<void(const diagnosis&)> write) {
     pending_.emplace_back(r.key, std::move(write));
   }
 
@@ -189,7 +189,7 @@ class kernel_check {
           file_);
   }
 
-  /// If not, it says so.
+  /// Reports an error if the lambdas were renumbered, so that the entry may name another.
   bool names_same_lambda(const baseline_entry& old, const baseline_entry& now) {
     if (!now.figure("lambdas") || old.text("code") == now.text("code")) return true;
     const auto has_old_code = [&](const baseline_entry& e) { return e.text("code") == old.text("code"); };
@@ -219,15 +219,15 @@ class kernel_check {
       say(severity::warning, "guessed",
           fmt::format("{}: its counts now rest on a guess ({}); `rafter predict` shows the line", title,
                       change.new_guesses));
-    if (change.does_less)
+    if (change.launch_shrank)
       say(severity::warning, "launch_changed",
           title + ": its launch now covers less data, so its counts cannot be compared; update the baseline");
-    if (change.partly_held && &old != &faultless_) partly_held_.push_back(title);
+    if (change.lacks_keys && &old != &faultless_) lacking_keys_.push_back(title);
     if (r.is_launch() && !change.same_model && &old != &faultless_) other_model_.push_back(title);
     if (change.fails) {
-      return later(r, [this, &old, &r, title, change](const diagnosis& found) {
+      return say_once_diagnosed(r, [this, &old, &r, title, change](const diagnosis& found) {
         for (diagnostic& d : regression_writer(title, old, r, change, found, device_of(r)).write())
-          report_.said.push_back(std::move(d));
+          report_.diagnostics.push_back(std::move(d));
       });
     }
     if (change.better && &old != &faultless_) better_.push_back(title);
@@ -242,7 +242,7 @@ class kernel_check {
                     now));
   }
 
-  [[nodiscard]] bool names(const io::detail::named_budget& b, const kernel_reading& r) const {
+  [[nodiscard]] bool applies_to(const io::detail::named_budget& b, const kernel_reading& r) const {
     if (r.is_launch() == in_.launches.empty()) return false;
     if (b.of_launch) return b.pattern == r.entry.name;
     if (in_.is_recorded && io::detail::closeness(b.pattern, std::string(r.entry.text("kernel"))) > 0)
@@ -266,14 +266,15 @@ class kernel_check {
         refuse("a limit on ", name_of(l.on), " needs a launch of the kernel");
       const verdict v = hold(p, l);
       if (v.holds) continue;
-      later(r, [this, &r, v, on_occupancy, time = p.time](const diagnosis& found) {
-        cause c = found.dearest;
+      say_once_diagnosed(r, [this, &r, v, on_occupancy, time = p.time](const diagnosis& found) {
+        cause c = found.costliest;
         if (on_occupancy) c = {found.start, "it has " + resources_of(r)};
         const std::string cost =
             !r.is_launch()
                 ? ""
-                : fmt::format("; it takes {}, bound by {}{}", time, name_of(v.bound),
-                              c.mended.value > 0 ? fmt::format(", and {} without this", c.mended) : "");
+                : fmt::format(
+                      "; it takes {}, bound by {}{}", time, name_of(v.bound),
+                      c.time_without.value > 0 ? fmt::format(", and {} without this", c.time_without) : "");
         say(severity::error, "budget",
             fmt::format("{}: its budget is {}, but the prediction is {}{}: {}{}", title_of(r),
                         report::text(v.tested), in_unit(v.tested.on, v.predicted),
@@ -297,7 +298,7 @@ class kernel_check {
     };
     note(severity::warning, "new", new_,
          "not in the baseline, so held at most to having no fault; update the baseline");
-    note(severity::warning, "older", partly_held_,
+    note(severity::warning, "older", lacking_keys_,
          "the baseline lacks some figures, which are not held; update it");
     note(severity::note, "model", other_model_,
          "rafter or the device has changed since the baseline, so DRAM bytes are not held and no gain in "
@@ -336,7 +337,7 @@ class kernel_check {
   std::vector<std::pair<std::string, std::function<void(const diagnosis&)>>> pending_;
   std::vector<std::string> held_to_;
   std::vector<std::string> new_;
-  std::vector<std::string> partly_held_;
+  std::vector<std::string> lacking_keys_;
   std::vector<std::string> other_model_;
   std::vector<std::string> renamed_;
   std::vector<std::string> better_;

@@ -163,10 +163,10 @@ class regression_writer {
     const std::string launch = old_.text("launch").empty() || old_.text("launch") == now_.text("launch")
                                    ? ""
                                    : "its launch has changed; ";
-    const bool compares = change_.same_model && !change_.does_less;
-    if (!compares && c.mended.value > 0)
+    const bool compares = change_.same_model && !change_.launch_shrank;
+    if (!compares && c.time_without.value > 0)
       return fmt::format("{}the predicted time is {}, and {} without this", launch, time,
-                         std::min(time, c.mended));
+                         std::min(time, c.time_without));
     if (!compares) return fmt::format("{}the predicted time is {}", launch, time);
     const time_span before(*old_.figure("time_s"));
     return fmt::format("{}the predicted time goes from {} to {}{}", launch, before, time,
@@ -192,8 +192,8 @@ class regression_writer {
     std::stable_sort(parts.begin(), parts.end(),
                      [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
     if (parts.empty() ||
-        (sources.count == "global_atomic_sectors" && found_.dearest.id == "contended_atomics"))
-      return found_.dearest;
+        (sources.count == "global_atomic_sectors" && found_.costliest.id == "contended_atomics"))
+      return found_.costliest;
     cause c = cause_of(parts[0].key);
     c.evidence = fmt::format("the {} cost more each; most are on this line", parts[0].key);
     std::erase_if(parts, [&](const moved_figure& f) { return !std::get<0>(rank(f)); });
@@ -270,7 +270,7 @@ class regression_writer {
       take(lead->count, causes.emplace_back(blamed{std::string(lead->count), grown_parts(*lead)}));
     if (worse("resident_blocks") != nullptr && (causes.empty() || now_.text("limited_by") == "shared"))
       take("resident_blocks", causes.emplace_back(blamed{"resident_blocks", lost_blocks()}));
-    if (causes.empty()) causes.push_back({left[0].key, found_.dearest});
+    if (causes.empty()) causes.push_back({left[0].key, found_.costliest});
     causes[0].counts.insert(causes[0].counts.end(), left.begin(), left.end());
     for (const blamed& b : causes) {
       say(b.why.id.empty() ? b.rule : b.why.id, text(b.counts.empty() ? causes[0].counts : b.counts), b.why,
@@ -317,7 +317,7 @@ class regression_writer {
       const cause c = cause_of(f.key);
       if (is_said(c)) continue;
       say(io::detail::id_of_fault(f.key), worded(degree_text(f)), c,
-          launched_ ? cost_in_launch(c) : cost_on_assumed_launch(c.mended));
+          launched_ ? cost_in_launch(c) : cost_on_assumed_launch(c.time_without));
       note_other_lines(f.key);
     }
   }

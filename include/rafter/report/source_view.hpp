@@ -40,7 +40,8 @@ class source_view {
 
   [[nodiscard]] bool has_lines() const { return !files_.empty(); }
 
-  /// The dearest file first.
+  /// The costliest file first.
+  /// The file with the costliest line comes first.
   [[nodiscard]] std::string markup() const {
     std::string out;
     for (const auto& [file, lines] : files_) out += file_markup(file, lines);

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-// Clang before 15 cannot compile <source_location>, and has a builtin for each part of it.
+// Clang before 16 cannot compile <source_location>, and has a builtin for each part of it.
 #if defined(__clang__) && __clang_major__ < 16
 #define RAFTER_CALLER ::rafter::tracing::location(__builtin_FILE(), __builtin_LINE(), __builtin_COLUMN())
 #else

@@ -78,7 +78,7 @@ class function_describer {
     return false;
   }
 
-  [[nodiscard]] std::optional<double> cycles_of(std::size_t n) const try {
+  [[nodiscard]] std::optional<double> cycles_in_l1(std::size_t n) const try {
     const loop_options in_l1{.mispredict = options_.mispredict};
     const dynamic_kernel alone = loop_describer(f_, loops_[n], d_, in_l1, {&sizes_, n}).kernel();
     return model::core_cycles(model::cpu_core_walk(view(alone), d_).walk(), d_);
@@ -110,7 +110,7 @@ class function_describer {
       loop_choice& c = choices.emplace_back(loop_choice{l.label, f_.source.statements[l.body[0].at].line,
                                                         l.body.size(), 8 * widest_bytes(f_, l), l.parent,
                                                         l.has_inner_loops(), weights[n]});
-      if (loops_.size() > 1 && instructions <= most_costed) c.cycles = cycles_of(n);
+      if (loops_.size() > 1 && instructions <= most_costed) c.cycles = cycles_in_l1(n);
       total += c.share = weights[n].runs * (c.cycles ? *c.cycles : rough_cycles(l));
     }
     for (loop_choice& c : choices) c.share /= total > 0 ? total : 1;

@@ -55,7 +55,7 @@ class loop_describer {
       });
     }
     flows_ = dataflow(f_, loop_, latency).result();
-    streams_.refine(flows_);
+    streams_.prefer_nest_strides(flows_);
     out_.kernel.name = intern(without_signature(f_.source.name));
     out_.kernel.origin.arch = intern(d_.known_as());
     if (!core_.has_table()) out_.kernel.origin.guessed.add(describing::assumption::costs_by_class);

@@ -26,7 +26,7 @@ inline bool ends_function(std::string_view line) {
          (line.starts_with(".type") && contains(line, "function")) || !masm_name(line, "ENDP").empty();
 }
 
-/// Directives, and MASM's constants and segments.
+/// False for directives, and for MASM's constants and segments.
 inline bool is_instruction(std::string_view line) {
   return !line.empty() && line[0] != '.' && !line.starts_with("/*") && !contains(line, " = ") &&
          masm_name(line, "PROC").empty() && masm_name(line, "SEGMENT").empty() &&

@@ -26,8 +26,9 @@ class stream_builder {
                  const loop_place& place)
       : f_(f), loop_(l), d_(d), options_(options), place_(place) {}
 
-  /// The nest sees through shifts, and further back than the code that leads straight into the loop.
-  void refine(std::vector<member_flow>& flows) const {
+  /// The flows follow every loop, with concrete addresses. Where the nest has a stride too, that wins: it
+  /// sees through shifts, and further back than the code that leads straight into the loop.
+  void prefer_nest_strides(std::vector<member_flow>& flows) const {
     for (std::size_t m = 0; m < flows.size() && place_.sizes != nullptr; ++m) {
       const auto line = place_.sizes->start_and_stride(loop_.body[m].at, place_.number);
       if (!line) continue;
@@ -64,7 +65,8 @@ class stream_builder {
       a.stride.push_back(flow.motion == motion::unknown ? static_cast<std::int64_t>(d_.line.value)
                                                         : streams[s].stride);
       a.offset = static_cast<std::int64_t>(flow.address - origins_[s].address);
-      if (flow.motion == motion::fixed && is_aligned(i)) a.offset -= (a.offset % a.bytes + a.bytes) % a.bytes;
+      if (flow.motion == motion::fixed && is_in_stack_frame(i))
+        a.offset -= (a.offset % a.bytes + a.bytes) % a.bytes;
     }
     if (a.counts[0] > 1 && a.random == randomness::none) a.step.push_back(a.bytes);
     return a;
@@ -123,7 +125,7 @@ class stream_builder {
   };
 
   /// Compilers align what they spill.
-  [[nodiscard]] bool is_aligned(const instruction& i) const {
+  [[nodiscard]] bool is_in_stack_frame(const instruction& i) const {
     const int frame_pointer = f_.set() == instruction_set::aarch64 ? 29 : 5;
     return i.memory->base == stack_pointer_of(f_.set()) || i.memory->base == frame_pointer;
   }
@@ -153,7 +155,7 @@ class stream_builder {
     return add_stream(i, stride == 0 ? motion::fixed : motion::steady, stride, {.buffer = swept.buffer});
   }
 
-  /// Accesses that move alike and lie near each other are in one buffer, named after the first one's base.
+  /// Accesses that move alike and lie near each other are in one buffer.
   std::size_t stream_for(const instruction& i, const member_flow& flow) {
     constexpr std::uint64_t near = 1U << 28U;
     // Indexed look-ups from one base are in one table, wherever they land.

@@ -21,12 +21,12 @@ struct diagnostic {
 };
 
 struct check_report {
-  std::vector<diagnostic> said{};
+  std::vector<diagnostic> diagnostics{};
   std::string examined{};
 
   [[nodiscard]] std::size_t count(severity level) const {
-    return static_cast<std::size_t>(
-        std::count_if(said.begin(), said.end(), [level](const diagnostic& d) { return d.level == level; }));
+    return static_cast<std::size_t>(std::count_if(diagnostics.begin(), diagnostics.end(),
+                                                  [level](const diagnostic& d) { return d.level == level; }));
   }
   [[nodiscard]] bool passes() const { return count(severity::error) == 0; }
   [[nodiscard]] std::string verdict() const {
@@ -36,8 +36,8 @@ struct check_report {
   /// Comes before all else, since it may explain all else.
   void note_compiler(std::string_view before, std::string_view now, const source_line& where = {}) {
     if (before.empty() || now.empty() || before == now) return;
-    said.insert(
-        said.begin(),
+    diagnostics.insert(
+        diagnostics.begin(),
         {severity::warning, "compiler",
          fmt::format("the compiler has changed from {} to {} since the baseline was written, so kernels "
                      "may differ where their source does not",
@@ -72,7 +72,7 @@ inline json sarif_of(const check_report& report, std::string_view elsewhere) {
   };
   json results = json::array();
   std::set<std::string> rules;
-  for (const diagnostic& d : report.said) {
+  for (const diagnostic& d : report.diagnostics) {
     rules.insert(d.rule);
     json place;
     place["physicalLocation"]["artifactLocation"]["uri"] =
@@ -95,7 +95,7 @@ inline json sarif_of(const check_report& report, std::string_view elsewhere) {
 
 inline json to_json(const check_report& report) {
   json j{{"holds", report.passes()}, {"examined", report.examined}, {"diagnostics", json::array()}};
-  for (const diagnostic& d : report.said) {
+  for (const diagnostic& d : report.diagnostics) {
     j["diagnostics"].push_back({{"level", severity_names[static_cast<int>(d.level)]},
                                 {"rule", d.rule},
                                 {"file", d.where.file},

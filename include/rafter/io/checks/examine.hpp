@@ -79,7 +79,7 @@ inline kernel_reading read_launch(const compiled_launch& launch, const gpu& d) {
   }
   held["guessed"] = fmt::to_string(fmt::join(guessed, ", "));
   held["code"] = p.kernel->code.digest;
-  for (const std::string& stray : following::stray_accesses(p))
+  for (const std::string& stray : following::accesses_out_of_bounds(p))
     r.warnings.push_back("reaches outside its buffer, " + stray);
   return r;
 }
@@ -139,15 +139,15 @@ inline diagnosis diagnose(const compiled_launch& launch, const gpu& d) {
       found.causes.emplace(key, cause{code.instructions[part.instruction].where});
   }
   const explanation e = launch.explain(p, k);
-  if (!e.ledger.empty()) found.dearest = {e.ledger[0].where, "this is its busiest line"};
+  if (!e.ledger.empty()) found.costliest = {e.ledger[0].where, "this is its busiest line"};
   if (!e.findings.empty() && !e.findings[0].note) {
     const finding& f = e.findings[0];
-    found.dearest = {f.where.line != 0 ? f.where : found.start,
-                     evidence_of(f),
-                     std::string(f.fix),
-                     f.after,
-                     0,
-                     std::string(f.id)};
+    found.costliest = {f.where.line != 0 ? f.where : found.start,
+                       evidence_of(f),
+                       std::string(f.fix),
+                       f.after,
+                       0,
+                       std::string(f.id)};
   }
   return found;
 }
@@ -175,7 +175,7 @@ inline diagnosis diagnose(const assumed_launch& launch, const gpu& d) {
             assumes.empty() ? f.evidence : f.evidence + ", assuming " + assumes, f.fix};
     for (const following::fault& same : priced) {
       if (same.text.id == f.text.id && code.instructions[same.instruction].where == c.where)
-        c.mended = following::time_without(same, *p, *found.description, d);
+        c.time_without = following::time_without(same, *p, *found.description, d);
     }
     return c;
   });

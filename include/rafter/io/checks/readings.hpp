@@ -41,15 +41,15 @@ struct cause {
   source_line where{};
   std::string evidence{};
   std::string fix{};
-  time_span mended{};  ///< the time without it; 0 if that is not known
-  double waste = 0;    ///< a fault's share of its count
-  std::string id{};    ///< of a finding that is no fault in the code
+  time_span time_without{};  ///< the time without it; 0 if that is not known
+  double waste = 0;          ///< a fault's share of its count
+  std::string id{};          ///< of a finding that is no fault in the code
 };
 
 struct diagnosis {
   source_line start{};                         ///< of the kernel
   std::multimap<std::string, cause> causes{};  ///< by the key of a fault, a part or a trait; the worst first
-  cause dearest{};                             ///< the finding that would save most, or else the busiest line
+  cause costliest{};                           ///< the finding that would save most, or else the busiest line
   std::optional<dynamic_kernel> description{};  ///< on an assumed launch, where none was given
 };
 

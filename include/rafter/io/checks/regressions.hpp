@@ -23,9 +23,10 @@ struct entry_change {
   std::optional<moved_figure> overhead{};  ///< other instructions for each that moves a word or computes
   bool fails = false;
   bool better = false;
-  bool partly_held = false;  ///< the entry is older than one of its keys
-  bool same_model = false;   ///< so that times and DRAM bytes can be compared
-  bool does_less = false;    ///< its launch has changed to one over less data, so lower counts prove nothing
+  bool lacks_keys = false;  ///< the entry is older than one of its keys
+  bool same_model = false;  ///< so that times and DRAM bytes can be compared
+  bool launch_shrank =
+      false;  ///< its launch has changed to one over less data, so lower counts prove nothing
   std::string new_guesses{};
 };
 
@@ -61,7 +62,7 @@ class entry_comparison {
   [[nodiscard]] bool exceeds(double value, double other) const { return value > other * (1 + tolerance_); }
 
   void hold(const std::string& key, std::optional<double> before, double now) {
-    if (!before) return void(change_.partly_held = true);
+    if (!before) return void(change_.lacks_keys = true);
     if (exceeds(now, *before)) change_.counts.push_back({key, *before, now});
     change_.better = change_.better || exceeds(*before, now);
   }
@@ -69,7 +70,7 @@ class entry_comparison {
   /// By their threads, since the block may have changed.
   void hold_resident_blocks() {
     const std::optional<double> before = old_.figure("resident_blocks");
-    if (!before) return void(change_.partly_held = true);
+    if (!before) return void(change_.lacks_keys = true);
     const double now = *now_.figure("resident_blocks");
     const double block = *now_.figure("block");
     const double threads_before = *before * old_.figure("block").value_or(block);
@@ -106,9 +107,9 @@ class entry_comparison {
     if (same_kernel && old_.held.contains("model") && old_.text("model") != now_.text("model"))
       change_ = {};  // only rafter differs
     change_.fails = !change_.counts.empty();
-    change_.does_less = old_.text("launch") != now_.text("launch") &&
-                        *now_.figure("footprint") < 0.75 * old_.figure("footprint").value_or(0);
-    if (change_.does_less) {
+    change_.launch_shrank = old_.text("launch") != now_.text("launch") &&
+                            *now_.figure("footprint") < 0.75 * old_.figure("footprint").value_or(0);
+    if (change_.launch_shrank) {
       std::erase_if(change_.faults, [](const moved_figure& f) { return is_usual_fault(f.key); });
       change_.fails = change_.fails || !change_.faults.empty();
       change_.better = false;
@@ -120,7 +121,8 @@ class entry_comparison {
     weigh({"time_s", time_before, time});
   }
 
-  /// Waiting for loads in turn, or for one address, shows in no count, and so the time speaks for it.
+  /// Dependent loads and contended atomics raise no count, so a launch also fails if only its time grows: by
+  /// 25%, or by 50% if some count improved.
   void weigh(const moved_figure& time) {
     constexpr double slower = 1.1;
     const double far_slower = change_.better ? 1.5 : 1.25;
@@ -146,7 +148,8 @@ class entry_comparison {
   }
 
   /// With no time to weigh them by, one fault may give way to a milder one of its kind, and a tile may cure
-  /// scattered accesses at the price of conflicts. Arguments may change places.
+  /// scattered accesses at the price of conflicts. Faults are summed by kind, so that reordering a kernel's
+  /// arguments is no new fault.
   void compare_faults(const figures& before) {
     const figures now = now_.group("faults").value_or(figures());
     const auto eased = [&](std::string_view id) { return exceeds(sum_of(before, id), sum_of(now, id)); };
@@ -161,7 +164,7 @@ class entry_comparison {
 
   void compare_kernels() {
     const std::optional<figures> faults = old_.group("faults");
-    change_.partly_held = !faults;
+    change_.lacks_keys = !faults;
     if (faults) compare_faults(*faults);
     const bool mended = change_.better;
     for (const auto t : every<rafter::detail::trait>()) {
@@ -181,7 +184,7 @@ class entry_comparison {
     // The same code is no worse than it was, though a later rafter may see more in it.
     const auto same = [this](const char* key) { return old_.held.value(key, json()) == now_.held[key]; };
     if (change_.fails && same("code") && same("resident_blocks") && same("block"))
-      change_ = {.partly_held = true};
+      change_ = {.lacks_keys = true};
   }
 
   /// Loops are taken to make 8 trips, so unrolling moves these figures, and only a large rise means anything.

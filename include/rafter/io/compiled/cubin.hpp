@@ -127,7 +127,7 @@ inline cubin_summary summarise_cubin(std::string_view bytes) {
 
 /// A kernel's parameters and resources. Its `arch` is that of the PTX that it was made of, and its `shared`
 /// includes the reserved bytes.
-inline following::kernel_code outline_in(std::string_view bytes, const std::string& symbol) {
+inline following::kernel_code resources_in(std::string_view bytes, const std::string& symbol) {
   enum attribute : char {
     most_threads = 0x05,
     stack = 0x12,

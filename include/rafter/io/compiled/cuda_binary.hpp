@@ -111,7 +111,7 @@ class cuda_binary final : public gpu_binary {
   [[nodiscard]] following::kernel_code outline_of(const placed_kernel& k) const override {
     const scratch_folder own;
     following::kernel_code code =
-        outline_in(read_bytes(cubin_of(*k.unit, {k.symbol->name}, own)), k.symbol->name);
+        resources_in(read_bytes(cubin_of(*k.unit, {k.symbol->name}, own)), k.symbol->name);
     if (k.unit->is_ptx) code.arch = k.unit->target;
     code.shared =
         std::max<std::int64_t>(0, *code.shared - sass::driver_constants_of(arch_name_).reserved_shared);

@@ -54,7 +54,7 @@ struct launch_reading {
   dynamic_kernel kernel;
   std::optional<explanation> explained{};  ///< of compiled code, if that was asked for
   std::vector<limit> budget{};
-  std::vector<std::string> strays{};  ///< accesses outside their buffers
+  std::vector<std::string> overruns{};  ///< accesses outside their buffers
   std::vector<following::written_range> writes{};
   std::optional<following::address_space> memory{};
 };
@@ -215,7 +215,7 @@ class program_reader {
     }
     const following::launch_profile p = launch.profile();
     launch_reading r{
-        launch.describe(p), {}, launch.budget, following::stray_accesses(p), following::written_by(p),
+        launch.describe(p), {}, launch.budget, following::accesses_out_of_bounds(p), following::written_by(p),
         launch.memory()};
     if (explains_) r.explained = launch.explain(p, r.kernel);
     return *alike.emplace_back(&readings.emplace_back(std::move(r)));

@@ -1,4 +1,4 @@
-// What an AArch64 instruction reads, writes and costs.
+// What an AArch64 instruction reads and writes, and its class.
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
@@ -276,7 +276,7 @@ class decoder {
   instruction out_;
   const form_profile* profile_ = nullptr;
   bool merges_ = false;          ///< lanes that its predicate switches off keep their value
-  bool counts_vectors_ = false;  ///< its displacement does
+  bool counts_vectors_ = false;  ///< its displacement counts vectors, not bytes
   std::vector<named_register> registers_;
   std::optional<std::int64_t> first_immediate_;
   std::int64_t scale_ = 1;  ///< of the last operand; 0 if its shift is not to the left

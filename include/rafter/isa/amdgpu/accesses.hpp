@@ -74,7 +74,7 @@ inline destination destination_of(builder& b, std::size_t first, std::size_t dat
   return {b.named("flat") ? std::nullopt : std::optional(memory_space::global), address, one, true};
 }
 
-inline access_site& add_access(builder& b, access_kind kind, const destination& to, counter counted,
+inline access_site& add_access(builder& b, access_kind kind, const destination& to, wait_counter counted,
                                int latency) {
   access_site& site = add_site(b, kind, to.space, to.address, (b.source.bits + 7) / 8);
   site.enabled = to.enabled;
@@ -112,7 +112,7 @@ inline void load(builder& b) {
   site.polls =
       !streams && (b.has("glc") || b.has("sc1") || b.has("scope:SCOPE_DEV") || b.has("scope:SCOPE_SYS"));
   site.past_l1 = site.polls || b.has("glc");
-  site.refills = b.context.facts.spills;
+  site.reloads_spill = b.context.facts.spills;
   if (!to_shared) return b.named("_tr_") ? opaque(b) : set_loaded(b, from);
   const int bytes = site.bytes;
   const slot place = lane_offset(b, bytes > 4 ? 16 : 4);

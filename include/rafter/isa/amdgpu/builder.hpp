@@ -152,7 +152,7 @@ class builder : public parsed_statement, public step_builder {
   void set(const operand& o, slot x, std::size_t nth = 0) {
     if (!o.is_scalar() && !o.is_vector()) refuse("its result must go to a register");
     if (nth >= o.count || (o.is_scalar() && o.index == null_register)) return;
-    if (o.is_exec()) out.effect = control::mask;
+    if (o.is_exec()) out.effect = control::write_exec;
     note_origin(o, {}, nth);
     set_slot(context.register_slot(o.file, o.index + nth), x, o.is_scalar());
   }

@@ -8,18 +8,18 @@ namespace rafter::model::following::amdgpu::meaning {
 
 /// The counters of what a wavefront has under way. Before gfx12 the two for LDS and scalar loads are one, and
 /// before gfx10 stores count with loads.
-enum counter : std::size_t { vector_loads, shared_accesses, scalar_loads, vector_stores };
+enum wait_counter : std::size_t { vector_loads, shared_accesses, scalar_loads, vector_stores };
 
-inline std::size_t counter_for(const builder& b, counter wanted) {
+inline std::size_t counter_for(const builder& b, wait_counter wanted) {
   const int version = b.context.generation.version;
   if (wanted == scalar_loads && version < 12) return shared_accesses;
   return wanted == vector_stores && version < 10 ? vector_loads : wanted;
 }
 
 inline void wait(builder& b) {
-  const auto wait_for = [&b](counter c, word spared) {
+  const auto wait_for = [&b](wait_counter c, word spared) {
     b.out.schedule.waits_for |= 1U << c;
-    b.out.schedule.spares[c] = static_cast<std::uint8_t>(spared & 63);
+    b.out.schedule.may_stay_pending[c] = static_cast<std::uint8_t>(spared & 63);
   };
   const word number = b.operands.empty() ? 0 : io::number_in(b.operands.back().text).value_or(0);
   const bool with_shared = b.named("_dscnt");
@@ -59,7 +59,7 @@ inline void read_program_counter(builder& b) {
 /// Code that was written by hand may go on with a second way from the same program counter.
 inline void jump(builder& b) {
   const scalar_origin to = b.origin_of(b.at(0));
-  b.out.effect = to.is == scalar_origin::address ? control::branch : control::back;
+  b.out.effect = to.is == scalar_origin::address ? control::branch : control::ret;
   if (to.is == scalar_origin::address) b.out.target = to.value;
   b.note_origin(b.at(0), to.is == scalar_origin::address
                              ? scalar_origin{scalar_origin::program_counter, b.context.program_counter}

@@ -31,8 +31,8 @@ inline void read_resources(const kernel_facts& facts, const family& generation, 
   code.registers =
       facts.vector_registers > given - granule ? std::clamp(facts.vector_registers, 1, given) : given;
   code.scalar_registers = facts.scalar_registers;
-  code.doubles_waves = generation.is_rdna() && code.lanes == most_lanes;
-  code.on_one_unit = generation.is_rdna() && !settings.spans_two_units();
+  code.wave64 = generation.is_rdna() && code.lanes == most_lanes;
+  code.cu_mode = generation.is_rdna() && !settings.spans_two_units();
   code.shared = facts.descriptor.shared_bytes;
   code.stack = facts.descriptor.scratch_bytes;
   if (facts.largest_block > 0 && facts.largest_block < default_largest_block)
@@ -232,7 +232,7 @@ class decoder final : decoding_context {
         const auto found = code.at_address.find(i.target);
         const bool is_lost = found == code.at_address.end() && i.effect != control::call;
         if (is_lost && i.condition != one) refuse("a branch leads outside its function");
-        if (is_lost) i.effect = control::back;  // which is refused if the kernel itself comes to it
+        if (is_lost) i.effect = control::ret;  // which is refused if the kernel itself comes to it
         i.target = found != code.at_address.end() ? found->second : none;
       }
       if (i.effect == control::call && i.target == none) i.targets = callees;

@@ -55,7 +55,7 @@ inline access_site& take_site(builder& b, access_kind kind) {
   const std::optional<memory_space> space = space_of(b.opcode);
   access_site& site = add_site(b, kind, space, address_of(b, o, space), width_of(b));
   site.indexed = !o.text.starts_with("[R1]") && !o.text.starts_with("[R1+");
-  site.refills = b.has("LU") || io::contains(b.source.text, "SpillRefill");
+  site.reloads_spill = b.has("LU") || io::contains(b.source.text, "SpillRefill");
   site.past_l1 = b.has("STRONG") && !b.has("SM") && !b.has("CTA");
   site.polls = site.past_l1 || b.has("MMIO");
   return site;

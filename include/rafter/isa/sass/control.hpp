@@ -48,7 +48,7 @@ inline void call(builder& b) {
   if (target) b.out.target = *target;
 }
 
-inline void back(builder& b) { b.out.effect = control::back; }
+inline void back(builder& b) { b.out.effect = control::ret; }
 
 inline void leave(builder& b) {
   b.out.effect = control::exit;
@@ -66,7 +66,7 @@ void converge(builder& b) {
 }
 
 inline void gather_lanes(builder& b) {
-  b.out.effect = control::meet;
+  b.out.effect = control::reconverge;
   b.out.condition =
       b.at_end() || b.peek().kind == operand_kind::other ? b.literal(all_lanes) : b.bits(b.take());
 }
@@ -102,7 +102,7 @@ inline void succeed(builder& b) {
 }
 
 inline void use_transaction_barrier(builder& b) {
-  if (b.has("PHASECHK")) b.out.effect = control::await;
+  if (b.has("PHASECHK")) b.out.effect = control::wait_for_signal;
   if (!b.at_end() && b.peek().is_register()) b.set(b.take(), b.unknown(zero, zero, zero, from_polling));
   succeed(b);
 }

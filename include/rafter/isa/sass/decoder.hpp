@@ -245,7 +245,7 @@ class decoder final : decoding_context {
       if (i.effect == branch) reached[i.target] = true;
       for (const std::size_t target : i.targets) reached[target] = true;
       if (i.guard != one || i.condition != one ||
-          !rafter::detail::set_of<branch, back, exit, trap>.has(i.effect))
+          !rafter::detail::set_of<branch, ret, exit, trap>.has(i.effect))
         reached[at + 1] = true;
     }
     std::vector<std::size_t> starts;

@@ -110,7 +110,7 @@ inline void reduce(builder& b) {
       *out = results[in.k & 7];
     }
   };
-  b.set(to, across(b, step_kind::agreed, fold, b.take_value(), zero,
+  b.set(to, across(b, step_kind::across_uniform, fold, b.take_value(), zero,
                    b.which({"OR", "XOR", "SUM", "MIN", "MAX"}) | (b.has("S32") ? word{1} << 31 : 0)));
 }
 
@@ -121,8 +121,8 @@ inline void to_uniform(builder& b) {
   const operand& to = b.take();
   const slot own = b.take_value();
   const slot first = across(
-      b, step_kind::agreed, [](word* out, const step_inputs& in) { *out = in.a[first_lane(in.active)]; },
-      own);
+      b, step_kind::across_uniform,
+      [](word* out, const step_inputs& in) { *out = in.a[first_lane(in.active)]; }, own);
   b.set(to, first);
   if (differs.is_fixed()) return;
   b.set(differs,

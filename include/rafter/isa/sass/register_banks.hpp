@@ -10,8 +10,7 @@
 
 namespace rafter::model::following::sass {
 
-/// Even and odd registers lie in two banks, each of which gives one operand a cycle. An operand that is
-/// marked
+/// Even and odd registers lie in two banks, each of which gives one operand a cycle. An operand marked
 /// `.reuse` is kept for the next instruction that has it in the same place.
 class register_banks {
  public:

@@ -1,4 +1,4 @@
-// What an x86-64 instruction reads, writes and costs.
+// What an x86-64 instruction reads and writes, and its class.
 #pragma once
 #include <rafter/base/hide_macros.inc>
 

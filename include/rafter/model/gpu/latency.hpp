@@ -7,14 +7,14 @@
 namespace rafter::model {
 
 /// Seconds, of a load that misses L1.
-struct trip_beyond_l1 {
+struct miss_latency {
   double time = 0;
   double from_dram = 0;  ///< the share that goes all the way
 };
 
 /// A wait is as long as its slowest load, and waves that ask for a line together all wait for it. So the
 /// misses count against the bytes that are `waited_for` separately.
-constexpr trip_beyond_l1 trip_of(const misses& read, double waited_for, const gpu_timing& t) {
+constexpr miss_latency miss_latency_of(const misses& read, double waited_for, const gpu_timing& t) {
   const double separate = math::max(1.0, math::min(waited_for, read.first));
   const double past_l2 = math::min(1.0, read.beyond[0] / separate);
   const double past_l3 = math::min(1.0, read.beyond[1] / separate);
@@ -55,7 +55,7 @@ class stated_waits {
   }
 
   /// Seconds. Streams that outnumber the waits share them, and the slowest then decides.
-  [[nodiscard]] constexpr double mean_trip() const {
+  [[nodiscard]] constexpr double mean_latency() const {
     if (groups_ == 0) return d_.timing.l2_latency.value;
     return d_.timing.l1_latency.value + math::max(slowest_ / waits_, extra_ / math::max(groups_, waits_));
   }

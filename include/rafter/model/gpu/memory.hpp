@@ -25,9 +25,9 @@ struct gpu_memory {
   double swap_cycles = 0;       ///< that it spends in loops of compare-and-swap
   double atomic_intervals = 0;  ///< of the busiest address, or slice of L2
   double overfetched = 0;       ///< bytes that come from DRAM beside those that were asked for
-  time_span mean_trip{};        ///< of the waits that the kernel's phases state
+  time_span mean_latency{};     ///< of the waits that the kernel's phases state
   time_span mean_copying{};     ///< what they last beyond it, while L2 delivers their copies
-  time_span longest_trip{};     ///< of a load from global memory
+  time_span longest_latency{};  ///< of a load from global memory
   time_span far_trip{};         ///< the part of a trip that is spent on DRAM
   bool stores = false;
   double sectors_per_request = 0;
@@ -63,7 +63,7 @@ class gpu_memory_walk {
       }
       if (space == memory_space::constant || space == memory_space::local) out_.assumed.add(untested_space);
     }
-    out_.mean_trip.value = stated_waits_.mean_trip();
+    out_.mean_latency.value = stated_waits_.mean_latency();
     out_.mean_copying.value = stated_waits_.mean_copying();
     if (shared > k_.launch.shared.value) out_.assumed.add(shared_beyond_launch);
     if (constant > constant_bytes) out_.assumed.add(constant_too_large);
@@ -224,7 +224,7 @@ class gpu_memory_walk {
     const double from_dram = pass_on(&traffic::read, to_l2, b.read, read, die_spread(b, reading, asked));
     if (asked.partial_lines && from_dram > 0 && d_.arch.sector < l2_fetch_bytes)
       out_.overfetched += overfetched(b, from_dram);
-    const trip_beyond_l1 trip = trip_of(read, math::min(to_l2, asked.waited_for), d_.timing);
+    const miss_latency trip = miss_latency_of(read, math::min(to_l2, asked.waited_for), d_.timing);
     set_latency(b, near_misses.share, trip);
     if (stated_waits_.any()) stated_waits_.add(b, near_misses, trip.time);
   }
@@ -239,7 +239,7 @@ class gpu_memory_walk {
     return math::min(m.beyond[1], most);
   }
 
-  constexpr void set_latency(const buffer& b, double past_l1, const trip_beyond_l1& trip) {
+  constexpr void set_latency(const buffer& b, double past_l1, const miss_latency& trip) {
     for (int i = 0; i < b.all.size; ++i) {
       stream& s = *b.all.streams[i];
       if (s.uses == writing || (s.uses == any_use && s.access->batch == 0))
@@ -247,7 +247,7 @@ class gpu_memory_walk {
       s.latency =
           s.uses == any_use ? trip.time : (1 - past_l1) * d_.timing.l1_latency.value + past_l1 * trip.time;
       if (s.access->async) continue;
-      out_.longest_trip.value = math::max(out_.longest_trip.value, s.latency);
+      out_.longest_latency.value = math::max(out_.longest_latency.value, s.latency);
       out_.far_trip.value = math::max(out_.far_trip.value, trip.from_dram * s.latency);
     }
   }

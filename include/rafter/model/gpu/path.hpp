@@ -104,7 +104,7 @@ constexpr block_path path_of_terms(const kernel_view& k, const buffer_set& buffe
   path.working =
       (per_access * memory.thread_accesses + arithmetic.chain + memory.swap_cycles) / held_clock(d);
   path.waiting = wait_walk(k, buffers, t, lanes_in_wave(k.launch, d.arch), path.working).total();
-  path.trip = memory.longest_trip.value;
+  path.trip = memory.longest_latency.value;
   return path;
 }
 
@@ -114,7 +114,7 @@ constexpr block_path path_of_phases(const kernel_view& k, const tiling& t, const
                                     const gpu_memory& memory, double served) {
   double issued = 0;
   for (const describing::phase& p : k.phases) issued += t.passes * p.trips * p.issue_cycles;
-  block_path path{.trip = memory.mean_trip.value + memory.mean_copying.value};
+  block_path path{.trip = memory.mean_latency.value + memory.mean_copying.value};
   for (const describing::phase& p : k.phases) {
     const double constants = p.constant_bytes / constant_line_bytes * constant_miss_cycles *
                              lost(p.constant_bytes, d.arch.constant_cache);
@@ -124,7 +124,7 @@ constexpr block_path path_of_phases(const kernel_view& k, const tiling& t, const
     const double waiting = exposed(p.waits * path.trip, hiding, p.in_flight);
     path.waiting += t.passes * p.trips * waiting;
     path.copying +=
-        t.passes * p.trips * (waiting - exposed(p.waits * memory.mean_trip.value, hiding, p.in_flight));
+        t.passes * p.trips * (waiting - exposed(p.waits * memory.mean_latency.value, hiding, p.in_flight));
   }
   path.working += k.launch.barriers * t.passes * barrier_cycles(t.threads / lanes_in_wave(k.launch, d.arch)) /
                   held_clock(d);

@@ -81,7 +81,7 @@ class gpu_placement {
     p.footprint.value = walk.footprint();
     p.on_gpu = true;
     p.occupancy = occupancy_;
-    p.waves = waves_of(l);
+    p.waves = rounds_of_blocks(l);
     p.sectors_per_request = l.memory.sectors_per_request;
     p.bank_conflicts = l.memory.bank_conflicts;
     p.lane_use = l.arithmetic.lane_use;

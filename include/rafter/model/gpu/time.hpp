@@ -110,7 +110,7 @@ constexpr double sharing_softness(const gpu_launch& l) {
   return queue_softness * math::min(1.0, l.config.barriers) * (blocks - 1) / (blocks * blocks);
 }
 
-constexpr double waves_of(const gpu_launch& l) {
+constexpr double rounds_of_blocks(const gpu_launch& l) {
   return l.tiles.blocks / (l.device.units.value * l.occupancy.resident);
 }
 
@@ -197,11 +197,11 @@ constexpr void time_launch(const gpu_launch& l, prediction& p) {
 
   // No resource is saturated until the first loads return, and the last block still has its life to live.
   const double turnaround = turnaround_time(l);
-  const double filling = turnaround + m.longest_trip.value;
+  const double filling = turnaround + m.longest_latency.value;
   const double life = turnaround + l.path.straggling + l.path.waiting + l.path.working;
   const double queued_life = turnaround + l.path.straggling + queued_time(l, served);
-  const double rounds =
-      math::max(1.0, waves_of(l) * math::min(1.0, l.tiles.whole_tiles / l.tiles.blocks) / (1 + l.imbalance));
+  const double rounds = math::max(
+      1.0, rounds_of_blocks(l) * math::min(1.0, l.tiles.whole_tiles / l.tiles.blocks) / (1 + l.imbalance));
   const double longest = turnaround + l.config.longest_block * (life - turnaround);
   busy(l.path.working > life / 2 ? chain : latency,
        math::max(longest, lives_time(rounds, life, filling)) * (1 - l.path.copying / life));

@@ -86,7 +86,8 @@ class curve_finder {
       trips = math::max(trips, trips_of(s));
       if (s.depth > 0)
         passes = math::max(
-            passes, s.visits * (in_turn(*s.access, *first.access) || s.backwards ? limits::phases : 1));
+            passes,
+            s.visits * (one_after_another(*s.access, *first.access) || s.backwards ? limits::phases : 1));
     }
     // Reuse within a burst of loads is at no distance, but one pass does not run into the next.
     const double start =

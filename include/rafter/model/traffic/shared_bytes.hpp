@@ -68,7 +68,7 @@ enum class apart {
 };
 
 /// Otherwise their loops advance side by side.
-constexpr bool in_turn(const memory_access& a, const memory_access& b) {
+constexpr bool one_after_another(const memory_access& a, const memory_access& b) {
   return a.phase != b.phase || (a.kind == b.kind && a.after.empty() != b.after.empty());
 }
 
@@ -78,7 +78,7 @@ constexpr bool keep_pace(double a, double b) { return math::abs(a - b) <= 0.1 * 
 constexpr double shared_bytes(const region& a, const region& b, double period, apart when) {
   const memory_access& x = *a.access;
   const memory_access& y = *b.access;
-  if (when == apart::within_a_phase && (a.backwards != b.backwards || in_turn(x, y))) return 0;
+  if (when == apart::within_a_phase && (a.backwards != b.backwards || one_after_another(x, y))) return 0;
   if (a.whole != nullptr && !keep_pace(a.pace, b.pace)) {  // they come to a line at unrelated times
     const double in_launch =
         shared_bytes(*a.whole, *b.whole, period, when == apart::in_outline ? when : apart::within_a_launch);

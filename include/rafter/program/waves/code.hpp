@@ -25,7 +25,7 @@ inline constexpr std::size_t none = SIZE_MAX;
 using lane_mask = std::uint64_t;
 inline constexpr lane_mask all_lanes = ~lane_mask{0};
 
-/// Of 1 to 64.
+/// The lowest `count` lanes; `count` is 1 to 64.
 constexpr lane_mask first_lanes(std::size_t count) { return all_lanes >> (most_lanes - count); }
 constexpr bool has_lane(lane_mask lanes, std::size_t lane) { return (lanes >> lane & 1U) != 0; }
 constexpr std::size_t first_lane(lane_mask lanes) {
@@ -124,16 +124,16 @@ enum class step_kind {
   lanewise,
   choice,       ///< lanewise, and only picks or combines bits, so it is known where its unknown bits make no
                 ///< difference
-  comparison,   ///< lanewise, and it changes its mind only where a meets b
+  comparison,   ///< lanewise, and its result can change only when a - b crosses 0
   range_check,  ///< lanewise, and asks whether a is huge, which unknown data is taken not to be
   across,       ///< reads other lanes
-  agreed,       ///< reads other lanes, and gives them all the same
-  ballot,       ///< a bit for each of the 32 lanes from `k` on that is active and whose a is not 0
-  gather,       ///< the a of the lane that b names
-  unknown,      ///< its function only gives a stand-in
-  load,         ///< up to 4 bytes, `k` bytes into the access at address a
-  store,        ///< likewise, of b
-  ticket,       ///< what adding b to the counter at a returns
+  across_uniform,  ///< reads other lanes, and gives them all the same
+  ballot,          ///< a bit for each of the 32 lanes from `k` on that is active and whose a is not 0
+  gather,          ///< the a of the lane that b names
+  unknown,         ///< its function only gives a stand-in
+  load,            ///< up to 4 bytes, `k` bytes into the access at address a
+  store,           ///< likewise, of b
+  ticket,          ///< what adding b to the counter at a returns
 };
 
 struct step {
@@ -188,7 +188,7 @@ struct access_site {
   bool past_l1 = false;
   bool polls = false;           ///< it is meant to see what other threads write meanwhile
   bool merges = false;          ///< an update whose lanes at one address count as one
-  bool refills = false;         ///< a load that the compiler has marked as the end of a spill
+  bool reloads_spill = false;   ///< a load that the compiler has marked as the end of a spill
   bool indexed = false;         ///< its address is no fixed place in the stack frame or the constants
   bool scalar = false;          ///< one request for the wave, through a cache of its own
   bool swaps = false;           ///< a compare-and-swap
@@ -203,15 +203,15 @@ enum class control {
   branch,  ///< lanes for which `condition` holds go to `target`
   jump,    ///< each lane goes to the address in `condition`
   call,    ///< of `target`, or of the address in `condition`
-  back,    ///< from a call
+  ret,     ///< from a call
   exit,
   trap,
-  expect,    ///< the active lanes will meet again, at `meeting`
-  drop_out,  ///< those for which `condition` holds will not after all
-  meet,      ///< waits for the lanes of `meeting`, or for those in the mask `condition`
-  barrier,   ///< waits for the block
-  await,     ///< waits for a signal from copies or other waves
-  mask,      ///< enables other lanes. Those that it switches off wait until the wave has come to `target`
+  begin_divergence,  ///< BSSY: the active lanes will meet again, at `meeting`
+  leave_divergence,  ///< BREAK: those for which `condition` holds will not after all
+  reconverge,        ///< BSYNC: waits for the lanes of `meeting`, or for those in the mask `condition`
+  barrier,           ///< waits for the block
+  wait_for_signal,   ///< waits for a signal from copies or other waves
+  write_exec,  ///< enables other lanes. Those that it switches off wait until the wave has come to `target`
 };
 
 /// How an instruction changes the enabled lanes, as the branches of the source nest.
@@ -233,9 +233,10 @@ struct instruction_schedule {
   int latency = 0;          ///< cycles until it releases its scoreboard, unless memory does
   std::size_t sets = none;  ///< scoreboard
   unsigned waits_for = 0;   ///< scoreboards, a bit each
-  std::array<std::uint8_t, scoreboards> spares{};  ///< of each, so many of the latest are not waited for
-  int leaves_in_flight = -1;                       ///< groups of copies, where it waits for the others
-  int issue = 1;  ///< cycles for which it holds the scheduler while it reads its registers
+  std::array<std::uint8_t, scoreboards>
+      may_stay_pending{};     ///< of each, so many of the latest are not waited for
+  int leaves_in_flight = -1;  ///< groups of copies, where it waits for the others
+  int issue = 1;              ///< cycles for which it holds the scheduler while it reads its registers
 };
 
 enum class precision_change { kept, float_to_double, integer_to_double, from_double };
@@ -302,11 +303,11 @@ struct kernel_code {
   std::optional<std::vector<parameter>> parameters{};  ///< nothing where a listing leaves them out
   word parameter_address = 0;
   word grid_address = 0;     ///< of its three extents
-  bool steals_work = false;  ///< it reads the answers from shared memory, where zeros are a refusal
+  bool steals_work = false;  ///< with cluster launch control, whose answer of zeros means no more work
   int registers = 0;
   int scalar_registers = 0;
-  bool doubles_waves = false;            ///< RDNA's wave64
-  bool on_one_unit = false;              ///< RDNA's CU mode
+  bool wave64 = false;                   ///< RDNA's wave64
+  bool cu_mode = false;                  ///< RDNA's CU mode
   std::optional<std::int64_t> shared{};  ///< static bytes, without the reserved ones
   std::int64_t shared_start = 0;         ///< the address of the first
   std::int64_t stack = 0;

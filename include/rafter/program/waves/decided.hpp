@@ -13,7 +13,7 @@ inline std::set<std::size_t> blocks_before_meeting(const sliced_kernel& kernel, 
   bool some_end = false;
   for (std::size_t block = first;; passed.insert(block)) {
     const control effect = kernel.last_of(block).effect;
-    some_end = some_end || effect == control::exit || effect == control::back;
+    some_end = some_end || effect == control::exit || effect == control::ret;
     for (const std::size_t to : kernel.flow.blocks[block].next) {
       if (!passed.contains(to)) ahead[kernel.flow.blocks[to].done] = to;
     }
@@ -30,7 +30,9 @@ inline std::set<std::size_t> blocks_under_mask(const sliced_kernel& kernel, std:
     open.pop_back();
     for (const std::size_t to : kernel.flow.blocks[block].next) {
       const instruction& last = kernel.last_of(to);
-      const auto does = [&last](mask_change c) { return last.effect == control::mask && last.change == c; };
+      const auto does = [&last](mask_change c) {
+        return last.effect == control::write_exec && last.change == c;
+      };
       const int left = masks + (does(mask_change::opens) ? 1 : 0) - (does(mask_change::closes) ? 1 : 0);
       if (passed.insert(to).second && left > 0) open.emplace_back(to, left);
     }
@@ -48,8 +50,8 @@ inline std::vector<bool> decided_by(const sliced_kernel& kernel, const std::vect
     const instruction& i = kernel.code.instructions[at];
     reached[at] = true;
     if (i.accesses_memory()) continue;  // a guard decides only on its own access
-    blocks.merge(
-        (i.effect == control::mask ? blocks_under_mask : blocks_before_meeting)(kernel, flow.block_of[at]));
+    blocks.merge((i.effect == control::write_exec ? blocks_under_mask : blocks_before_meeting)(
+        kernel, flow.block_of[at]));
   }
   const bool calls = std::any_of(blocks.begin(), blocks.end(), [&kernel](std::size_t block) {
     return kernel.last_of(block).effect == control::call;

@@ -16,8 +16,8 @@ inline launch launch_of(const kernel_code& code, const extents& block, std::int6
           .registers = code.registers,
           .shared = data_size(static_cast<double>(shared)),
           .scalar_registers = code.scalar_registers,
-          .wave64 = code.doubles_waves,
-          .cu_mode = code.on_one_unit};
+          .wave64 = code.wave64,
+          .cu_mode = code.cu_mode};
 }
 
 inline launch launch_of(const launch_profile& p) {
@@ -242,7 +242,8 @@ class describer {
       if (path.times > 0 && i.constant_read != 0 &&
           constant_lines.emplace(loop, i.constant_read / constant_line_bytes).second)
         phase.constant_bytes += constant_line_bytes;
-      const double stages = i.effect == control::await ? p_.stages : i.schedule.leaves_in_flight + 1;
+      const double stages =
+          i.effect == control::wait_for_signal ? p_.stages : i.schedule.leaves_in_flight + 1;
       if (path.waits > 0 && loop != none && stages > 1) phase.in_flight = std::max(phase.in_flight, stages);
     }
     for (auto& [loop, phase] : phases) {

@@ -39,7 +39,7 @@ inline finding as_finding(const fault& f, const kernel_code& code) {
 }
 
 /// The first access of each line that lies outside its buffer; without lines, the first to each buffer.
-inline std::vector<std::string> stray_accesses(const launch_profile& p) {
+inline std::vector<std::string> accesses_out_of_bounds(const launch_profile& p) {
   const kernel_code& code = p.kernel->code;
   std::set<std::string> places;
   std::vector<std::string> found;
@@ -48,14 +48,15 @@ inline std::vector<std::string> stray_accesses(const launch_profile& p) {
     if (place.empty()) continue;
     if (!places.emplace(p.instruction_of(u).where.line != 0 ? place : p.buffer_of(u).name).second) continue;
     if (u.buffer == unknown_buffer) {
-      found.push_back(fmt::format("{} (address {:#x}, in no buffer)", place, static_cast<word>(u.stray)));
+      found.push_back(
+          fmt::format("{} (address {:#x}, in no buffer)", place, static_cast<word>(u.outside_offset)));
     } else if (u.buffer == shared_window) {
       found.push_back(fmt::format("{} (byte {} of {}, which has {} static bytes and {} dynamic ones)", place,
-                                  u.stray - code.shared_start, p.worded("shared memory"),
+                                  u.outside_offset - code.shared_start, p.worded("shared memory"),
                                   code.shared.value_or(0), p.launch->dynamic_shared));
     } else {
-      found.push_back(fmt::format("{} (byte {} of {}, which has {})", place, u.stray, p.buffer_of(u).name,
-                                  p.buffer_of(u).bytes));
+      found.push_back(fmt::format("{} (byte {} of {}, which has {})", place, u.outside_offset,
+                                  p.buffer_of(u).name, p.buffer_of(u).bytes));
     }
   }
   return found;
@@ -126,7 +127,8 @@ class compiled_explainer {
       if (u.total.guessed > 0)
         list(describing::assumption::unknown_addresses, place_of(p_.instruction_of(u)));
     }
-    for (const std::string& stray : stray_accesses(p_)) list(describing::assumption::outside_buffer, stray);
+    for (const std::string& stray : accesses_out_of_bounds(p_))
+      list(describing::assumption::outside_buffer, stray);
   }
 
   /// The global buffers that the instructions access, else the other memory, else their commonest operation.

@@ -73,9 +73,9 @@ class control_flow {
     for (std::size_t at = 0; at < code.size(); ++at) {
       const control effect = code[at].effect;
       for (const std::size_t target : targets_of(code[at])) leads[target] = true;
-      if (effect == control::meet || effect == control::barrier) leads[at] = true;
-      if (effect != control::next && effect != control::expect && effect != control::drop_out &&
-          effect != control::meet)
+      if (effect == control::reconverge || effect == control::barrier) leads[at] = true;
+      if (effect != control::next && effect != control::begin_divergence &&
+          effect != control::leave_divergence && effect != control::reconverge)
         leads[at + 1] = true;
     }
     for (std::size_t at = 0; at < code.size(); ++at) {
@@ -89,7 +89,7 @@ class control_flow {
     using enum control;
     for (std::size_t b = 0; b < blocks.size(); ++b) {
       const instruction& last = code[blocks[b].end - 1];
-      const bool leaves = rafter::detail::set_of<branch, jump, back, exit, trap>.has(last.effect);
+      const bool leaves = rafter::detail::set_of<branch, jump, ret, exit, trap>.has(last.effect);
       const bool always =
           last.guard == one && !last.guard_negated && (last.effect == jump || last.condition == one);
       if ((!leaves || !always) && b + 1 < blocks.size()) blocks[b].next.push_back(b + 1);

@@ -23,6 +23,7 @@ struct loop_place {
   std::int64_t trip = 0;
 
   friend bool operator==(const loop_place&, const loop_place&) = default;
+  /// Orders the trips of one loop.
   friend bool operator<(const loop_place& a, const loop_place& b) { return a.trip < b.trip; }
 };
 
@@ -171,11 +172,11 @@ class block_follower {
       if (static_cast<double>(spent_ + w.work - start) > effort_.most) refuse_endless(g.block);
       const lane_mask enabled = w.enabled();
       const lane_test guard = run_block(g);
-      if (last.effect == control::mask) settle_mask(g.block, enabled, t);
+      if (last.effect == control::write_exec) settle_mask(g.block, enabled, t);
       transfer(g, guard, t);
       w.passed.first += last.effect == control::barrier ? 1 : 0;
-      w.passed.second += last.effect == control::await ? 1 : 0;
-      const bool waits = last.effect == control::barrier || last.effect == control::await;
+      w.passed.second += last.effect == control::wait_for_signal ? 1 : 0;
+      const bool waits = last.effect == control::barrier || last.effect == control::wait_for_signal;
       if (waits && t == nullptr && kernel_.reads_back[memory_space::shared]) return;
     }
   }
@@ -191,10 +192,10 @@ class block_follower {
 
   [[nodiscard]] bool is_held(const wave& w, const group& g) const {
     const instruction& first = code_[flow_.blocks[g.block].first];
-    if (first.effect != control::meet && first.effect != control::barrier) return false;
+    if (first.effect != control::reconverge && first.effect != control::barrier) return false;
     lane_mask awaited = all_lanes;
     if (first.meeting != none) awaited = w.expected[first.meeting];
-    if (first.effect == control::meet && first.meeting == none)
+    if (first.effect == control::reconverge && first.meeting == none)
       awaited = static_cast<lane_mask>(machine.at(w, first.condition).of[first_lane(g.lanes)]);
     return std::any_of(w.groups.begin(), w.groups.end(),
                        [&](const group& other) { return &other != &g && (other.lanes & awaited) != 0; });
@@ -274,8 +275,9 @@ class block_follower {
       if (i.product_type != none)
         product_types[at] = static_cast<element>(machine.at(w, i.product_type).of[0]);
     }
-    if (i.effect == control::expect) w.expected[i.meeting] = lanes;
-    if (i.effect == control::drop_out) w.expected[i.meeting] &= ~machine.at(w, i.condition).where_true(lanes);
+    if (i.effect == control::begin_divergence) w.expected[i.meeting] = lanes;
+    if (i.effect == control::leave_divergence)
+      w.expected[i.meeting] &= ~machine.at(w, i.condition).where_true(lanes);
     if (std::exchange(machine.took_ticket, false)) note(at, describing::assumption::claimed_work);
     if (!std::exchange(machine.stored_known, false)) return;
     shares_values_ = true;
@@ -291,18 +293,18 @@ class block_follower {
     bool by_guess = g.by_guess;
     if (rafter::detail::set_of<control::branch, control::exit, control::trap>.has(i.effect)) {
       going = lanes_that_branch(g, guard, by_guess, t);
-    } else if (rafter::detail::set_of<control::jump, control::call, control::back>.has(i.effect)) {
+    } else if (rafter::detail::set_of<control::jump, control::call, control::ret>.has(i.effect)) {
       going = guard.holds;
     }
     if (going != g.lanes) arrive({g.block + 1, g.lanes & ~going, g.call, by_guess}, g.block, t);
     if (going == 0) return;
     if (i.effect == control::branch) {
       arrive({flow_.block_of[i.target], going, g.call, by_guess}, g.block, t);
-    } else if (i.effect == control::back && g.call != 0) {
+    } else if (i.effect == control::ret && g.call != 0) {
       arrive({calls_[g.call].from + 1, going, calls_[g.call].caller, by_guess}, calls_[g.call].from, t);
     } else if (i.effect == control::jump || i.effect == control::call) {
       go_by_address({g.block, going, g.call, by_guess}, t);
-    } else if (i.effect == control::back && kernel_.code.has_masks) {
+    } else if (i.effect == control::ret && kernel_.code.has_masks) {
       refuse(place_of(i), ": rafter cannot tell where this jump leads");
     } else {
       end_lanes(at, going, i.effect == control::trap, t);
@@ -405,7 +407,7 @@ class block_follower {
         loop != none && (i.target == none || !flow_.contains(loop, flow_.block_of[i.target]));
     const bool next_leaves =
         loop != none && (block + 1 == flow_.blocks.size() || !flow_.contains(loop, block + 1));
-    const bool always = i.effect != control::mask && i.guard == one && i.condition == one;
+    const bool always = i.effect != control::write_exec && i.guard == one && i.condition == one;
     const bool ends_loop = target_leaves != next_leaves && i.effect != control::trap && !always;
     const lane_mask known = going.holds & ~going.guessed;
     const bool polls = ((x.origins | y.origins) & from_polling) != 0;
@@ -417,7 +419,7 @@ class block_follower {
       return {known};
     }
     if (!ends_loop) {
-      const bool uniform = i.effect != control::mask && x.uniform && y.uniform;
+      const bool uniform = i.effect != control::write_exec && x.uniform && y.uniform;
       lane_mask sent = guess_branch(at, going.holds & going.guessed, going.guessed, uniform);
       if (tries_other_way(at, loop, polls)) sent ^= going.guessed;
       if (t != nullptr) t->met_guessed_branch = true;

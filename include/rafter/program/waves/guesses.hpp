@@ -103,7 +103,7 @@ class branch_guesser {
   [[nodiscard]] branch_guess judge(std::size_t branch) const {
     constexpr std::size_t longest_slow_path = 160;  // a sine's reduction of a huge angle
     const std::size_t target = code_[branch].target;
-    if (code_[branch].effect == control::mask) return judge_mask(branch);
+    if (code_[branch].effect == control::write_exec) return judge_mask(branch);
     if (code_[branch].effect == control::trap) return branch_guess::rare_target;
     const bool skips_call = target != none && target > branch && is_rare(branch + 1) &&
                             kernel_.flow.blocks[kernel_.flow.block_of[branch + 1]].end <= target;

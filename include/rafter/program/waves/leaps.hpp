@@ -51,9 +51,9 @@ struct loop_visit {
   bool known_end_is_far = false;  ///< so far that the end on data must be the real one
   loop_history history{};
   std::int64_t refuted_period = 0;  ///< the longest that its history suggested and a trial did not bear out
-  std::optional<steady_state> line{};  ///< of the last leap, from the trip `line_from` on
+  std::optional<steady_state> line{};  ///< the steady state of the last leap, from the trip `line_from` on
   std::int64_t line_from = 0;
-  std::vector<slot> left_line{};
+  std::vector<slot> broke_pattern{};  ///< the registers that did not keep to it
 
   void enter(word now, const loop_habits& habits) {
     constexpr std::int64_t short_loop = 8;
@@ -63,7 +63,7 @@ struct loop_visit {
     has_known_end = known_end_is_far = false;
     forget_trips();
     line.reset();
-    left_line.clear();
+    broke_pattern.clear();
   }
 
   void forget_trips() {
@@ -141,7 +141,7 @@ class loop_leaper {
   /// Registers that left the line of an earlier leap, and those that even the best period does not make
   /// steady.
   void give_up_erratic() {
-    for (const slot s : visit_.left_line) add_once(habits_.erratic, s);
+    for (const slot s : visit_.broke_pattern) add_once(habits_.erratic, s);
     if (!visit_.history.is_full()) return;
     std::optional<steady_state> best;
     for (std::int64_t period = 1; period <= loop_history::longest_period; ++period) {
@@ -157,7 +157,7 @@ class loop_leaper {
     if (line && !line->ends_by_wrapping && (visit_.trip - visit_.line_from) % line->period == 0) {
       for (const steady_value& v : line->values) {
         if (!v.agrees(w_.slots[v.where], (visit_.trip - visit_.line_from) / line->period, lanes_))
-          add_once(visit_.left_line, v.where);
+          add_once(visit_.broke_pattern, v.where);
       }
     }
     visit_.line = state;

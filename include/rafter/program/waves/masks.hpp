@@ -12,7 +12,7 @@ namespace rafter::model::following {
 /// Where a wave goes after an instruction when no lane is enabled.
 inline std::vector<std::size_t> next_when_empty(const instruction& i, std::size_t at) {
   using enum control;
-  if (rafter::detail::set_of<jump, back, exit, trap>.has(i.effect)) return {};
+  if (rafter::detail::set_of<jump, ret, exit, trap>.has(i.effect)) return {};
   if (i.effect != branch || i.test == mask_test::taken_unless_empty) return {at + 1};
   if (i.test == mask_test::taken_if_empty || i.condition == one) return {i.target};
   return {i.target, at + 1};
@@ -29,7 +29,7 @@ inline void find_resumption(std::vector<instruction>& code, std::size_t first) {
     open.pop_back();
     if (at >= code.size() || !seen.insert(at).second) continue;
     const instruction& i = code[at];
-    const bool changes = i.effect == control::mask;
+    const bool changes = i.effect == control::write_exec;
     const bool brings_back = changes && (i.change == closes || i.change == flips) && at + 1 < code.size();
     if (brings_back) code[first].resumes.push_back(at + 1);
     const std::vector<std::size_t> next =
@@ -41,7 +41,7 @@ inline void find_resumption(std::vector<instruction>& code, std::size_t first) {
 }
 
 inline bool follows_flip(const std::vector<instruction>& code, std::size_t at) {
-  return at != none && at > 0 && code[at - 1].effect == control::mask &&
+  return at != none && at > 0 && code[at - 1].effect == control::write_exec &&
          code[at - 1].change == mask_change::flips;
 }
 
@@ -57,7 +57,7 @@ inline bool leads_to_trap(const std::vector<instruction>& code, std::size_t firs
     const std::vector<std::size_t> next = next_when_empty(i, at);
     if (next.empty()) return false;
     const bool own_test = i.test != mask_test::untested && !entered;
-    entered = entered || i.effect == control::mask;
+    entered = entered || i.effect == control::write_exec;
     at = own_test ? (next[0] == at + 1 ? i.target : at + 1) : *std::max_element(next.begin(), next.end());
   }
   return false;
@@ -65,7 +65,8 @@ inline bool leads_to_trap(const std::vector<instruction>& code, std::size_t firs
 
 inline kernel_code with_resumptions(kernel_code code) {
   for (std::size_t at = 0; at < code.instructions.size(); ++at) {
-    if (code.instructions[at].effect == control::mask && code.instructions[at].change != mask_change::closes)
+    if (code.instructions[at].effect == control::write_exec &&
+        code.instructions[at].change != mask_change::closes)
       find_resumption(code.instructions, at);
   }
   return code;

@@ -26,8 +26,8 @@ inline constexpr int offset_bits = 52;
 inline constexpr std::size_t most_buffers = 2048;
 inline constexpr word stack_top = 0xfffc00;  ///< in the local window
 
-/// AMD's buffer descriptors keep 48 bits of an address, so the first 256 named buffers have their number
-/// there too.
+/// AMD's buffer descriptors keep 48 bits of an address, so the first 256 buffers have their number there too.
+/// Beyond those, a descriptor leads to `unknown_buffer`.
 inline constexpr int short_offset_bits = 40;
 
 constexpr word base_of(std::size_t buffer) {
@@ -44,9 +44,10 @@ constexpr std::int64_t offset_at(word address) {
   return static_cast<std::int64_t>(address - base_of(buffer_at(address)));
 }
 
+inline constexpr word stand_in_limit = 1 << 16;
+
 /// Stands in for a value that is not known: small enough to serve as an index, and the same for the same
 /// `seed`.
-inline constexpr word stand_in_limit = 1 << 16;
 constexpr word stand_in(word seed) {
   seed = (seed ^ seed >> 31) * 0x9e3779b97f4a7c15;
   return 1 + ((seed ^ seed >> 29) * 0xbf58476d1ce4e5b9 >> 32) % (stand_in_limit - 1);

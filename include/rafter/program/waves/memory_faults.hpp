@@ -292,7 +292,7 @@ inline void find_local_memory(const launch_profile& p, std::vector<fault>& found
   std::vector<byte_range> reloaded;
   for (const use_profile& u : p.uses) {
     const access_site& site = p.site_of(u);
-    if (is_local(u) && !site.indexed && site.kind == access_kind::read && (site.refills || !has_array))
+    if (is_local(u) && !site.indexed && site.kind == access_kind::read && (site.reloads_spill || !has_array))
       reloaded.push_back(u.reach);
   }
   std::array<use_group, 2> kinds;

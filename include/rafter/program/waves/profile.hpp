@@ -133,8 +133,8 @@ class launch_profiler {
     set_idle_blocks_apart(p);
     add_path(p);
     add_retries(p);
-    if (p.estimated) add_strays_of_last_block(p);
-    excuse_guessed_strays(p);
+    if (p.estimated) add_overruns_of_last_block(p);
+    excuse_guessed_overruns(p);
     p.is_exhaustive = grid_.followed_all && follower_.shortened.empty() &&
                       std::ranges::all_of(follower_.guessed, &describing::assumption_set::empty);
     return p;
@@ -196,7 +196,7 @@ class launch_profiler {
   }
 
   /// A sample may leave it out, and it is the likeliest to overrun a buffer.
-  void add_strays_of_last_block(launch_profile& p) {
+  void add_overruns_of_last_block(launch_profile& p) {
     counter all;
     for (const counts& wave : follower_.follow({grid_.busy.x - 1, grid_.busy.y - 1, grid_.busy.z - 1}))
       all.add(wave, 1);
@@ -204,13 +204,13 @@ class launch_profiler {
       for (use_profile& u : p.uses) {
         if (last.total.outside == 0 || u.site != last.site || u.buffer != last.buffer) continue;
         u.total.outside = last.total.outside;
-        u.stray = last.stray;
+        u.outside_offset = last.outside_offset;
       }
     }
   }
 
   /// An access outside its buffer proves nothing if a guess led to it, since real data may not lead there.
-  void excuse_guessed_strays(launch_profile& p) const {
+  void excuse_guessed_overruns(launch_profile& p) const {
     using enum describing::assumption;
     if (std::none_of(p.uses.begin(), p.uses.end(), [](const use_profile& u) { return u.total.outside > 0; }))
       return;
@@ -272,7 +272,7 @@ class launch_profiler {
         std::any_of(p.uses.begin(), p.uses.end(), [&p](const use_profile& u) { return p.site_of(u).async; });
     for (std::size_t at = 0; at < p.instructions.size(); ++at) {
       p.instructions[at].path.add(wave.instructions[at].total, scale);
-      if (!copies && kernel_.code.instructions[at].effect == control::await)
+      if (!copies && kernel_.code.instructions[at].effect == control::wait_for_signal)
         p.instructions[at].path.waits = 0;
     }
   }

@@ -15,8 +15,8 @@ struct buffer_use {
   std::size_t buffer = 0;
   byte_range reach = no_bytes;  ///< of the addresses that were known
   lane_request first{};
-  std::int64_t stray = 0;  ///< an offset outside the buffer
-  word origins = 0;        ///< of its addresses
+  std::int64_t outside_offset = 0;  ///< one that lies outside the buffer
+  word origins = 0;                 ///< of its addresses
   bool follows_data = false;
 };
 
@@ -142,7 +142,7 @@ class request_counter {
     const std::int64_t size = memory_.buffers[u.buffer].bytes;
     if (u.buffer != unknown_buffer && (size == 0 || (reach.low >= 0 && reach.high <= size))) return;
     ++t.outside;
-    u.stray = reach.low < 0 ? reach.low : reach.high - 1;
+    u.outside_offset = reach.low < 0 ? reach.low : reach.high - 1;
   }
 
   /// Most requests repeat a pattern, whole lines further on.

@@ -130,7 +130,7 @@ class sliced_kernel {
   }
 
   [[nodiscard]] slot_set live_out(std::size_t b) const {
-    slot_set live = last_of(b).effect == control::back ? returned_ : slot_set();
+    slot_set live = last_of(b).effect == control::ret ? returned_ : slot_set();
     for (const std::size_t to : flow.blocks[b].next) live |= live_in_[to];
     for (const std::size_t at : last_of(b).resumes) live |= live_in_[flow.block_of[at]];
     if (last_of(b).effect != control::call) return live;
@@ -177,7 +177,7 @@ class sliced_kernel {
         live.forget_guard(s.to);
       }
       const bool own_lanes =
-          s.kind != step_kind::across && s.kind != step_kind::agreed && s.kind != step_kind::gather;
+          s.kind != step_kind::across && s.kind != step_kind::across_uniform && s.kind != step_kind::gather;
       for (const slot used : {s.a, s.b, s.c}) live.need(used, own_lanes ? guard : needed_slots::always);
       if (s.kind == step_kind::load) note_load(code.sites[i.first_site]);
     }

@@ -33,7 +33,7 @@ class surveyor {
       first_requests_.try_emplace(use, r);
       requests_.uses[use].origins |= parted_by_ | (forced_walk_ || forced_guard_ ? from_forced_code : 0);
     };
-    machine_.made_up = true;
+    machine_.arguments_assumed = true;
     machine_.start_block({});
     wave_registers w;
     machine_.start_wave(w, 0);
@@ -102,7 +102,7 @@ class surveyor {
       const lane_mask enabled = w.enabled();
       const lane_test guard = run_block(w, block, present);
       const instruction& last = kernel_.last_of(block);
-      if (last.effect == control::mask) settle_mask(w, block, enabled, depth == 0);
+      if (last.effect == control::write_exec) settle_mask(w, block, enabled, depth == 0);
       constexpr int deepest = 3;
       if (last.effect == control::call && last.target != none && depth < deepest && guard.holds != 0 &&
           ++calls_ < most_calls)

@@ -87,9 +87,10 @@ struct lane_test {
 
 class step_machine {
  public:
-  bool trying = false;        ///< a trip is being tried out of turn, and must leave memory as it is
-  bool blind = false;         ///< and shared memory does not hold what that trip would find there
-  bool made_up = false;       ///< the arguments are assumed, so no number that comes of them is really huge
+  bool trying = false;  ///< a trip is being tried out of turn, and must leave memory as it is
+  bool blind = false;   ///< and shared memory does not hold what that trip would find there
+  bool arguments_assumed =
+      false;                  ///< the arguments are assumed, so no number that comes of them is really huge
   bool anywhere = false;      ///< the wave stands for every wave, so its place counts as guessed
   bool stored_known = false;  ///< set whenever a known value goes to shared memory
   bool took_ticket = false;
@@ -269,15 +270,15 @@ class step_machine {
 
   void compute(const step& s, step_inputs in, const lane_values& a, const lane_values& b,
                const lane_values& c) {
-    if (s.kind == step_kind::across || s.kind == step_kind::agreed) {
-      result_.uniform = s.kind == step_kind::agreed;
+    if (s.kind == step_kind::across || s.kind == step_kind::across_uniform) {
+      result_.uniform = s.kind == step_kind::across_uniform;
       in.lanes = result_.uniform ? 1 : width_;
       result_.guessed = (result_.guessed & in.active) != 0 ? every_lane_ : 0;
     }
     lane_words ordinary;
     if (s.kind == step_kind::range_check) {
       for (std::size_t lane = 0; lane < width_; ++lane)
-        ordinary[lane] = made_up || has_lane(a.guessed, lane) ? stand_in(0) : a.of[lane];
+        ordinary[lane] = arguments_assumed || has_lane(a.guessed, lane) ? stand_in(0) : a.of[lane];
       in.a = ordinary.data();
       result_.guessed = 0;
       result_.origins |= from_range_check;

@@ -18,7 +18,7 @@ class wave_clock {
     double cycles = s.stall;
     for (std::size_t board = 0; board < scoreboards; ++board) {
       if ((s.waits_for >> board & 1U) == 0) continue;
-      const pending& p = boards_[board].before(s.spares[board]);
+      const pending& p = boards_[board].before(s.may_stay_pending[board]);
       if (p.ready <= now_) continue;
       if (p.load == none) {
         cycles += p.ready - now_;
@@ -33,7 +33,7 @@ class wave_clock {
     out[key].cycles += cycles;
 
     // Waits with no work between them are for copies that travel together.
-    if ((s.leaves_in_flight >= 0 || i.effect == control::await) && worked_) {
+    if ((s.leaves_in_flight >= 0 || i.effect == control::wait_for_signal) && worked_) {
       ++out[key].waits;
       worked_ = false;
     }
