@@ -1,11 +1,12 @@
 #include "cli/exports.hpp"
 
-#include <zlib.h>
-
 #include <rafter/io/profile/export.hpp>
 #include <rafter/report/profile_text.hpp>
-#ifdef RAFTER_HAS_SQLITE
+#ifdef RAFTER_HAS_SQLITE3
 #include <rafter/io/profile/sqlite.hpp>
+#endif
+#ifdef RAFTER_HAS_ZLIB
+#include <zlib.h>
 #endif
 
 #include "cli/outputs.hpp"
@@ -13,24 +14,18 @@
 namespace rafter::cli {
 namespace {
 
-/// A file's bytes, unpacked if gzip packed them, as PyTorch does with its traces.
+#ifdef RAFTER_HAS_ZLIB
+/// The bytes of a file that gzip has packed, as PyTorch does with its traces.
 class unpacked_file : public std::streambuf {
  public:
-  explicit unpacked_file(const std::string& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {
-    if (!file_) refuse("cannot be opened: ", std::strerror(errno));
-    if (std::filesystem::is_directory(path)) refuse("is a folder, not a file");
-  }
-
-  bool starts_with(std::string_view magic) {
-    return sgetc() != EOF && std::string_view(gptr(), egptr()).starts_with(magic);
-  }
+  explicit unpacked_file(const std::string& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {}
 
  protected:
   int_type underflow() override {
     const int size = gzread(file_.get(), piece_.data(), piece_bytes);
     int status = Z_OK;
-    if (const char* problem = gzerror(file_.get(), &status); size <= 0 && status != Z_OK)
-      refuse("cannot be read: ", problem);
+    if (const char* problem = gzerror(file_.get(), &status); size < 0 || status != Z_OK)
+      refuse("cannot be unpacked: ", problem != nullptr ? problem : "");
     setg(piece_.data(), piece_.data(), piece_.data() + size);
     return size > 0 ? traits_type::to_int_type(piece_[0]) : EOF;
   }
@@ -40,12 +35,15 @@ class unpacked_file : public std::streambuf {
   std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
   std::string piece_ = std::string(piece_bytes, '\0');
 };
+#endif
 
 io::profile::unused stream_any(const std::string& path, const io::profile::options& how,
                                const io::profile::launch_sink& sink) {
-  unpacked_file file(path);
-  if (file.starts_with("SQLite format 3")) {
-#ifdef RAFTER_HAS_SQLITE
+  std::ifstream in = io::open_input(path);
+  std::string start(16, ' ');
+  if (std::filesystem::is_regular_file(path)) std::ifstream(path).read(start.data(), std::ssize(start));
+  if (start.starts_with("SQLite format 3")) {
+#ifdef RAFTER_HAS_SQLITE3
     return io::profile::detail::read_database(path, how, sink);
 #else
     refuse(
@@ -53,9 +51,15 @@ io::profile::unused stream_any(const std::string& path, const io::profile::optio
         "it again, or export CSV");
 #endif
   }
-  std::istream in(&file);
-  in.exceptions(std::ios::badbit);
-  return io::profile::stream_export(in, how, sink);
+  if (!start.starts_with("\x1f\x8b")) return io::profile::stream_export(in, how, sink);
+#ifdef RAFTER_HAS_ZLIB
+  unpacked_file file(path);
+  std::istream unpacked(&file);
+  unpacked.exceptions(std::ios::badbit);
+  return io::profile::stream_export(unpacked, how, sink);
+#else
+  refuse("is packed with gzip, and this rafter was built without zlib; unpack it first");
+#endif
 }
 
 }  // namespace

@@ -56,8 +56,9 @@ run 2 "$rafter" reconcile transpose.json small.json.gz -d t4
 says 'processes 4096 items in its time'
 run 2 "$rafter" reconcile transpose.json <(echo '{"benchmarks": [{"name": "transpose", "real_time": 900}]}') -d t4
 says 'did less work'
-run 2 "$rafter" profile <(head -c 30 small.json.gz)
-says 'cannot be read'
+head -c 30 small.json.gz >cut.json.gz
+run 2 "$rafter" profile cut.json.gz
+says 'cannot be unpacked'
 cp card.json run.ncu-rep
 run 2 "$rafter" profile run.ncu-rep
 says 'ncu --import'
