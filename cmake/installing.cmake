@@ -15,6 +15,9 @@ install(FILES ${PROJECT_BINARY_DIR}/rafter-config.cmake ${PROJECT_BINARY_DIR}/ra
               cmake/rafter_record.cmake
         DESTINATION ${config_dir})
 install(FILES ${PROJECT_BINARY_DIR}/rafter.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
+install(CODE "execute_process(COMMAND [[${CMAKE_COMMAND}]] [[-DOUT=${PROJECT_BINARY_DIR}/single/rafter.hpp]]
+                              -P [[${PROJECT_SOURCE_DIR}/cmake/single_header.cmake]] COMMAND_ERROR_IS_FATAL ANY)")
+install(FILES ${PROJECT_BINARY_DIR}/single/rafter.hpp DESTINATION ${CMAKE_INSTALL_DATADIR}/rafter)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY include/manual DESTINATION ${CMAKE_INSTALL_DOCDIR}/include)  # where the README's links lead
 if(TARGET rafter_cli)
