@@ -3,6 +3,7 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/io/compiled/cuda_binary.hpp>
+#include <rafter/io/compiled/entries.hpp>
 #include <rafter/io/compiled/hip_binary.hpp>
 
 namespace rafter::io::detail {

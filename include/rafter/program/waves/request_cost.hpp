@@ -2,6 +2,8 @@
 #pragma once
 #include <rafter/base/hide_macros.inc>
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <rafter/kernel/lanes.hpp>
