@@ -23,7 +23,9 @@ case $action in
   test)
     require_packages catch2 git jq sqlite3 pkg-config
     build -DRAFTER_BUILD_TESTS=ON "$@"
-    ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error
+    ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error --label-exclude thorough
+    grep -h '^skipped: ' build/Testing/Temporary/LastTest.log | sort | uniq -c | sed -E 's/ *([0-9]+) skipped: (.*)/Skipped \1, for \2/' || true
+    echo "The slowest tests were left out. To run them: ctest --test-dir build -j $(nproc) -L thorough"
     ;;
   demo)
     build -DRAFTER_BUILD_TESTS=OFF "$@"
@@ -40,7 +42,7 @@ case $action in
     code=tests/examples/transpose.cu
     if ! { command -v nvcc && command -v nvdisasm; } >/dev/null; then
       code=tests/examples/transpose.sass
-      printf 'nvcc or nvdisasm is missing, so this reads the listing that they made: %s\n\n' $code
+      printf 'Skipped compiling it, since nvcc or nvdisasm is missing. This reads the listing that they made: %s\n\n' $code
     fi
     build/bin/rafter predict $code --grid 128,512 --block 32,8 --args in:64MiB,out:64MiB,4096 --device h100-sxm --html build/cuda.html
     printf '\nThe same as pages: build/validation.html, build/cuda.html, build/h100-sxm.html, build/mi300x.html\n'

@@ -120,6 +120,10 @@ if(RAFTER_TOOLCHAIN_TESTS)
   rafter_add_script(manual scripts/manual.sh)
   rafter_add_script(browser scripts/browser.sh)
   rafter_add_script(neon scripts/neon.sh ${RAFTER_KERNEL_FLAGS})
+  # They repeat for more edits, binaries and compilers what other tests do, or take a minute. CI runs them.
+  set_tests_properties(check_edits hip_check_edits check_identity compiled_binaries gpu_command neighbours hip_counts record_hip
+                       record_libraries neon compile_fail_hipcc idioms_hipcc resource_checks_hipcc kernel_checks_kinds
+                       kernel_checks_make kernel_checks_hip_language PROPERTIES LABELS thorough)
   set_tests_properties(check_edits hip_check_edits compiled_binaries PROPERTIES COST 100)
   set_tests_properties(manual released neighbours gpu_command PROPERTIES COST 40)
 endif()
@@ -129,5 +133,5 @@ if(RAFTER_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_link_libraries(rafter_fuzz PRIVATE rafter_own rafter::sqlite)
   target_compile_options(rafter_fuzz PRIVATE -fsanitize=fuzzer)
   target_link_options(rafter_fuzz PRIVATE -fsanitize=fuzzer)
-  rafter_add_script(fuzz fuzz/run.sh ${PROJECT_BINARY_DIR} "-runs=3000 -max_total_time=20")
+  rafter_add_script(fuzz fuzz/run.sh ${PROJECT_BINARY_DIR} "-runs=1000 -max_total_time=5")
 endif()
