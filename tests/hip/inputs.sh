@@ -89,7 +89,7 @@ bad() {
   echo '__global__ void transpose(' >broken.hip && refused broken.hip 'broken.hip:1:.*error'
   run 2 env PATH=/nowhere "$rafter" predict plain.hsaco -d mi210 "${launch[@]}" && says "needs LLVM's llvm-objdump"
   HIPCXX=no-such-hipcc refused "a tile.hip" 'needs no-such-hipcc'
-  launch[5]=64,32 && refused plain.hsaco 'a block of 2048 threads.*cannot launch' && launch[5]=32,8
+  launch[5]=64,32 && refused plain.hsaco 'a workgroup of 2048 threads.*cannot launch' && launch[5]=32,8
 
   run 0 hipcc -O0 --offload-arch=gfx90a --cuda-device-only -c "a tile.hip" -o debug.co
   run 2 "$rafter" check --binary debug.co -d mi210 --baseline debug.json --update

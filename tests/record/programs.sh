@@ -29,7 +29,7 @@ gives '[.steps[] | select(.counts) | .counts.global_load_sectors / 131072] as $s
 gives '[.steps[] | select(.counts) | .assumptions | any(startswith("unknown_addresses"))] | indices(true) == [3]'
 # With no baseline and no budget, a check still fails on a fault.
 run 1 "$rafter" check contents.json -d $card --binary program
-says 'error: by_variable.* takes .* sectors per request' 'held to having no fault'
+says 'error: by_pointer.* takes .* sectors per request' 'held to having no fault'
 rm contents.data/*.bin
 run 2 "$rafter" predict contents.json
 says 'contents.data/.*\.bin: cannot be'

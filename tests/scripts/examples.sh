@@ -19,7 +19,7 @@ says 'step on v100-sxm2: 78 us.*bound by launch' 'idles 8[0-9]% of it' 'curved b
 run 0 "$BUILD/bin/four_verdicts"
 verdicts="at_roof uncoalesced divergent underfilled"
 [[ $(sed -n 's/^  findings: //p' output | xargs) == "$verdicts $verdicts" ]] || fail "$(cat output)"
-says '0\.25 FLOP/B' '1/32 of each line: 32 sectors a request, not 4' '1/16 of each line' '4\.64% of the lanes' '4096 threads' 'gamma on mi210.*bound by fp32' \
+says '0\.25 FLOP/B' '1/32 of each line: 32 sectors per request, not 4' '1/16 of each line' '4\.64% of the lanes' '4096 threads' 'gamma on mi210.*bound by fp32' \
   "takes 1\.000 times alpha's time" VALUUtilization MemUnitStalled L2CacheHit MeanOccupancyPerCU 'branch efficiency' 'achieved occupancy' \
   'as alpha: .*the blamed counter moved' 'as beta, in smaller blocks: .*did not move'
 

@@ -1,5 +1,6 @@
 // A profiler's launches, as a table.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/reconcile.hpp>
 #include <rafter/io/profile/options.hpp>
@@ -64,3 +65,4 @@ inline std::string text(const io::profile::unused& left_over) {
 }
 
 }  // namespace rafter::report::detail
+#include <rafter/base/restore_macros.inc>

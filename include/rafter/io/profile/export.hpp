@@ -1,5 +1,6 @@
 // Reads a profiler's export as a stream, telling the formats apart by their content.
 #pragma once
+#include <rafter/base/hide_macros.inc>
 
 #include <rafter/io/profile/json_exports.hpp>
 #include <rafter/io/profile/table.hpp>
@@ -98,3 +99,4 @@ inline std::vector<profiled_launch> read_export(const std::filesystem::path& pat
 }
 
 }  // namespace rafter::io::profile
+#include <rafter/base/restore_macros.inc>
