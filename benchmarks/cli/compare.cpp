@@ -29,7 +29,8 @@ std::vector<report::detail::card> own_cards(const variant& v) {
 std::vector<report::chart> charts_of(const variant& first, const variant& second) {
   std::vector<report::chart> all;
   for (const auto& [side, v] : {std::pair("before-", &first), {"after-", &second}}) {
-    for (const report::chart& c : report::charts(v->explained)) all.push_back({side + c.id, c.title, c.svg});
+    for (const report::chart& c : report::detail::every_chart(v->explained))
+      all.push_back({side + c.id, c.title, c.svg});
   }
   return all;
 }

@@ -66,7 +66,7 @@ int run(const predict_options& o) {
         return loop ? report::html(*loop, e, measured.text)
                     : (steps != nullptr ? report::html(*steps, e) : report::html(e));
       },
-      [&] { return steps != nullptr ? report::charts(*steps, e) : report::charts(e); });
+      [&] { return steps != nullptr ? report::charts(*steps, e) : report::detail::every_chart(e); });
   if (!o.emit.empty()) files.push_back(emitted(o.emit, kernel_in(path, what)));
   if (!o.timeline.empty()) files.push_back({o.timeline, io::timeline_of(*steps, e)});
   write_outputs(files);

@@ -91,7 +91,7 @@ int run(const reconcile_options& o) {
     for (const std::string_view line : io::split(text, "\n")) markup += report::detail::paragraph(line);
     return report::detail::page_of(e, report::facts(e), {{"Beside the measurement", markup}});
   };
-  write_outputs(report_files(o.charts, page, [&] { return report::charts(e); }));
+  write_outputs(report_files(o.charts, page, [&] { return report::detail::every_chart(e); }));
   o.json ? print(j)
          : print_text(fmt::format("{} on {}\n{}{}", report::printable(k.name), report::printable(id_of(d)),
                                   beside.text(), text));

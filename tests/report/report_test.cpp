@@ -17,7 +17,7 @@ TEST_CASE("users' names stay text in HTML, SVG, CSV and on a terminal") {
   const std::string page = report::html(e, e);
   CHECK_THAT(page, mentions("&#60;script&#62;&#34;&#38;??") && !mentions("<script") && !mentions("\xff") &&
                        !mentions("src=") && !mentions("href="));
-  CHECK(report::charts(e).size() == 6);
+  CHECK(report::charts(e).size() == 5);
   CHECK_THAT(report::text(e), !mentions("\x1b"));
   CHECK(report::table("llll").row("=1+1", " @x", "a,\"b\"", -1.5).csv() ==
         "'=1+1,' @x,\"a,\"\"b\"\"\",-1.5\n");
@@ -50,7 +50,7 @@ TEST_CASE("the figures and the charts agree") {
     CHECK_THAT(roofline, mentions("at 0.75 op/B of " + level));
   CHECK_THAT(roofline, mentions("op/B of DRAM"));
   CHECK_THAT(report::ledger_chart(e).svg, mentions(">67%<"));
-  CHECK_THAT(report::charts(e)[0].svg, mentions(">268 MB read<") && mentions(">268 MB written<"));
+  CHECK_THAT(report::hierarchy_chart(e).svg, mentions(">268 MB read<") && mentions(">268 MB written<"));
 }
 
 TEST_CASE("colour only stresses the text") {

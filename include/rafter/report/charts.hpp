@@ -124,8 +124,6 @@ inline chart ledger_chart(const explanation& e) {
 /// Those that apply to `e`.
 inline std::vector<chart> charts(const explanation& e) {
   std::vector<chart> all;
-  if (!e.roofs.memory.empty() && e.predicted.requested.total().value > 0)
-    all.push_back(detail::hierarchy_chart(e));
   if (e.roofs.work > 0 && e.roofs.peak.value > 0) all.push_back(roofline_chart(e));
   all.push_back(detail::pressure_chart(e));
   if (!e.ledger.empty()) all.push_back(ledger_chart(e));
@@ -138,6 +136,16 @@ inline std::vector<chart> charts(const explanation& e) {
   }
   return all;
 }
+
+namespace detail {
+/// The memory hierarchy too.
+inline std::vector<chart> every_chart(const explanation& e) {
+  std::vector<chart> all = charts(e);
+  if (!e.roofs.memory.empty() && e.predicted.requested.total().value > 0)
+    all.insert(all.begin(), hierarchy_chart(e));
+  return all;
+}
+}  // namespace detail
 
 /// With the timelines. `e` explains `s`.
 inline std::vector<chart> charts(const dynamic_sequence& s, const explanation& e) {

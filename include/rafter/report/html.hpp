@@ -79,7 +79,7 @@ inline std::vector<card> cards_of(const explanation& e, const fact_list& figures
   std::vector<card> cards{findings_card(e), assumptions_card(e), {"Source", source.markup()}};
   cards.insert(cards.end(), own.begin(), own.end());
   add_step_tables(cards, e);
-  for (const chart& c : charts(e)) {
+  for (const chart& c : every_chart(e)) {
     const bool in_source = c.id == "ledger" && (source.has_lines() || e.of_loop);
     if (!in_source) cards.push_back({c.title, c.svg, false});
     if (c.id == "pressure") cards.push_back(facts_card(figures));

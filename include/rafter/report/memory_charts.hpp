@@ -18,6 +18,19 @@ inline std::size_t series_of(resource level) {
   return level == resource::dram ? 0 : (level == resource::l2 ? 1 : (level == resource::l1 ? 2 : 3));
 }
 
+/// The work per byte at each level that the kernel's bytes reach. Without any, its point stands at L1.
+inline std::vector<std::pair<resource, double>> intensities(const explanation& e) {
+  std::vector<std::pair<resource, double>> all;
+  for (const memory_roof& roof : e.roofs.memory) {
+    const double bytes = rafter::detail::traffic_of(e.predicted, roof.level).total().value;
+    if (all.empty() || bytes > std::max(1.0, 1e-4 * e.predicted.requested.total().value))
+      all.emplace_back(roof.level, e.roofs.work / std::max(1.0, bytes));
+  }
+  return all;
+}
+
+}  // namespace detail
+
 inline chart hierarchy_chart(const explanation& e) {
   constexpr double left = 12;
   constexpr double full = canvas::width - 2 * left;
@@ -31,11 +44,12 @@ inline chart hierarchy_chart(const explanation& e) {
     c.text(x + 8, y + 18, name);
   };
   const auto level_box = [&](double x, double y, double w, const std::string& name, resource r) {
-    c.hover(fmt::format("{} alone would take {}", name, span_of(e, p.busy[r])), [&] {
+    c.hover(fmt::format("{} alone would take {}", name, detail::span_of(e, p.busy[r])), [&] {
       c.add(R"(<rect x="{}" y="{}" width="{:.1f}" height="{}" fill="{}" fill-opacity=".3"/>)", x, y,
             w * std::min(1.0, p.pressure(r)), box_height, canvas::colour(r == p.bound ? 1 : 0));
       box(x, y, w, name);
-      c.text(x + w - 8, y + 18, r == p.bound ? "binds" : percent(p.pressure(r)) + " pressure", "end");
+      if (p.busy[r].value > 0)
+        c.text(x + w - 8, y + 18, r == p.bound ? "binds" : percent(p.pressure(r)) + " pressure", "end");
     });
   };
 
@@ -63,30 +77,17 @@ inline chart hierarchy_chart(const explanation& e) {
   if (has_shared) {
     c.add(R"(<path d="M{} {}h24" stroke="{}" stroke-width="3"/>)", left + 140, y + box_height / 2,
           "var(--soft)");
-    level_box(left + 164, y, full - 164, worded_for(e.maker, "shared memory"), resource::shared);
+    level_box(left + 164, y, full - 164, detail::worded_for(e.maker, "shared memory"), resource::shared);
   }
   for (const memory_roof& roof : e.roofs.memory) {
     const traffic bytes = rafter::detail::traffic_of(p, roof.level);
     arrow(left + 40, y + box_height, bytes.read, true);
     arrow(left + 230, y + box_height, bytes.written, false);
-    level_box(left, y += box_height + gap, full, level_name(e, roof.level), roof.level);
+    level_box(left, y += box_height + gap, full, detail::level_name(e, roof.level), roof.level);
   }
   c.reach(y + box_height + 3);
-  return finished(c, "memory", e.of_loop ? "Memory hierarchy, per trip" : "Memory hierarchy");
+  return detail::finished(c, "memory", e.of_loop ? "Memory hierarchy, per trip" : "Memory hierarchy");
 }
-
-/// The work per byte at each level that the kernel's bytes reach. Without any, its point stands at L1.
-inline std::vector<std::pair<resource, double>> intensities(const explanation& e) {
-  std::vector<std::pair<resource, double>> all;
-  for (const memory_roof& roof : e.roofs.memory) {
-    const double bytes = rafter::detail::traffic_of(e.predicted, roof.level).total().value;
-    if (all.empty() || bytes > std::max(1.0, 1e-4 * e.predicted.requested.total().value))
-      all.emplace_back(roof.level, e.roofs.work / std::max(1.0, bytes));
-  }
-  return all;
-}
-
-}  // namespace detail
 
 inline chart roofline_chart(const explanation& e) {
   constexpr double bottom = 230;

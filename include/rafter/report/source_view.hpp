@@ -48,7 +48,7 @@ class source_view {
     if (has_lines())
       out.insert(
           0, fmt::format(
-                 "<p class=\"soft\">Each line's share of {}, which binds, and its {} and bytes per {}.{}</p>",
+                 "<p class=\"soft\">Each line's share of what binds ({}), and its {} and bytes per {}.{}</p>",
                  name_for(e_, e_.predicted.bound), e_.code ? "instructions" : "uops", item_of(e_),
                  e_.code ? " Click a line for its machine code." : ""));
     if (!has_lines() && e_.code)
