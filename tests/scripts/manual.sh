@@ -164,7 +164,7 @@ END
 follow_page() {
   local line kind="" number=0
   mkdir -p "$work/clone/build" && cd "$work/clone"
-  ln -s "$root"/{include,tests,benchmarks} .
+  ln -s "$root"/{include,tests,benchmarks,cmake,LICENSE} .
   ln -s "$BUILD"/{bin,cmake_install.cmake} build
   [[ -z $data ]] || ln -s "$data" DATA
   [[ $page == */tutorial.md ]] || PATH=$BUILD/bin:$PATH
