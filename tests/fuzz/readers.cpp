@@ -3,11 +3,14 @@
 #include <sstream>
 
 #include <rafter/io/assembly/describe.hpp>
+#include <rafter/io/checks/baseline.hpp>
+#include <rafter/io/checks/inputs.hpp>
 #include <rafter/io/compiled/survey.hpp>
 #include <rafter/io/point_json.hpp>
 #include <rafter/io/profile/sqlite.hpp>
+#include <rafter/io/recording_json.hpp>
 #include <rafter/io/resource_report.hpp>
-#include <rafter/model/predict.hpp>
+#include <rafter/model/sequence.hpp>
 
 namespace {
 
@@ -98,12 +101,26 @@ void read_database(std::string bytes) {
   io::profile::detail::read_database(opened, bytes.size(), {}, [](const profiled_launch&) {});
 }
 
+/// A sequence, a baseline, or a file of launches.
+void read_stored_file(const io::json& j) {
+  if (io::is_sequence(j)) {
+    io::detail::notes_of(j);
+    require_sane(predict(io::sequence_from_json(j), devices::h100_sxm));
+  } else if (j.is_array()) {
+    io::detail::check_inputs().add_launches(j, "launches.json");
+  } else {
+    io::detail::text_of(io::detail::as_baseline(j));
+  }
+}
+
 void feed(std::string_view reader, const std::string& text) {
   std::istringstream in(text);
   if (reader == "profile") {
     io::profile::read_export(in);
   } else if (reader == "sqlite") {
     read_database(text);
+  } else if (reader == "stored") {
+    read_stored_file(io::parse_json(text));
   } else if (reader == "resources") {
     io::resource_reader().read(in);
   } else if (reader == "sass") {

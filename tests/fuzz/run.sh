@@ -5,7 +5,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 build=$1 length=$2
 shift 2
-for reader in ${*:-json assembly resources profile sqlite sass launch amdgpu bundle}; do
+for reader in ${*:-json stored assembly resources profile sqlite sass launch amdgpu bundle}; do
   corpus=$(mktemp -d)
   [[ $reader != sqlite ]] || for sql in "$here"/sqlite/*; do sqlite3 "$corpus/${sql##*/}" 'PRAGMA page_size = 512' ".read $sql"; done
   RAFTER_FUZZ=$reader "$build/bin/rafter_fuzz" -seed=1 $length -max_len=8192 -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \

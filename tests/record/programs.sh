@@ -27,6 +27,12 @@ predict contents
 gives '[.steps[] | select(.counts) | .counts.global_load_sectors / 131072] as $s |
   $s[0:3] == [2, 3, 1] and $s[3] > 8 and $s[4] == 4 and $s[5] >= 4 and $s[5] <= 4.75 and $s[6:] == [1, 8]'
 gives '[.steps[] | select(.counts) | .assumptions | any(startswith("unknown_addresses"))] | indices(true) == [3]'
+# So do pointers in an upload, also where they leave out their buffers' sizes.
+jq '.sequence |= [(.[] | select(.name == "by_pointer")) as $reads | $reads.buffers[0] as $view |
+  ((.[] | select(.name == "shuffle")) | .launch = {grid: 1, block: 4} | .arguments[0] = $reads.arguments[0] + {offset: 8} | del(.buffers)),
+  ($reads | .buffers = ($view.pointers | map(del(.at))) + [$view | .contents[0].bytes = 8 | del(.pointers[].bytes)])]' contents.json >overwritten.json
+predict overwritten
+gives '.steps[1].assumptions | any(startswith("unknown_addresses"))'
 # With no baseline and no budget, a check still fails on a fault.
 run 1 "$rafter" check contents.json -d $card --binary program
 says 'error: by_pointer.* takes .* sectors per request' 'held to having no fault'
