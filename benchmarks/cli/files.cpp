@@ -20,6 +20,12 @@ void refuse_input(const std::filesystem::path& output) {
   }
 }
 
+void claim(std::set<std::filesystem::path>& claimed, const std::filesystem::path& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_other(path, absent) && !claimed.insert(io::detail::behind_links(path)).second)
+    refuse(path.string(), ": is given for two purposes");
+}
+
 }  // namespace
 
 void note_input(const std::filesystem::path& path) {
@@ -30,9 +36,7 @@ void note_input(const std::filesystem::path& path) {
 void claim_output(const std::filesystem::path& path) {
   static std::set<std::filesystem::path> claimed;
   refuse_input(path);
-  std::error_code absent;
-  if (!std::filesystem::is_other(path, absent) && !claimed.insert(io::detail::behind_links(path)).second)
-    refuse(path.string(), ": is given for two purposes");
+  claim(claimed, path);
 }
 
 void require_writable(const std::string& path) {
@@ -42,8 +46,18 @@ void require_writable(const std::string& path) {
 }
 
 void write_outputs(const std::vector<io::output_file>& files) {
-  for (const io::output_file& file : files) refuse_input(file.path);
-  io::replace_files(files);
+  std::set<std::filesystem::path> targets;
+  std::vector<io::output_file> plain;
+  for (const io::output_file& file : files) {
+    refuse_input(file.path);
+    if (file.path == "/dev/stdout") {  // which may be a log that the shell has opened
+      std::fwrite(file.text.data(), 1, file.text.size(), stdout);
+    } else {
+      claim(targets, file.path);
+      plain.push_back(file);
+    }
+  }
+  io::replace_files(plain);
 }
 
 void write_if_changed(const io::output_file& file) {

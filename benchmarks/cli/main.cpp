@@ -8,6 +8,8 @@
 #include <rafter/text/numbers.hpp>
 #include <rafter/version.hpp>
 
+#include <rafter/report/format.hpp>
+
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
 
@@ -391,7 +393,7 @@ int main(int argc, char** argv) {
     if (std::fflush(stdout) != 0) rafter::refuse("standard output cannot be written");
     return status;
   } catch (const std::exception& e) {
-    std::fprintf(stderr, "rafter: %s\n", e.what());
+    std::fprintf(stderr, "rafter: %s\n", rafter::report::printable(e.what(), "\t\n").c_str());
     return cli::bad_input;
   }
 }

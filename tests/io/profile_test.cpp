@@ -299,3 +299,72 @@ TEST_CASE("a description meets the median launch of its own name and grid") {
   CHECK_FALSE(matched("other", 1024, "twice").same_name());
   CHECK_THROWS_WITH(matched("other", 1024), mentions("among: scale; scale_twice"));
 }
+
+TEST_CASE("an odd line loses none of the kernels after it") {
+  CHECK(launches_in("Name,Duration (ns),Note\nk,100,\n\nj,n/a,failed\nm,.5,\n") ==
+        "k 100   -1 - -; j -   -1 - -; m 0.5   -1 - -; ");
+  const std::string interrupted =
+      "     Time  Calls      Avg  Name\n 2.0000us      2  1.000us  k\ndone\n 3.0000us      1  3.000us  j\n";
+  CHECK(launches_in(interrupted) == "k 1000   -1 - -; j 3000   -1 - -; ");
+  CHECK(unused_in(interrupted) == "lines in a table that are not its rows");
+  CHECK(launches_in("[{\"name\": \"progress\"}]\nName,Duration (ns),Type\nk,1,memory bound\n") ==
+        "k 1   -1 - -; ");
+  CHECK(launches_in("{ \"schemaVersion\": 1,\n\"traceEvents\": [{\"cat\": \"kernel\", \"name\": \"k\", "
+                    "\"dur\": 3}]}") == "k 3000   -1 - -; ");
+}
+
+TEST_CASE("no unit of time is guessed") {
+  CHECK(launches_in("Name,Calls,Avg,Total Time (ms)\nk,2,1.5,3\n") == "k 1500000   -1 - -; ");
+  CHECK(launches_in("Kernel_Name,Start_Timestamp,End_Timestamp,Mean\nk,1000,3000,7\n") ==
+        "k 2000   -1 - -; ");
+  CHECK_THROWS_WITH(launches_in("name,calls,average\nk,2,24.2\n"), mentions("the unit of '24.2'"));
+}
+
+TEST_CASE("the host's calls and a second summary add no kernels") {
+  const std::string summary = "\nTotal Time (ns),Instances,Avg (ns),Name\n2000,2,1000,k\n";
+  for (const char* first : {"Total Time,Calls,Average,Minimum,Name\n9,3,3,1,cudaMalloc\n",
+                            "Start (ns),Duration (ns),Name,Result,T-Pri\n1,5,cudaMalloc,0,20\n",
+                            "Total Time (ns),Instances,Avg (ns),GridXYZ,Name\n2000,2,1000,4 1 1,k\n"})
+    CHECK(launches_in(first + summary) == "k 1000   -1 - -; ");
+}
+
+TEST_CASE("printed metrics of two GPUs, and of a file that is cut short") {
+  const std::string launch =
+      "  k (4, 1, 1)x(256, 1, 1), Invocations 3\n  ---------------------- -- -------\n  "
+      "gpu__time_duration.sum us    ";
+  CHECK(launches_in("Device 0\n" + launch + "1.50\n\nDevice 1\n" + launch + "9.50\n") ==
+        "k 1500 4x1x1 256x1x1 -1 - -; k 9500 4x1x1 256x1x1 -1 - -; ");
+  CHECK(launches_in(launch + " n/a\n") == "k - 4x1x1 256x1x1 -1 - -; ");
+  CHECK_THROWS_WITH(launches_in(launch + "1"), mentions("cut short"));
+}
+
+TEST_CASE("a start that is rounded by more than the duration is left out") {
+  std::istringstream in(
+      "    Start  Duration  Grid Size  Name\n 1.23456s  4.0000us    (1 1 1)  k\n 1.2345ms  4.0000us    (1 1 "
+      "1)  k\n");
+  const std::vector<profiled_launch> launches = io::profile::read_export(in);
+  CHECK((!launches.at(0).start && launches.at(1).start));
+}
+
+TEST_CASE("two names for one of AMD's counters do not add up") {
+  CHECK(launches_in("Dispatch_Id,Kernel_Name,Workgroup_Size,Counter_Name,Counter_Value\n1,k,64,FETCH_SIZE,"
+                    "1\n1,k,64,FetchSize,1\n") == "k -  64 -1 1024 -; ");
+}
+
+TEST_CASE("the median counts calls, and long names stay apart") {
+  const scratch_folder folder;
+  const auto time_in = [&](const std::string& rows) {
+    const std::string file = folder.with("Name,Calls,AverageNs\n" + rows);
+    return io::detail::read_measurement_of(
+               to_dynamic(kernel("k", items(1))), file, "",
+               [&](const auto& sink) { io::profile::stream_export(file, {}, sink); })
+               .measured.time /
+           1_ns;
+  };
+  CHECK(time_in("k,1000,10\nk,1,90\n") == near(10));
+  CHECK(time_in("k,1,\nk,1,\nk,1,30\n") == near(30));
+  const std::string start = "k<" + std::string(200, '0');
+  CHECK_THROWS_WITH(time_in(start + "1>,1,10\n" + start + "2>,1,90\n"), mentions("001>; ...000"));
+  for (const char* spelling : {"unnamed>::k<int>", "void (anonymous namespace)::k<int>(int)"})
+    CHECK(io::profile::detail::comparable_name(spelling) == "k<int>");
+}

@@ -35,6 +35,14 @@ echo old >real.html && chmod 600 real.html && ln -s real.html link.html
 run 0 "$rafter" predict transpose.json -d t4 --html link.html
 [[ -L link.html && $(stat -c %a real.html) == 600 && $(head -c 9 real.html) == '<!doctype' ]] || fail "the link was not followed"
 
+echo kept >log
+"$rafter" predict transpose.json -d t4 --html /dev/stdout >>log
+[[ $(head -n 1 log) == kept ]] && grep -q '^transpose on t4' log || fail "the log was replaced"
+run 2 "$rafter" predict transpose.json -d t4 --html x-roofline.svg --svg x
+says 'given for two purposes'
+run 2 "$rafter" profile <(printf 'Name,Duration (ns)\nk,\e]0;x\a\n')
+says "'?]0;x?' is not a number"
+
 run 0 "$rafter" validate points.jsonl -d a40 --json
 gives '.sets[-1].points == 1'
 run 0 "$rafter" sweep transpose.json -d t4 --vary items --from 1e3 --to 2.0e3 --json

@@ -40,6 +40,7 @@ struct launch_match {
   double described_blocks;
   bool is_namesake = false;
   std::optional<double> measured_items{};
+  double calls = 1;  ///< that a row of a summary stands for
 
   [[nodiscard]] bool same_grid() const { return measured_blocks == 0 || measured_blocks == described_blocks; }
   [[nodiscard]] bool same_name() const {
@@ -55,7 +56,7 @@ class launch_matcher {
       : k_(k), chosen_(chosen), blocks_(model::tiling_of(k).blocks) {}
 
   /// `is_namesake` says that its name is another spelling of the description's.
-  void add(point p, bool is_namesake = false, std::optional<double> items = {}) {
+  void add(point p, bool is_namesake = false, std::optional<double> items = {}, double calls = 1) {
     const std::string_view name = p.kernel.name;
     const name_fit fit{name == chosen_, is_namesake || name.find(k_.name) != std::string_view::npos,
                        is_namesake || name == k_.name};
@@ -64,12 +65,12 @@ class launch_matcher {
       names_.clear();
       sample_ = {};
     }
-    if (names_.size() < most_names) names_.emplace(name.substr(0, shown_letters));
+    if (names_.size() < most_names) names_.emplace(name.substr(0, longest_name));
     const bool same_grid = p.kernel.launch.grid.total() == blocks_;
     if (same_grid && !sample_.same_grid) sample_ = {.same_grid = true};
     if (same_grid != sample_.same_grid || sample_.seen++ % sample_.stride != 0) return;
     p.kernel.name = intern(name);
-    sample_.kept.push_back({std::move(p), {}, 0, blocks_, is_namesake, items});
+    sample_.kept.push_back({std::move(p), {}, 0, blocks_, is_namesake, items, calls});
     if (sample_.kept.size() == most_kept) thin_out();
   }
 
@@ -78,7 +79,12 @@ class launch_matcher {
     if (names_.size() != 1) return std::nullopt;
     std::multimap<double, const launch_match*> by_time;
     for (const launch_match& m : sample_.kept) by_time.emplace(m.measured.time.value, &m);
-    launch_match median = *std::next(by_time.begin(), std::ssize(by_time) / 2)->second;
+    if (by_time.rbegin()->first > 0) by_time.erase(0.0);
+    double calls_above = 0;
+    for (const auto& entry : by_time) calls_above += entry.second->calls / 2;
+    auto middle = by_time.rbegin();
+    while ((calls_above -= middle->second->calls) > 0) ++middle;
+    launch_match median = *middle->second;
     median.measured_name = median.measured.kernel.name;
     median.measured_blocks = median.measured.kernel.launch.grid.total();
     median.measured.kernel = k_;
@@ -90,7 +96,7 @@ class launch_matcher {
 
  private:
   using name_fit = std::tuple<bool, bool, bool>;
-  static constexpr std::size_t shown_letters = 80;  // a message could not show how longer names differ
+  static constexpr std::size_t longest_name = 1 << 16;
   static constexpr std::size_t most_names = 100;
   static constexpr std::size_t most_kept = 4096;
 

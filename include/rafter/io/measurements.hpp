@@ -20,6 +20,20 @@ inline bool is_one_point(const std::string& path) {
          contains(within(path, [&] { return read_text(path); }), "\"time_s\"");
 }
 
+/// Long names are shown from near where they begin to differ.
+inline std::string told_apart(const std::set<std::string>& names) {
+  constexpr std::ptrdiff_t context = 40;
+  if (names.empty()) return "";
+  const std::string& first = *names.begin();
+  const std::ptrdiff_t shared = std::ranges::mismatch(first, *names.rbegin()).in1 - first.begin();
+  const auto from = static_cast<std::size_t>(shared > context ? shared - context : 0);
+  std::vector<std::string> shown;
+  shown.reserve(names.size());
+  for (const std::string& name : names)
+    shown.push_back((from > 0 ? "..." : "") + excerpt(name.substr(from), 100));
+  return excerpt(fmt::to_string(fmt::join(shown, "; ")), 1000);
+}
+
 /// Refuses if it is unclear which measurement `k` describes. `chosen` is a part of its name, and `exported`
 /// reads the file if it has no points.
 inline rafter::detail::launch_match read_measurement_of(const dynamic_kernel& k, const std::string& path,
@@ -38,12 +52,13 @@ inline rafter::detail::launch_match read_measurement_of(const dynamic_kernel& k,
     const std::string own = profile::detail::comparable_name(k.name);
     profile::detail::comparable_names names;
     exported([&](const profiled_launch& l) {
-      matcher.add(rafter::detail::point_of(l), names(l.kernel) == own, l.items);
+      matcher.add(rafter::detail::point_of(l), names(l.kernel) == own, l.items,
+                  static_cast<double>(l.calls.value_or(1)));
     });
   }
   if (auto match = matcher.match()) return std::move(*match);
-  refuse(path, ": which launch does '", k.name, "' describe? Choose with --kernel among: ",
-         excerpt(fmt::to_string(fmt::join(matcher.names(), "; ")), 1000));
+  refuse(path, ": which launch does '", k.name,
+         "' describe? Choose with --kernel among: ", told_apart(matcher.names()));
 }
 
 }  // namespace rafter::io::detail

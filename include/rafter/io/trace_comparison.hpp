@@ -55,10 +55,15 @@ inline compared_kernel* namesake_of(const std::string& name,
     return (cut.ends_with("...") || cut.ends_with("\xE2\x80\xA6")) &&
            whole.starts_with(cut.substr(0, cut.size() - 3));
   };
+  compared_kernel* found = nullptr;
   for (auto& [other, k] : kernels) {
-    if (is_cut_from(other, name) || is_cut_from(name, other)) return &k;
+    if (found != nullptr && is_cut_from(name, other))
+      refuse("the name '", excerpt(name, 200),
+             "' is cut short, and fits more than one kernel; export the trace as CSV or SQLite, which have "
+             "whole names");
+    if (found == nullptr && (is_cut_from(other, name) || is_cut_from(name, other))) found = &k;
   }
-  return nullptr;
+  return found;
 }
 
 /// `e` explains `s`. Copies and fills are left out, as a trace of kernels has none.

@@ -41,9 +41,11 @@ inline std::string percent(double share) {
 }
 
 /// Users' text with the characters that would command a terminal replaced.
-inline std::string printable(std::string_view text) {
+inline std::string printable(std::string_view text, std::string_view kept = "") {
   std::string out(text);
-  for (char& c : out) c = static_cast<unsigned char>(c) < ' ' || c == 127 ? '?' : c;
+  for (char& c : out) {
+    if ((static_cast<unsigned char>(c) < ' ' || c == 127) && kept.find(c) == std::string_view::npos) c = '?';
+  }
   return out;
 }
 

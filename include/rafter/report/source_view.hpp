@@ -40,7 +40,6 @@ class source_view {
 
   [[nodiscard]] bool has_lines() const { return !files_.empty(); }
 
-  /// The costliest file first.
   /// The file with the costliest line comes first.
   [[nodiscard]] std::string markup() const {
     std::string out;

@@ -64,7 +64,7 @@ class table {
     std::string out;
     for (const auto& cells : rows_) {
       for (std::size_t i = 0; i < cells.size(); ++i) {
-        std::string cell = cells[i];
+        std::string cell = printable(cells[i], "\t\r\n");
         const std::string_view start = io::trim(cell).substr(0, 1);
         if (!start.empty() && io::contains("=+-@", start) && !io::parse<double>(cell))
           cell.insert(0, 1, '\'');

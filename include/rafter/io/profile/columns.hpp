@@ -17,8 +17,10 @@ inline bool is_blank(std::string_view cell) {
 }
 
 inline bool has_a_number(const cell_list& cells) {
-  return std::any_of(cells.begin(), cells.end(),
-                     [](std::string_view c) { return !c.empty() && is_digit(c[0]); });
+  return std::any_of(cells.begin(), cells.end(), [](std::string_view c) {
+    if (c.starts_with('.')) c.remove_prefix(1);
+    return !c.empty() && is_digit(c[0]);
+  });
 }
 
 /// What a header says of its table.
@@ -45,7 +47,10 @@ struct table_shape {
       unit = trim(take_until(unit, ")]"));
       const alias* const a = find_alias(name);
       has_nvidia_metrics = has_nvidia_metrics || contains(header[at], "__");
-      of_host_calls = of_host_calls || name == "numcalls";
+      // Nsight Systems counts a kernel's "Instances". Before 2021, it counted the host's "Calls".
+      of_host_calls = of_host_calls || is_among(name, " numcalls tpri ") ||
+                      (name == "minimum" && std::count(header.begin(), header.end(), "Calls") > 0 &&
+                       has(field::total_time));
       if (!unit.empty() && is_digit(unit[0])) continue;  // one channel's share of a counter
       if (a == nullptr && is_counter(header[at])) other_counters.push_back(header[at]);
       if (a == nullptr || has(a->means)) continue;
@@ -75,13 +80,20 @@ struct table_shape {
             std::none_of(block.begin(), block.end(), [](char c) { return c >= 'a'; }));
   }
 
-  /// Beside an average, a duration is that of all the calls.
+  /// Beside an average, a duration is that of all the calls. An average with no unit has that of the total.
   void settle_times() {
-    if (is_long()) std::erase_if(columns, [](const column& c) { return c.means == field::average_value; });
-    if (is_long() || !has(field::average_value)) return;
+    if (is_long() || has(field::end)) {
+      std::erase_if(columns, [](const column& c) { return c.means == field::average_value; });
+      return;
+    }
+    if (!has(field::average_value)) return;
+    double unit_of_total = 0;
     for (column& c : columns) {
       if (c.means == field::duration) c.means = field::total_time;
-      if (c.means == field::average_value) c.means = field::duration;
+      if (c.means == field::total_time) unit_of_total = c.unit;
+    }
+    for (column& c : columns) {
+      if (c.means == field::average_value) c = {c.at, field::duration, c.unit != 0 ? c.unit : unit_of_total};
     }
   }
 };
@@ -109,6 +121,15 @@ class column_reader {
   [[nodiscard]] std::string_view cell(const cell_list& cells, field f) const {
     const std::size_t at = shape_.place_of[index_of(f)].value_or(cells.size());
     return at < cells.size() ? cells[at] : std::string_view();
+  }
+
+  [[nodiscard]] std::string_view time_cell(const cell_list& cells) const {
+    return cell(cells, shape_.has(field::average_value) ? field::average_value : field::duration);
+  }
+
+  /// Whether `cells` are a launch that has no time, and not the header of some other table.
+  [[nodiscard]] bool has_blank_time(const cell_list& cells) const {
+    return cells.size() == shape_.width && is_blank(time_cell(cells));
   }
 
   /// The first row may have the columns' units. Says whether it has.
@@ -160,7 +181,8 @@ class column_reader {
     if (shape_.is_long() && !launches.knows_mark()) launches.learn_mark(cell(cells, value_field()));
     if (!is_kernel(cells, kernel)) {
       launches.left_over.parts.insert(other_rows);
-      if (shape_.of_host_calls && contains(kernel, wanted_) && ++host_rows_ < most_summary_rows)
+      if (shape_.of_host_calls && shape_.has(field::calls) && contains(kernel, wanted_) &&
+          ++host_rows_ < most_summary_rows)
         open(host_calls_, cells, kernel, "");
       return;
     }
@@ -190,9 +212,11 @@ class column_reader {
   bool is_kernel(const cell_list& cells, std::string_view name) {
     if (const std::string category = lower(cell(cells, field::category));
         !category.empty() || !shape_.has(field::category)) {
-      const auto words = {"api", "mem", "marker", "range", "nvtx", "osrt", "openacc", "openmp"};
-      in_kernels_ = category.empty() || std::none_of(words.begin(), words.end(),
-                                                     [&](const char* w) { return contains(category, w); });
+      const auto others = {
+          "api calls", "memory_", "scratch_", "marker", "range:", "nvtx", "osrt", "openacc", "openmp"};
+      in_kernels_ = !contains(category, "_api") &&
+                    std::none_of(others.begin(), others.end(),
+                                 [&](const char* start) { return category.starts_with(start); });
     }
     const bool is_a_total = name == "Total" || name == "TOTAL" || name == "Grand Total";  // a spreadsheet's
     return in_kernels_ && !is_a_total && !shape_.of_host_calls && !name.starts_with("[CUDA ") &&
@@ -209,6 +233,13 @@ class column_reader {
                                                  : "a trace, which follows a summary");
       return true;
     }
+    if (is_summary && !shape_.is_long()) {
+      if (summary_width_ == 0) summary_width_ = shape_.width;
+      if (shape_.width != summary_width_) {
+        launches.left_over.parts.insert("a second kind of summary");
+        return true;
+      }
+    }
     if (!is_summary || !shape_.has(field::category) || summaries_.size() > most_summary_rows) return false;
     std::string row(kernel);
     for (const field f : {field::calls, field::duration, field::average_value})
@@ -223,7 +254,7 @@ class column_reader {
         {unquoted(kernel), line_, shape_.amd, replayed ? timed_as::replay : timed_as::duration, key});
     for (const table_shape::column& c : shape_.columns) {
       if (dimension_of(c.means) != dimension::text)
-        take(queue, l, c.means, cells[c.at], c.unit, c.means != field::duration || replayed);
+        take(queue, l, cells[c.at], {c.means, c.unit}, c.means == field::duration && !replayed);
     }
     return l;
   }
@@ -238,32 +269,35 @@ class column_reader {
     if (a->means == field::dram_rate && unit == "%") return;              // the name is used twice
     const double usual = metric == "achieved_occupancy" ? 100 : a->unit;  // nvprof's is a share
     const bool counts_sectors = usual == sector_bytes;                    // whatever the unit calls them
-    take(launches, l, a->means, cell(cells, value_field()),
-         unit.empty() || counts_sectors ? usual : scale_of(a->means, unit).value_or(0),
-         value_field() == field::metric_value);
+    take(launches, l, cell(cells, value_field()),
+         {a->means, unit.empty() || counts_sectors ? usual : scale_of(a->means, unit).value_or(0),
+          std::hash<std::string_view>()(metric)},
+         value_field() == field::average_value);
   }
 
-  /// Bytes and nanoseconds are whole, unless they are a mean.
-  void take(launch_queue& queue, open_launch& l, field f, std::string_view text, double unit,
-            bool is_no_mean) const {
+  void take(launch_queue& queue, open_launch& l, std::string_view text, reading r, bool may_be_a_mean) const {
     if (is_blank(text)) return;
+    const field f = r.means;
     const dimension measured = dimension_of(f);
     if (text.ends_with('%')) text.remove_suffix(1);
     if (measured == dimension::time && text.ends_with('s') && is_digit(text[0])) {  // nvprof's 9.0880us
       const std::size_t end = text.find_last_of("0123456789") + 1;
-      unit = seconds_in(trim(text.substr(end))).value_or(0);
+      r.unit = seconds_in(trim(text.substr(end))).value_or(0);
       text = text.substr(0, end);
     }
-    if (unit == 0) refuse("the unit of '", excerpt(text), "' is not one that rafter knows");
+    if (r.unit == 0)
+      refuse("the unit of '", excerpt(text),
+             "' is not one that rafter knows; a column may state one, as in \"Average (us)\"");
     if ((f == field::grid || f == field::block) && text.starts_with('(')) {
       (f == field::grid ? l.grid : l.block) = axes_in(text);
       return;
     }
-    const bool may_be_whole =
-        measured == dimension::count || measured == dimension::time || measured == dimension::size;
-    queue.add_number(l, f, text, unit,
-                     is_no_mean && may_be_whole && (unit == 1 || unit == 1e-9 || unit == sector_bytes),
-                     line_);
+    // Profilers count whole things, bytes, sectors and nanoseconds, so "1,234" of those has no fraction.
+    const bool is_counted = measured == dimension::time
+                                ? r.unit == 1e-9
+                                : (measured == dimension::count || measured == dimension::size) &&
+                                      (r.unit == 1 || r.unit == sector_bytes);
+    queue.add_number(l, r, text, is_counted && !may_be_a_mean, line_);
   }
 
   static std::vector<std::int64_t> axes_in(std::string_view text) {
@@ -282,6 +316,7 @@ class column_reader {
   bool in_kernels_ = true;
   std::optional<bool> summarises_;   ///< of the first table with a kernel
   std::set<std::size_t> summaries_;  ///< hashes of their rows
+  std::size_t summary_width_ = 0;    ///< of the first
   std::vector<profiled_launch> only_calls_;
   launch_queue host_calls_;
   std::size_t host_rows_ = 0;

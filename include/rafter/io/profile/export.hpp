@@ -12,11 +12,14 @@ namespace detail {
 inline bool begins_json_export(std::string_view ahead) {
   ahead = ahead.substr(0, 4096);
   ahead.remove_prefix(std::min(ahead.find_first_not_of(" \t\n"), ahead.size()));
-  if (ahead.starts_with('[')) return trim(ahead.substr(1)).starts_with('{');
-  if (!ahead.starts_with('{') || !contains("\"}", trim(ahead.substr(1)).substr(0, 1))) return false;
+  const bool is_list = ahead.starts_with('[');
+  if (!is_list && !ahead.starts_with('{')) return false;
+  if (!contains(is_list ? "{" : "\"}", trim(ahead.substr(1)).substr(0, 1))) return false;
   const std::string_view line = trim(take_line(ahead));
-  return line == "{" || trim(ahead).empty() || contains(line, "\"context\"") ||
-         contains(line, "\"benchmarks\"") || contains(line, "\"traceEvents\"");
+  const bool is_whole = line.ends_with(is_list ? ']' : '}') && std::count(line.begin(), line.end(), '{') ==
+                                                                   std::count(line.begin(), line.end(), '}');
+  return !is_whole || trim(ahead).empty() || contains(line, "\"benchmarks\"") ||
+         contains(line, "\"traceEvents\"");
 }
 
 /// The profilers' own reports, which only they can open.

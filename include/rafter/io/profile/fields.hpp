@@ -94,7 +94,7 @@ constexpr dimension dimension_of(field f) {
 struct alias {
   std::string_view names;  ///< in lower case without spaces or underscores, separated by spaces
   field means;
-  double unit = 1;  ///< where the file states none
+  double unit = 1;  ///< where the file states none; 0 if it must
 };
 
 inline constexpr double sector_bytes = 32;
@@ -108,7 +108,8 @@ inline constexpr alias aliases[] = {
     {"metricname countername eventname", field::metric_name},
     {"metricunit", field::metric_unit},
     {"metricvalue countervalue", field::metric_value},
-    {"average averagens avg mean", field::average_value, 1e-9},
+    {"averagens", field::average_value, 1e-9},
+    {"average avg mean", field::average_value, 0},
     {"gridsize grd launchgridsize", field::grid},
     {"blocksize workgroupsize wgr launchblocksize", field::block},
     {"duration durationns gputimeduration.sum gputimeduration.avg gputimeduration.max", field::duration,
@@ -154,7 +155,7 @@ inline constexpr alias aliases[] = {
     {"smspinstexecuted.sum sminstexecuted.sum executedinstructions instexecuted", field::instructions},
     {"l1textsectorspipelsumemglobalopatom.sum", field::atomic_sectors},
     {"l1textsectorspipelsumemglobalopred.sum", field::reduction_sectors},
-    {"memoryl1wavefrontsshared", field::shared_passes},
+    {"memoryl1wavefrontsshared sqldsidxactive", field::shared_passes},
     {"tcceardreqsum", field::reads},
     {"tccea0rdreqsum", field::reads_mi300},
     {"tcceardreq32bsum tccea0rdreq32bsum gl2ceardreq32bsum", field::reads_32},

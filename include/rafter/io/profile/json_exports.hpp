@@ -138,8 +138,8 @@ class json_export {
     if (contains(l.kernel, wanted_)) sink_(l);
   }
 
-  /// The median stands for runs that the file leaves out. Else it and the mean count only if they are asked
-  /// for.
+  /// An aggregate of repeated runs is kept in two cases: the wanted name picks out the mean or the median, or
+  /// the file has left out the runs, for which the median then stands.
   bool stands_for_a_run(const json& j) {
     const std::string& name = name_in(j);
     const std::string run = name.substr(0, name.rfind('_'));
@@ -147,10 +147,9 @@ class json_export {
       last_run_ = name;
       return true;
     }
-    const bool is_asked_for = !contains(run, wanted_);
-    if (name.ends_with("_median") ? is_asked_for || run != last_run_
-                                  : is_asked_for && name.ends_with("_mean"))
-      return true;
+    const bool runs_are_wanted = contains(run, wanted_);
+    if (!runs_are_wanted && (name.ends_with("_median") || name.ends_with("_mean"))) return true;
+    if (name.ends_with("_median") && run != last_run_) return true;
     left_over_.parts.insert("the aggregates of repeated runs");
     return false;
   }
@@ -165,9 +164,10 @@ class json_export {
     if (real_time > 0 && member(j, "aggregate_unit") != "percentage" && member(j, "error_occurred") != true)
       l.time = time_span(real_time);
     const bool by_real_time = contains(l.kernel, "/real_time") || contains(l.kernel, "/manual_time");
-    const double items = amount_in(j, "items_per_second").value_or(0) *
+    const json& rate = member(j, "items_per_second");
+    const double items = (rate.is_number() ? rate.get<double>() : 0) *
                          (by_real_time ? real_time : amount_in(j, "cpu_time").value_or(0) * *seconds);
-    if (items >= 0.5) l.items = std::round(items);
+    if (items >= 1.5) l.items = std::round(items);  // many benchmarks count each iteration as one item
     pass_on(l);
   }
 

@@ -14,8 +14,10 @@ namespace rafter::io::profile::detail {
 struct reading {
   field means;
   double unit;
-  by_mark<long double> value;
-  double rounding;  ///< of a number in exponent form
+  std::size_t counter = 0;  ///< the hash of its name, since several may mean the same
+  by_mark<long double> value{};
+  double rounding = 0;    ///< of a number in exponent form
+  double last_digit = 0;  ///< its worth, in a number with a point
 };
 
 struct open_launch {
@@ -46,7 +48,7 @@ class launch_queue {
 
   open_launch* find(const std::string& key) {
     if (!open_.empty() && open_.back().key == key) return &open_.back();
-    if (key == first_passed_)
+    if (passed_.contains(std::hash<std::string>()(key)))
       refuse("the rows of one launch lie too far apart for a file of this size; sort them by launch");
     const auto found = by_key_.find(key);
     return found != by_key_.end() ? found->second : nullptr;
@@ -65,7 +67,7 @@ class launch_queue {
       held_bytes_ -= entry.second->key.size();
       entry.second->key.clear();
     }
-    first_passed_.clear();
+    passed_.clear();
   }
 
   void pass_on_what_is_ready() {
@@ -91,28 +93,29 @@ class launch_queue {
   [[nodiscard]] bool knows_mark() const { return mark_.has_value(); }
 
   /// `whole` says that the number has no fraction.
-  void add_number(open_launch& l, field f, std::string_view text, double unit, bool whole, std::size_t line) {
+  void add_number(open_launch& l, reading r, std::string_view text, bool whole, std::size_t line) {
     const auto [with_point, with_comma] = learn_mark(text).values;
     if (!with_point && !with_comma) refuse("'", excerpt(text), "' is not a number");
-    reading r{f,
-              unit,
-              {{with_point.value_or(with_comma.value_or(0)), with_comma.value_or(with_point.value_or(0))}},
-              0};
+    const field f = r.means;
+    r.value = {{with_point.value_or(with_comma.value_or(0)), with_comma.value_or(with_point.value_or(0))}};
     auto& [a, b] = r.value.values;
     if (a < 0 || std::max(a, b) > 1e19L) refuse("'", excerpt(text), "' is out of range");
     if (mark_ && !(*mark_ == decimal_mark::point ? with_point : with_comma))
-      refuse("'", excerpt(text), "' does not use the decimal ", name_of(*mark_), " of the rest of the file");
+      refuse("'", excerpt(text), "' does not use the decimal ", name_of(*mark_),
+             " of the rest of the file. If the rest was misread, give --decimal point or --decimal comma");
     if (whole && !mark_ && std::floor(std::min(a, b)) != std::min(a, b)) a = b = std::max(a, b);
     l.is_ambiguous = l.is_ambiguous || a != b;
     if (a != b && ambiguity_.empty()) ambiguity_ = place + std::to_string(line) + ": '" + excerpt(text) + "'";
     if (const std::size_t e = text.find_first_of("eE"); e != std::string_view::npos)
       r.rounding =
           static_cast<double>(a) * std::pow(10.0, 2.0 - static_cast<double>(std::max<std::size_t>(e, 2)));
+    if (const std::size_t point = text.find('.'); f == field::begin && point != std::string_view::npos)
+      r.last_digit = std::pow(10.0, -static_cast<double>(text.size() - point - 1));
 
     const auto known = std::find_if(l.readings.begin(), l.readings.end(),
                                     [f](const reading& one) { return one.means == f; });
     if (known == l.readings.end()) return l.readings.push_back(r);
-    if (!l.amd || dimension_of(f) == dimension::time) return;
+    if (!l.amd || known->counter != r.counter || dimension_of(f) == dimension::time) return;
     for (const decimal_mark m : every<decimal_mark>())
       known->value[m] += r.value[m];  // AMD has a row for each instance of a counter
   }
@@ -121,6 +124,14 @@ class launch_queue {
   static std::size_t bytes_of(const open_launch& l) {
     constexpr std::size_t figures_bytes = 1024;
     return figures_bytes + l.kernel.size() + l.key.size();
+  }
+
+  /// Keeps a sample, which is enough to notice a file whose rows come a counter at a time.
+  void remember(const std::string& key) {
+    constexpr std::size_t first_few = 4096;
+    constexpr std::size_t most = 1 << 16;
+    const std::size_t hash = std::hash<std::string>()(key);
+    if (passed_.size() < first_few || (passed_.size() < most && hash % 256 == 0)) passed_.insert(hash);
   }
 
   void pass_on_first() {
@@ -136,7 +147,7 @@ class launch_queue {
       refuse(place, first.line, ": ", e.what());
     }
     sink_(resolved);
-    if (first_passed_.empty()) first_passed_ = first.key;
+    if (!first.key.empty()) remember(first.key);
     by_key_.erase(first.key);
     held_bytes_ -= bytes_of(first);
     open_.pop_front();
@@ -166,7 +177,8 @@ class launch_queue {
     profiled_launch launch = launch_from(values, l.amd, l.grid, l.block);
     launch.kernel = l.kernel;
     launch.timing = l.timing;
-    if (begin != nullptr && begin->rounding == 0)
+    if (begin != nullptr && begin->rounding == 0 &&
+        begin->last_digit * begin->unit <= launch.time.value_or(time_span()).value)
       launch.start = time_span(static_cast<double>(begin->value[mark]) * begin->unit);
     note_what_gave_nothing(l, launch);
     return launch;
@@ -190,7 +202,7 @@ class launch_queue {
   launch_sink sink_;
   std::deque<open_launch> open_;
   std::unordered_map<std::string, open_launch*> by_key_;
-  std::string first_passed_;  ///< the key of the first launch that had to go while its table went on
+  std::set<std::size_t> passed_;  ///< hashes of the keys of launches that had to go while their table went on
   std::size_t held_bytes_ = 0;
 };
 

@@ -13,6 +13,8 @@ namespace rafter::io::profile::detail {
 inline std::string comparable_name(std::string_view name) {
   if (name.ends_with(" [clone .kd]")) name.remove_suffix(std::string_view(" [clone .kd]").size());
   if (name.ends_with(".kd")) name.remove_suffix(3);
+  if (name.starts_with("void ")) name.remove_prefix(5);        // also of a name that is cut short
+  if (name.starts_with("unnamed>::")) name.remove_prefix(10);  // as Nsight Compute leaves it
   std::string text = io::detail::family_of(io::detail::source_name(name));
   for (const auto& [spelt, plain] : {std::pair<std::string_view, const char*>("(anonymous namespace)::", ""),
                                      {"<unnamed>::", ""},

@@ -39,7 +39,9 @@ class metric_sections {
   /// Says whether `line` names a kernel, or heads nvprof's metrics.
   bool take_heading(std::string_view line) {
     const std::string_view text = trim(line);
-    if (text.starts_with("Invocations ") && contains(text, " Metric Name ") && text.ends_with(" Avg")) {
+    if (text.starts_with("Invocations ") && contains(text, " Avg") &&
+        (contains(text, " Metric Name ") || contains(text, " Event Name "))) {
+      has_totals_ = text.ends_with(" Total");
       ends_ = ends_of_pieces(line, "  ");
       return of_nvprof_ = true;
     }
@@ -60,14 +62,18 @@ class metric_sections {
   /// False if `line` stands outside the tables.
   bool take_line(std::string_view line, std::size_t number, column_reader& reader) {
     const std::string_view text = trim(line);
+    is_short_ = false;
     if (take_heading(line)) return true;
+    if (text.starts_with("Device ") || text.starts_with('[')) heading_.clear();  // another GPU's or process's
     if (is_rule(line)) ends_ = ends_of_pieces(line, " ");
     if (text.empty() || text.starts_with("Section:") ||
         is_among(text.substr(0, text.find(' ')), " OPT INF WRN ERR "))
       ends_.clear();
     if (ends_.size() < 3 || kernel_.empty()) return false;
     cut_cells(line, ends_, cells_);
-    if (cells_.back().empty() || !is_digit(cells_.back()[0])) return true;
+    if (of_nvprof_ && has_totals_) cells_.pop_back();
+    if (cells_.back().empty() || !(is_digit(cells_.back()[0]) || contains(cells_.back(), "n/a"))) return true;
+    is_short_ = line.size() < ends_.back();
     if (!reader.shape().is_long() || reader.shape().has(field::average_value) != has_means_)
       reader.begin_table(table_shape({"ID", "Kernel", "Grid Size", "Block Size", "Invocations", "Metric Name",
                                       "Metric Unit", has_means_ ? "Average" : "Metric Value"}));
@@ -78,6 +84,8 @@ class metric_sections {
     return true;
   }
 
+  /// Whether the last line stopped inside a number that is aligned to the right.
+  [[nodiscard]] bool ends_in_a_number() const { return is_short_; }
   [[nodiscard]] bool is_of_nvprof() const { return of_nvprof_; }
 
  private:
@@ -107,6 +115,8 @@ class metric_sections {
   std::size_t launches_ = 0;
   bool of_nvprof_ = false;
   bool has_means_ = false;
+  bool has_totals_ = false;  ///< in a last column, as nvprof's events do
+  bool is_short_ = false;
   std::vector<std::size_t> ends_;
   cell_list cells_;
 };

@@ -14,16 +14,16 @@ namespace detail {
 
 /// The first that fits a file reads it. The columns are known by their names, as those of a CSV are.
 inline constexpr const char* launch_queries[] = {
-    "SELECT s.value AS name, k.* FROM CUPTI_ACTIVITY_KIND_KERNEL k CROSS JOIN StringIds s ON s.id = "
+    "SELECT s.value AS name, k.* FROM CUPTI_ACTIVITY_KIND_KERNEL k LEFT JOIN StringIds s ON s.id = "
     "k.demangledName",
-    "SELECT s.value AS name, k.* FROM CUPTI_ACTIVITY_KIND_KERNEL k CROSS JOIN StringIds s ON s.id = "
+    "SELECT s.value AS name, k.* FROM CUPTI_ACTIVITY_KIND_KERNEL k LEFT JOIN StringIds s ON s.id = "
     "k.shortName",
     "SELECT s.value AS name, k.* FROM (SELECT * FROM CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL UNION ALL "
-    "SELECT * FROM CUPTI_ACTIVITY_KIND_KERNEL) k CROSS JOIN StringTable s ON s._id_ = k.name",
+    "SELECT * FROM CUPTI_ACTIVITY_KIND_KERNEL) k LEFT JOIN StringTable s ON s._id_ = k.name",
     "SELECT k.*, c.counter_name, c.value AS counter_value FROM kernels k LEFT JOIN counters_collection c "
     "USING (guid, dispatch_id)",
     "SELECT * FROM kernels",
-    "SELECT s.display_name AS name, k.*, s.* FROM rocpd_kernel_dispatch k CROSS JOIN "
+    "SELECT s.display_name AS name, k.*, s.* FROM rocpd_kernel_dispatch k LEFT JOIN "
     "rocpd_info_kernel_symbol s ON s.id = k.kernel_id"};
 
 using database = std::unique_ptr<sqlite3, decltype(&sqlite3_close)>;
@@ -72,7 +72,8 @@ inline unused read_database(sqlite3* db, std::uintmax_t bytes, const options& ho
     }
     const std::string name = demangle(cells[name_at]);
     cells[name_at] = name;
-    if (cells[metric_at].empty()) cells[metric_at] = "duration";  // a launch with no counter still counts
+    // A launch with no counter gets a row with a known name and no value, so that it is still listed.
+    if (cells[metric_at].empty()) cells[metric_at] = "duration";
     reader.take_row(cells, number);
   }
   if (status == SQLITE_INTERRUPT) refuse("its views take more work than a file of its size should");

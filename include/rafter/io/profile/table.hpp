@@ -33,12 +33,13 @@ class table_reader {
       return begin(layout::sections, sections_.is_of_nvprof());
     }
     if (contains(line, "\xE2\x94\x82")) return false;  // a box of drawn lines, in which names wrap
-    ends_ = detail::ends_of_pieces(line, "  ");
-    detail::cut_cells(line, ends_, cells_);
+    std::vector<std::size_t> ends = detail::ends_of_pieces(line, "  ");
+    detail::cut_cells(line, ends, cells_);
     detail::table_shape shape(cells_);
     if (!shape.lists_launches() ||
         !(shape.has(field::calls) || shape.has(field::grid) || shape.has(field::grid_x)))
       return false;
+    ends_ = std::move(ends);
     rows_.begin_table(std::move(shape));
     return begin(layout::aligned, true);
   }
@@ -59,6 +60,8 @@ class table_reader {
   }
 
   std::vector<profiled_launch> finish() {
+    if (layout_ == layout::sections && sections_.ends_in_a_number())
+      refuse("its last number ends before its column does; is the file cut short?");
     left_over_ = rows_.finish();
     return std::move(kept_);
   }
@@ -68,6 +71,8 @@ class table_reader {
 
  private:
   enum class layout { between_tables, delimited, boxed, aligned, sections };
+
+  static constexpr std::string_view stray_lines = "lines in a table that are not its rows";
 
   bool begin(layout kind, bool has_points) {
     layout_ = kind;
@@ -98,11 +103,15 @@ class table_reader {
         filled == 1 && !cells_[0].empty() && !is_digit(cells_[0][0]) &&
         (shape.place_of[index_of(field::kernel)] != 0 || after_blank_);  // or a program's output
     const bool follows_blank = std::exchange(after_blank_, filled == 0 || (after_blank_ && is_title));
+    if (is_title && cells_.size() > 1) rows_.launches.left_over.parts.insert(stray_lines);
     if (filled == 0 || is_title || rows_.take_units(cells_)) return true;
     if (!detail::has_a_number(cells_)) {  // the header again, or another report's
       if (try_header(line)) return true;
-      if (follows_blank) return end_table("");
       split_cells(line, delimiter_, cells_);
+      if (follows_blank && !rows_.has_blank_time(cells_)) {
+        rows_.launches.left_over.parts.insert("a table that is not of kernels");
+        return end_table("");
+      }
     }
     if (std::any_of(cells_.begin() + static_cast<std::ptrdiff_t>(std::min(shape.width, cells_.size())),
                     cells_.end(), [](std::string_view c) { return !c.empty(); })) {
@@ -125,9 +134,12 @@ class table_reader {
       return;
     }
     detail::cut_cells(line, ends_, cells_);
-    const field time = rows_.shape().has(field::average_value) ? field::average_value : field::duration;
-    if (detail::has_a_number({rows_.cell(cells_, time)})) return rows_.take_row(cells_, number);
-    end_table(line);
+    if (detail::has_a_number({rows_.time_cell(cells_)})) return rows_.take_row(cells_, number);
+    if (trim(line).empty()) {
+      end_table(line);
+    } else if (!try_header(line)) {
+      rows_.launches.left_over.parts.insert(stray_lines);
+    }
   }
 
   std::vector<profiled_launch> kept_;
