@@ -76,6 +76,8 @@ class nest_reader {
   struct state {
     std::map<std::int64_t, shared_value> places;
     std::size_t loop_code = 0;  ///< instructions of the loops behind it
+    bool goes_on_at_zero =
+        false;  ///< the branch that it left a loop by would have stayed for a difference of 0
   };
   /// What a walk through one loop's members leaves for its end.
   struct ways_out {
@@ -260,9 +262,21 @@ class nest_reader {
     if (!at || s.loop_code >= at->loop_code) at = std::move(s);
   }
 
-  void go(std::size_t to, state s, within l, ways_out& out) {
+  /// Whether the branch at `at` goes elsewhere than `to` when what it compares is equal, as `i <= n` does.
+  [[nodiscard]] bool avoids_when_equal(std::size_t at, std::size_t to) const {
+    std::string_view condition = f_.code[at].mnemonic;
+    condition.remove_prefix(std::min<std::size_t>(condition.starts_with("b.") ? 2 : 1, condition.size()));
+    const bool by_carry = at > 0 && f_.code[at - 1].mnemonic.starts_with("add");  // which is set at 0
+    if (by_carry || flow_.next(at).size() != 2) return false;
+    return is_among(condition, to == at + 1 ? " ae nb be na ge nl le ng ns hs cs ls pl "
+                                            : " a b g l s hi lo cc gt lt mi ");
+  }
+
+  /// `from` is nothing for the way out of an inner loop.
+  void go(std::optional<std::size_t> from, std::size_t to, state s, within l, ways_out& out) {
     if (l && to == loops_[*l].members[0]) return arrive(out.round_again, std::move(s), l);
     if (l && !inside_[static_cast<std::size_t>(loops_[*l].depth)].contains(to)) {
+      s.goes_on_at_zero = from && avoids_when_equal(*from, to);
       out.exits.emplace_back(to, std::move(s));
       return;
     }
@@ -274,7 +288,7 @@ class nest_reader {
     for (const std::size_t at : members) {
       if (walked_[at]) continue;
       if (const auto inner = headed_by_.find(at); inner != headed_by_.end() && inner->second != l) {
-        for (auto& [to, s] : walk_loop(inner->second)) go(to, std::move(s), l, out);
+        for (auto& [to, s] : walk_loop(inner->second)) go({}, to, std::move(s), l, out);
         continue;
       }
       walked_[at] = true;
@@ -282,8 +296,8 @@ class nest_reader {
       arriving_.erase(at);
       execute(at, s, l);
       const std::vector<std::size_t>& next = flow_.next(at);
-      for (std::size_t way = 1; way < next.size(); ++way) go(next[way], s, l, out);
-      if (!next.empty()) go(next[0], std::move(s), l, out);
+      for (std::size_t way = 1; way < next.size(); ++way) go(at, next[way], s, l, out);
+      if (!next.empty()) go(at, next[0], std::move(s), l, out);
     }
     return out;
   }
@@ -368,7 +382,7 @@ class nest_reader {
     for (auto exit = exits.rbegin(); exit != exits.rend(); ++exit) {
       if (!exit->second.places.contains(flags)) continue;
       const polynomial difference = get(exit->second, flags).with(closed_[l]);
-      const loop_end end{difference.with({{nest::counter_of(l), 0}}),
+      const loop_end end{difference.with({{nest::counter_of(l), exit->second.goes_on_at_zero ? -1 : 0}}),
                          difference.step_of(nest::counter_of(l))};
       if (end.step == 0 || varies(end.start, l) || varies(end.step, l)) continue;
       out_.ends[l] = end;

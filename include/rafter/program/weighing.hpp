@@ -19,9 +19,27 @@ struct loop_weight {
   double runs = 0;       ///< trips in one call of the function
 };
 
+/// Compilers also clamp one integer with vector instructions, after moving it over. Those do not count.
 inline int widest_bytes(const function& f, const loop& l) {
+  std::array<bool, register_count> has_one_integer{};
+  const auto is_one_integer = [&](int r) {
+    return r >= 0 && has_one_integer.at(static_cast<std::size_t>(r));
+  };
   int widest = 8;
-  for (const loop_member& m : l.body) widest = std::max(widest, f.code[m.at].vector_bytes());
+  for (const bool counting : {false, true}) {  // the move may come later in the trip
+    for (const loop_member& m : l.body) {
+      const instruction& i = f.code[m.at];
+      const bool moves_over = is_among(i.mnemonic, " movd vmovd ") && !i.memory;
+      const bool is_scalar =
+          moves_over || (i.kind != op::shuffle && i.widest == 16 &&
+                         !(i.memory && i.memory->base != no_register && i.memory->symbol.empty()) &&
+                         std::any_of(i.reads.begin(), i.reads.end(), is_one_integer));
+      for (const int r : i.writes) {
+        if (is_vector(r)) has_one_integer.at(static_cast<std::size_t>(r)) = is_scalar;
+      }
+      if (counting && !is_scalar) widest = std::max(widest, i.vector_bytes());
+    }
+  }
   return widest;
 }
 
