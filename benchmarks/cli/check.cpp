@@ -20,16 +20,16 @@ double trips_of_limits(const check_options& o, const std::string& path,
   const double advance = io::within(path, [&] { return io::assembly::detail::bytes_per_trip(loop); });
   const double trips = *o.per_bytes / advance;  // so a loop that is no longer vectorised gets no more time
   if (!o.json)
-    fmt::print("{}: a trip advances {} bytes, so the limits are for {} trips\n", path, advance,
-               report::digits(trips));
+    fmt::print("{}: a trip advances {} bytes, so the limits are for {} trip{}\n", path, advance,
+               report::digits(trips), trips == 1 ? "" : "s");
   return trips;
 }
 
 /// Without --json, it also prints each verdict as it is reached.
 io::json check_file(const check_options& o, const std::vector<std::string>& parts, const any_device& d) {
-  const std::string path = title_of(parts);
   loaded_description what = load_input(parts, d, o.code, o.assembly);
   const auto& loop = what.loop;
+  const std::string path = loop && parts.size() > 1 && !loop->object.empty() ? loop->object : title_of(parts);
   if ((o.per_bytes || o.min_vector_bits) && !loop)
     refuse("--per-bytes and --min-vector-bits need --function, and a CPU's assembly");
   if (!o.budget.empty()) {

@@ -23,7 +23,8 @@ variant load_variant(const compare_options& o, const launch_flags& code, const s
 std::vector<report::detail::card> own_cards(const variant& v) {
   if (const auto* const steps = std::get_if<dynamic_sequence>(&v.what.work))
     return report::detail::timeline_cards(*steps, v.explained);
-  return v.what.loop ? report::detail::cards_of(*v.what.loop) : std::vector<report::detail::card>();
+  return v.what.loop ? report::detail::cards_of(*v.what.loop, v.explained)
+                     : std::vector<report::detail::card>();
 }
 
 std::vector<report::chart> charts_of(const variant& first, const variant& second) {
@@ -86,7 +87,8 @@ int run(const compare_options& o) {
   }
   const auto page = [&] {
     return report::detail::comparison_page(first.explained, second.explained, c, io::trim(per_bytes),
-                                           own_cards(first), own_cards(second));
+                                           own_cards(first), own_cards(second),
+                                           {o.files.front(), o.files.back()});
   };
   write_outputs(report_files(o.charts, page, [&] { return charts_of(first, second); }));
   o.json ? print(j) : print_text(per_bytes + report::text(before, after, c));

@@ -83,3 +83,41 @@ TEST_CASE("the cycles that compilers add to a nest take none of its trips") {
   CHECK(items_of(".Lrow:\n nop\n.Lshortcut:\n" + cells + " test $7, %dl\n je .Lwhole\n" + next_row +
                  " jne .Lrow\n ret\n.Lwhole:\n" + next_row + " jne .Lshortcut") == extents(1000, 700));
 }
+
+TEST_CASE("a loop that goes on at equality takes that trip too") {
+  const auto trips = [](const std::string& end) {
+    return function_in("mov $8, %eax\n.L1:\n vaddps -32(%rdi,%rax,4), %ymm0, %ymm0\n add $8, %rax\n" + end,
+                       {.arguments = "a,64"})
+        .choices[0]
+        .weight.trips;
+  };
+  CHECK(trips("cmp %rax, %rsi\n jae .L1") == 8);
+  CHECK(trips("cmp %rsi, %rax\n ja .L2\n jmp .L1\n.L2:") == 8);
+  CHECK(trips("cmp %rsi, %rax\n jb .L1") == 7);
+}
+
+TEST_CASE("one integer in a vector register is no vector") {
+  const auto bits = [](const std::string& body) {
+    return loop_in(body + "\n dec %rcx\n jne .L1").choices[0].widest_bits;
+  };
+  CHECK(bits("vpminsd %xmm2, %xmm1, %xmm1\n vmovd %xmm1, %eax\n vmovd %edx, %xmm1") == 64);
+  CHECK(bits("vmovd %edx, %xmm1\n vpbroadcastd %xmm1, %xmm1\n vpminsd %xmm2, %xmm1, %xmm2") == 128);
+}
+
+TEST_CASE("a loop's instructions have their lines of the user's source") {
+  const auto lines = [](const std::string& text) {
+    std::string out;
+    for (const auto& line : io::assembly::describe_loop(text, "f", devices::zen4).lines)
+      out += fmt::format("{}:{} ", line.where.file, line.where.line);
+    return out;
+  };
+  CHECK(lines("f:\n .file 1 \"/src\" \"a.cpp\"\n.L1:\n .loc 1 7 2\n .file 2 \"/usr/include/x.h\"\n .loc 2 "
+              "900\n vaddps %ymm1, %ymm0, %ymm0\n .loc 1 6 0\n dec %rcx\n jne .L1\n ret\n") ==
+        "/src/a.cpp:7 /src/a.cpp:6 /src/a.cpp:6 ");
+  CHECK(lines("0000000000000000 <f>:\n/usr/include/x.h:900\ninlined by /src/a.cpp:7 (g)\ninlined by "
+              "/src/a.cpp:20 (f)\n   0:\tvaddps %ymm1,%ymm0,%ymm0\n"
+              "inlined by /src/a.cpp:6 (g)\n   4:\tdec %rcx\n/src/a.cpp:6 (discriminator 3)\n   7:\tjne 0 "
+              "<f>\n") == "/src/a.cpp:7 /src/a.cpp:6 /src/a.cpp:6 ");
+  CHECK_THROWS_WITH(loop_in("call _Z4slowv@PLT\n dec %rbx\n jne .L1"),
+                    mentions("f calls slow() in its loop"));
+}

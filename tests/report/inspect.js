@@ -51,7 +51,7 @@ const expected = {
     return view.innerWidth > 800 ? before.top === after.top && before.right < after.left : before.bottom < after.top;
   },
   odd: (page) => page.querySelector("h1").textContent.startsWith("</title><img src=x>"),
-  loop: (page) => titles(page)[1] === "Ports" && page.querySelector(".code").textContent.includes("vfmadd213ps"),
+  loop: (page) => titles(page)[2] === "Ports" && page.querySelector(".code").textContent.includes("vfmadd213ps"),
   program(page) {
     sortBy(page, "duration");  // 2 ms, 300 us and 40 us sort otherwise as numbers or as text
     return titles(page).includes("Timeline, close up") && column(page, 0).map((name) => name[0]).join("") === "bc<";

@@ -126,3 +126,12 @@ faults() {
 faults 'xor %ecx, %ecx\n div %rcx' 'faulted when it was run: a division'
 faults 'xor %eax, %eax\n mov %rcx, (%rax)' 'faulted when it was run \(Segmentation'
 faults 'syscall' 'does not run syscall' --class syscall=other
+
+# With -g, the page has each line of the source with its own cost, though intrinsics come from a header.
+if [[ $(uname -m) == x86_64 ]]; then
+  printf '%s\n' '#include <immintrin.h>' 'void twice(__m256* a, long n) {' 'for (long i = 0; i < n; i += 2) {' \
+    'a[i] = _mm256_sqrt_ps(a[i]);' 'a[i + 1] = _mm256_sqrt_ps(a[i + 1]); } }' >lined.c
+  gcc -O2 -g -mavx2 -c lined.c
+  run 0 "$rafter" predict lined.o --function twice --device zen4 --html lined.html
+  [[ $(grep -c '>50%<.*_mm256_sqrt_ps' lined.html) == 2 ]] || fail "the two lines do not share the cost"
+fi

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include <rafter/kernel/access.hpp>
 #include <rafter/program/instruction.hpp>
 #include <rafter/program/instruction_set.hpp>
 
@@ -18,6 +19,7 @@ struct statement {
   bool marked = false;           ///< between LLVM-MCA-BEGIN and LLVM-MCA-END
   std::string_view refers_to{};  ///< in a dump: its relocation's symbol, or the address in its comment
   int part = 0;                  ///< above 0 in the code that OpenMP moved out of the function
+  source_line where{};
 };
 
 struct listing {
@@ -25,6 +27,7 @@ struct listing {
   bool dumped = false;  ///< by objdump: its labels are addresses
   std::vector<statement> statements{};
   std::multimap<std::string_view, std::size_t> labels{};  ///< numeric labels may repeat
+  std::string_view object{};                              ///< the file that a dump has it from
 };
 
 /// The function that a call names, without "@plt" or an offset.

@@ -10,13 +10,13 @@ namespace rafter::report {
 namespace detail {
 
 /// What a kernel that is bound by `r` waits for.
-inline std::string_view awaited(resource r) {
+inline std::string awaited(resource r) {
   switch (r) {
     case resource::dram: return "the bandwidth of DRAM";
     case resource::l3: return "the bandwidth of the last cache";
     case resource::l2: return "the bandwidth of the L2 cache";
     case resource::l1: return "the L1 cache to serve its loads and stores";
-    case resource::shared: return "the banks of shared memory";
+    case resource::shared: return "shared memory to serve its loads and stores";
     case resource::atomics: return "atomic updates, which take turns";
     case resource::latency: return "memory, with too few requests in flight to use its bandwidth";
     case resource::chain: return "arithmetic that depends on earlier arithmetic";
@@ -26,7 +26,7 @@ inline std::string_view awaited(resource r) {
     case resource::host_link: return "copies between the host and the device";
     case resource::scheduler: return "room in the core's scheduler, which long chains fill";
     case resource::tlb: return "walks of the page table";
-    default: return "the units that execute that kind of instruction";
+    default: return fmt::format("the units that execute its {} instructions", name_of(r));
   }
 }
 
@@ -45,8 +45,11 @@ inline std::string markup_of(const advice& a) {
 inline card findings_card(const explanation& e) {
   std::string out;
   for (const advice& a : advice_of(e)) out += markup_of(a);
-  return {e.program.once ? "Savings, each by itself" : "Findings, largest gain first",
-          out.empty() ? R"(<p class="soft">rafter has no fix that would save time.</p>)" : out};
+  if (out.empty())
+    out = fmt::format(
+        R"(<p class="soft">None of rafter's fixes would save time. To go faster, it must ask less of {}.</p>)",
+        name_for(e, e.predicted.bound));
+  return {e.program.once ? "Savings, which do not add up" : "Findings, largest gain first", out};
 }
 
 inline card assumptions_card(const explanation& e) {
@@ -110,9 +113,11 @@ inline std::vector<card> timeline_cards(const dynamic_sequence& s, const explana
   return cards;
 }
 
-inline std::string page_of(const explanation& e, const fact_list& figures,
-                           const std::vector<card>& own = {}) {
-  std::vector<card> cards = cards_of(e, figures, own);
+/// `first` stand before the findings.
+inline std::string page_of(const explanation& e, const fact_list& figures, const std::vector<card>& own = {},
+                           std::vector<card> first = {}) {
+  std::vector<card> cards = std::move(first);
+  std::ranges::move(cards_of(e, figures, own), std::back_inserter(cards));
   cards.push_back(kernels_in_full(e));
   return page(e.kernel, headline(e), remark_on(e), cards);
 }
@@ -121,10 +126,11 @@ inline std::string page_of(const explanation& e, const fact_list& figures,
 inline void add_side_by_side(std::vector<card>& out, const std::vector<card>& before,
                              std::vector<card> after) {
   const auto add = [&out](const std::string& title, const std::string& left, const std::string& right) {
+    const bool is_wide = title == "Ports";  // half a page would hide its columns
     if (left.empty() && right.empty()) return;
     for (const auto& [side, markup] : {std::pair("Before", &left), {"After", &right}})
       out.push_back({fmt::format("{}: {}", side, title),
-                     markup->empty() ? R"(<p class="soft">None.</p>)" : *markup, false});
+                     markup->empty() ? R"(<p class="soft">None.</p>)" : *markup, is_wide});
   };
   for (const card& c : before) {
     const auto twin =
@@ -136,9 +142,13 @@ inline void add_side_by_side(std::vector<card>& out, const std::vector<card>& be
 
 inline std::string comparison_page(const explanation& before, const explanation& after, const comparison& c,
                                    std::string_view remark = "", const std::vector<card>& own_before = {},
-                                   const std::vector<card>& own_after = {}) {
-  std::vector<card> cards{{"Before", paragraph(headline(before)), false},
-                          {"After", paragraph(headline(after)), false}};
+                                   const std::vector<card>& own_after = {},
+                                   const std::array<std::string, 2>& files = {}) {
+  const auto side = [&files](std::string title, std::size_t n) {
+    return files[0] == files[1] ? title : title + ": " + files[n];
+  };
+  std::vector<card> cards{{side("Before", 0), paragraph(headline(before)), false},
+                          {side("After", 1), paragraph(headline(after)), false}};
   add_side_by_side(cards, cards_of(before, facts(before), own_before),
                    cards_of(after, facts(after), own_after));
   constexpr std::ptrdiff_t verdicts_and_findings = 4;

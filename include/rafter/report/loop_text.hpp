@@ -28,8 +28,9 @@ inline void add_nest_rows(table& t, const io::assembly::described_loop& l, std::
   for (const auto& [line, n] : by_line) {
     const io::assembly::loop_choice& c = l.choices[n];
     const bool main = c.weight.role == io::assembly::detail::loop_role::main;
-    t.row(n == l.chosen ? "*" : "", n + 1, std::string(2 * depth, ' ') + c.label, c.line, c.instructions,
-          fmt::format("{} bits", c.widest_bits), c.cycles ? digits(*c.cycles) : "?",
+    t.row(n == l.chosen ? "*" : "", n + 1, std::string(2 * depth, ' ') + c.label,
+          c.where.line != 0 ? place_of(c.where) : (l.lines[0].address.empty() ? std::to_string(c.line) : ""),
+          c.instructions, fmt::format("{} bits", c.widest_bits), c.cycles ? digits(*c.cycles) : "?",
           (c.weight.assumed ? "~" : "") + digits(c.weight.trips), percent(c.share),
           main ? "" : name_of(c.weight.role));
     add_nest_rows(t, l, n, depth + 1);
@@ -128,11 +129,13 @@ inline fact_list facts_of(const io::assembly::described_loop& l, const explanati
   for (const io::assembly::costed_line& line : l.lines) invariant += line.invariant ? line.uops : 0;
   if (invariant > 0)
     rows.emplace(rows.begin() + 1, "waste",
-                 fmt::format("{} of those uops only re-establish invariants", digits(invariant)));
+                 fmt::format("{} of those uops compute the same in every trip", digits(invariant)));
   if (!l.dedicated.mnemonic.empty())
     rows.emplace(rows.begin() + 1, "floor",
                  fmt::format("{} cycles for its {} alone; it takes {} times that", digits(l.dedicated.cycles),
                              l.dedicated.mnemonic, digits(e.predicted.cycles_per_item / l.dedicated.cycles)));
+  const int bits = l.choices[l.chosen].widest_bits;
+  rows[0].second += bits > 64 ? fmt::format("; vectors of {} bits", bits) : "; no vectors";
   if (!measured.empty()) rows.emplace(rows.begin(), "measured", measured);
   return rows;
 }
@@ -164,7 +167,7 @@ inline std::string other_loops(const io::assembly::described_loop& l) {
   constexpr double good_part = 0.1;
   if (l.choices.size() < 2) return "";
   const auto named = [&l](std::size_t n) {
-    return fmt::format("loop {} ({}, about {} of the time)", n + 1, printable(l.choices[n].label),
+    return fmt::format("loop {} (at {}, about {} of the time)", n + 1, printable(l.choices[n].label),
                        percent(l.choices[n].share));
   };
   std::string out = fmt::format("has {} loops, and this checks {}", l.choices.size(), named(l.chosen));

@@ -70,13 +70,14 @@ inline fact_list loop_facts(const prediction& p) {
 /// It counts the work as the roofline's chart does.
 inline std::string roof_fact(const explanation& e) {
   const prediction& p = e.predicted;
-  const std::string reached =
-      fmt::format("{} of the roofline, which is {}", percent(p.roof_share()), p.roofline);
+  const std::string reached = p.roofline > 1.05 * p.time
+                                  ? fmt::format("a cache lets it beat the roofline's {}", p.roofline)
+                                  : fmt::format("{} of the roofline's speed, at which it would take {}",
+                                                percent(p.roof_share()), p.roofline);
   const double work = e.roofs.work > 0 ? e.roofs.work : p.flops;
   const double bytes = std::max(p.dram.total().value, p.footprint.value);
   if (work == 0 || bytes == 0) return reached;
-  return fmt::format("{}, at {} {}/B", reached, digits(work / bytes),
-                     e.roofs.work > 0 ? e.roofs.unit : "FLOP");
+  return fmt::format("{}; {} {}/B", reached, digits(work / bytes), e.roofs.work > 0 ? e.roofs.unit : "FLOP");
 }
 
 inline std::string floor_fact(const prediction& p) {
@@ -109,8 +110,9 @@ inline std::string count_fact(const describing::launch_counts& counts) {
 
 inline fact_list launch_facts(const explanation& e) {
   const prediction& p = e.predicted;
-  std::string requests = fmt::format("{} sectors per request, {}% of lanes in use",
-                                     digits(p.sectors_per_request), digits(100 * p.lane_use));
+  std::string requests =
+      fmt::format("{} sectors per request{}, {}% of lanes in use", digits(p.sectors_per_request),
+                  e.maker == vendor::amd ? " of 32 lanes" : "", digits(100 * p.lane_use));
   if (p.bank_conflicts > 1) requests += fmt::format(", {}-way bank conflicts", digits(p.bank_conflicts));
   fact_list rows{{"occupancy", fmt::format("{}: {} blocks per SM, limited by {}; {} waves of blocks",
                                            percent(p.occupancy.share), p.occupancy.blocks_per_unit,
@@ -143,9 +145,12 @@ inline std::string counters_for(const finding& f, const explanation& e) {
                                 : fmt::format("Nsight: {}", f.nvidia_counters);
 }
 
+inline std::string place_of(const source_line& where) {
+  return fmt::format("{}:{}", where.file.substr(where.file.find_last_of("/\\") + 1), where.line);
+}
+
 inline std::string with_line(std::string_view title, const source_line& where) {
-  if (where.line == 0) return std::string(title);
-  return fmt::format("{} ({}:{})", title, where.file.substr(where.file.find_last_of("/\\") + 1), where.line);
+  return where.line == 0 ? std::string(title) : fmt::format("{} ({})", title, place_of(where));
 }
 
 /// Of a long name, the template's own tells more than its namespaces and arguments do.
@@ -161,8 +166,9 @@ inline std::string short_name(std::string_view name) {
 inline std::string headline(const prediction& p) { return detail::estimate_of(detail::unexplained(p)); }
 
 inline std::string headline(const explanation& e) {
-  return fmt::format("{} on {}: {}{}", printable(e.kernel), printable(e.device), detail::estimate_of(e),
-                     e.set_up > 0.1 * e.predicted.time ? fmt::format(" but for {} of set-up", e.set_up) : "");
+  return fmt::format(
+      "{} on {}: {}{}", printable(e.kernel), printable(e.device), detail::estimate_of(e),
+      e.set_up > 0.1 * e.predicted.time ? fmt::format(", apart from {} of set-up", e.set_up) : "");
 }
 
 /// What the reader should know about the device's figures; empty if they are its own.
@@ -176,8 +182,9 @@ inline std::string caveat(const explanation& e) {
 inline std::vector<std::pair<std::string, std::string>> facts(const explanation& e) {
   detail::fact_list rows = e.of_loop ? detail::loop_facts(e.predicted) : detail::kernel_facts(e);
   if (!e.steps.empty())
-    rows.emplace_back("host", fmt::format("{} for the whole sequence; the device idles {} of it", e.host,
-                                          percent(e.device_idle)));
+    rows.emplace_back(
+        "host", fmt::format("{} to launch it all; the device idles for {} of the predicted time", e.host,
+                            percent(e.device_idle)));
   if (e.set_up.value > 0)
     rows.emplace_back(
         "set-up",

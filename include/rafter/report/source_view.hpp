@@ -24,7 +24,9 @@ inline std::vector<std::string> lines_of_source(std::string_view file) try {
 
 class source_view {
  public:
-  explicit source_view(const explanation& e) : e_(e) {
+  /// `whole` is what the rows of the ledger have their shares of; by default what binds.
+  explicit source_view(const explanation& e, const std::string& whole = "")
+      : e_(e), whole_(whole.empty() ? "what binds (" + name_for(e, e.predicted.bound) + ")" : whole) {
     for (const ledger_row& row : e.ledger) {
       if (row.where.line == 0) continue;
       costed_line& line = line_at(row.where);
@@ -45,11 +47,10 @@ class source_view {
     std::string out;
     for (const auto& [file, lines] : files_) out += file_markup(file, lines);
     if (has_lines())
-      out.insert(
-          0, fmt::format(
-                 "<p class=\"soft\">Each line's share of what binds ({}), and its {} and bytes per {}.{}</p>",
-                 name_for(e_, e_.predicted.bound), e_.code ? "instructions" : "uops", item_of(e_),
-                 e_.code ? " Click a line for its machine code." : ""));
+      out.insert(0, fmt::format("<p class=\"soft\">Each line's share of {}, and its {} per {}.{}</p>",
+                                escaped(whole_),
+                                e_.of_loop ? "uops" : (e_.code ? "instructions and bytes" : "uops and bytes"),
+                                item_of(e_), e_.code ? " Click a line for its machine code." : ""));
     if (!has_lines() && e_.code)
       out += fmt::format("<p class=\"soft\">Compile with {} to see each line's cost.</p>",
                          e_.maker == vendor::amd ? "-gline-tables-only" : "-lineinfo");
@@ -81,9 +82,9 @@ class source_view {
     constexpr std::size_t longest_gap = 10;
     const std::vector<std::string> text = lines_of_source(file);
     std::string out = fmt::format(
-        R"(<div class="line heading"><span>share</span><span>{}</span><span class="bytes">read</span><span class="bytes">written</span><span></span><span></span><code><b>{}</b>{}</code></div>)",
-        e_.code ? "instr" : "uops", escaped(file.substr(file.find_last_of("/\\") + 1)),
-        text.empty() ? ", whose text was not found" : "");
+        R"(<div class="line heading"><span>share</span><span>{}</span><span class="bytes">{}</span><span class="bytes">{}</span><span></span><span></span><code><b>{}</b>{}</code></div>)",
+        e_.counts ? "instr" : "uops", e_.of_loop ? "" : "read", e_.of_loop ? "" : "written",
+        escaped(file.substr(file.find_last_of("/\\") + 1)), text.empty() ? ", whose text was not found" : "");
     const auto add_plain = [&](std::size_t first, std::size_t end) {
       for (std::size_t n = first; n < end && n <= text.size(); ++n)
         out += row(std::to_string(n), text[n - 1], {});
@@ -131,14 +132,15 @@ class source_view {
     t.row("at", "instruction", worded_for(e_.maker, "runs per warp"), "per request");
     for (const describing::counted_instruction* i : instructions) {
       t.row(fmt::format("{:04x}", i->offset), fmt::to_string(fmt::join(io::split(i->text, " \t"), " ")),
-            digits(i->runs),
+            e_.of_loop ? "" : digits(i->runs),
             i->sectors > 0 ? digits(i->sectors) + " sectors"
                            : (i->passes > 0 ? digits(i->passes) + " passes" : ""));
     }
-    return markup_of(t, table_kind::code);
+    return markup_of(t.without_empty_columns(), table_kind::code);
   }
 
   const explanation& e_;
+  std::string whole_;
   std::vector<std::pair<std::string_view, costed_lines>> files_;
   instruction_list unplaced_;
 };

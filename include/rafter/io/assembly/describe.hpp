@@ -36,6 +36,7 @@ class function_describer {
            fmt::format("loop {}, which is taken to go over the same data again", *outside + 1)});
     }
     described.chosen = chosen;
+    described.object = f_.source.object;
     described.choices = std::move(choices);
     return described;
   }
@@ -110,6 +111,7 @@ class function_describer {
       loop_choice& c = choices.emplace_back(loop_choice{l.label, f_.source.statements[l.body[0].at].line,
                                                         l.body.size(), 8 * widest_bytes(f_, l), l.parent,
                                                         l.has_inner_loops(), weights[n]});
+      c.where = f_.source.statements[l.body.back().at].where;
       if (loops_.size() > 1 && instructions <= most_costed) c.cycles = cycles_in_l1(n);
       total += c.share = weights[n].runs * (c.cycles ? *c.cycles : rough_cycles(l));
     }

@@ -28,6 +28,7 @@ struct costed_line {
   std::vector<double> ports{};  ///< cycles a trip on each of the loop's ports
   bool guessed = false;
   std::string address{};  ///< in a dump
+  source_line where{};
 };
 
 struct loop_stream {
@@ -51,6 +52,7 @@ struct loop_choice {
   detail::loop_weight weight{};
   std::optional<double> cycles{};  ///< a trip in L1, without inner loops; nothing if it cannot be costed
   double share = 0;                ///< of the function's time
+  source_line where{};             ///< of the branch that closes it
 };
 
 /// The kind of instruction that the loop is there for.
@@ -69,6 +71,7 @@ struct described_loop {
   std::vector<std::string> ports{};  ///< the names of those that it uses
   dedicated_work dedicated{};
   std::vector<describing::guess_place> guesses{};
+  std::string object{};  ///< the file that the function is in, among several
 
   /// The furthest that any stream advances in a trip.
   [[nodiscard]] double advance() const {

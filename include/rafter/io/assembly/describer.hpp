@@ -11,6 +11,7 @@
 
 #include <rafter/io/assembly/port_table.hpp>
 #include <rafter/io/assembly/streams.hpp>
+#include <rafter/io/assembly/symbols.hpp>
 #include <rafter/io/text_file.hpp>
 #include <rafter/kernel/compiled.hpp>
 
@@ -66,10 +67,10 @@ class loop_describer {
   void refuse_what_has_no_cost() const {
     std::set<std::string> unknown;
     std::set<std::string> hidden;
-    int hidden_in = 0;
+    const statement* last_hidden = nullptr;
     for (const loop_member& m : loop_.body) {
       const instruction& i = f_.code[m.at];
-      if (i.known && i.has(leaves)) hidden_in = f_.source.statements[m.at].line;
+      if (i.known && i.has(leaves)) last_hidden = &f_.source.statements[m.at];
       if (!i.known || i.has(leaves)) (i.known ? hidden : unknown).insert(excerpt(i.mnemonic, 40));
     }
     const auto jumps = [this](const loop_member& m) { return f_.code[m.at].jumps_indirectly(); };
@@ -81,12 +82,17 @@ class loop_describer {
     if (!unknown.empty())
       refuse(fmt::format("unknown instructions: {}. Give each a class, as in --class {}=add:i32",
                          fmt::join(unknown, ", "), *unknown.begin()));
-    if (!hidden.empty())
-      refuse(
-          fmt::format("the cost of {} is not in the listing (line {}). Inline it, count it as nothing with "
-                      "--class {}=other, "
-                      "or take another loop with --loop",
-                      fmt::join(hidden, ", "), hidden_in, *hidden.begin()));
+    if (last_hidden == nullptr) return;
+    const bool calls = hidden.contains("call") || hidden.contains("callq") || hidden.contains("bl");
+    refuse(fmt::format(
+        "the cost of {} is not in the listing (line {}){}. Inline it, count it as nothing with --class "
+        "{}=other, or take another loop with --loop",
+        fmt::join(hidden, ", "), last_hidden->line,
+        calls ? fmt::format(": {} calls {} in its loop. An unoptimised build calls even small functions",
+                            excerpt(without_signature(f_.source.name)),
+                            excerpt(detail::readable_name(callee_of(*last_hidden))))
+              : "",
+        *hidden.begin()));
   }
 
   [[nodiscard]] const instruction& code(std::size_t m) const { return f_.code[loop_.body[m].at]; }
@@ -99,6 +105,7 @@ class loop_describer {
         fmt::to_string(fmt::join(
             split(s.text.substr(0, f_.source.dumped ? s.text.find(" <_") : s.text.size()), " \t"), " "))});
     line.invariant = flows_[m].invariant;
+    line.where = s.where;
     if (f_.source.dumped) line.address = s.label;
     uses_.emplace_back();
     out_.forks = out_.forks || loop_.body[m].forks();

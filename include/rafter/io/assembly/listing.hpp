@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include <rafter/io/assembly/source_lines.hpp>
 #include <rafter/io/assembly/symbols.hpp>
 #include <rafter/program/function.hpp>
 
@@ -73,6 +74,7 @@ class function_end {
 
 inline void read_dump(std::string_view text, const symbol& start, int part, listing& found) {
   bool marked = false;
+  source_lines source(text);
   int number = start.line;
   text.remove_prefix(start.offset);
   for (take_line(text); !text.empty();) {
@@ -80,6 +82,7 @@ inline void read_dump(std::string_view text, const symbol& start, int part, list
     ++number;
     note_marker(line, marked);
     if (!dumped_symbol(line).empty()) break;
+    if (!line.empty() && !is_hex(line.substr(0, line.find(':')))) source.take_remark(line);
     const std::string_view label = take_label(line);
     if (label.starts_with('<')) found.labels.emplace(label, found.statements.size());  // llvm-objdump's <L1>
     line = is_hex(label) ? without_raw_bytes(line) : std::string_view();
@@ -88,8 +91,9 @@ inline void read_dump(std::string_view text, const symbol& start, int part, list
     const std::string_view code = without_comment(line);
     if (line.starts_with("R_") || !is_instruction(trim(code))) continue;
     found.labels.emplace(label, found.statements.size());
-    found.statements.push_back(
-        {trim(code), number, label, marked, contains(line, "rip") ? line.substr(code.size()) : "", part});
+    found.statements.push_back({trim(code), number, label, marked,
+                                contains(line, "rip") ? line.substr(code.size()) : "", part, source.current});
+    source.pass_instruction();
   }
 }
 
@@ -105,6 +109,7 @@ inline void read_source(std::string_view text, const symbol& start, int part, li
   const std::size_t first = found.statements.size();
   bool marked = false;
   function_end end;
+  source_lines source(text);
   std::string_view label;
   int number = start.line - 1;
   for (text.remove_prefix(start.offset); !text.empty();) {
@@ -117,13 +122,14 @@ inline void read_source(std::string_view text, const symbol& start, int part, li
       end.note(next);
       found.labels.emplace(label = next, found.statements.size());
     }
+    source.take_directive(line);
     if (line.starts_with(".rept") || line.starts_with(".irp"))
       refuse("line ", number, " repeats code with a macro of the assembler: give the object file");
     do {
       const std::string_view code = trim(without_comment(line));
       if (!is_instruction(code)) break;
       end.pass(code);
-      found.statements.push_back({code, number, std::exchange(label, {}), marked, {}, part});
+      found.statements.push_back({code, number, std::exchange(label, {}), marked, {}, part, source.current});
     } while (take_next_statement(line));
   }
 }
@@ -170,7 +176,7 @@ inline symbol unnamed_choice(std::string_view text, const std::vector<symbol>& s
 }  // namespace detail
 
 inline listing read_function(std::string_view text, const detail::symbol& start) {
-  listing found{detail::readable_name(start.name), start.dumped};
+  listing found{.name = detail::readable_name(start.name), .dumped = start.dumped, .object = start.object};
   (start.dumped ? detail::read_dump : detail::read_source)(text, start, 0, found);
   return found;
 }

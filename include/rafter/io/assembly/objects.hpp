@@ -29,6 +29,8 @@ inline std::filesystem::path find_objdump(std::string_view isa) {
 }
 
 inline void require_machine(std::string_view file, std::string_view isa) {
+  if (file.starts_with("!<arch>"))
+    file.remove_prefix(std::min(file.find(ELFMAG), file.size()));  // its first member
   if (!file.starts_with(ELFMAG)) return;
   const int machine = io::detail::machine_of(file);
   if (machine != EM_X86_64 && machine != EM_AARCH64) refuse("is code for neither x86-64 nor AArch64");
@@ -39,15 +41,26 @@ inline void require_machine(std::string_view file, std::string_view isa) {
 
 inline std::string disassembled(const std::vector<std::string>& paths, std::string_view isa) {
   std::vector<std::string> arguments{"-dr", "--no-show-raw-insn"};
+  constexpr std::size_t most_with_lines = std::size_t{4} << 20U;  // bytes; objdump looks lines up slowly
+  std::size_t bytes_with_lines = 0;
   bool intermediate = false;
   for (const std::string& path : paths) {
     const io::detail::mapped_file file(path);
     require_machine(file.bytes(), isa);
+    bytes_with_lines += contains(file.bytes(), ".debug_line") ? file.bytes().size() : 0;
     const bool only_intermediate = file.bytes().starts_with("BC\xC0\xDE");
     intermediate = intermediate || only_intermediate || contains(file.bytes(), "__gnu_lto_slim");
     if (!only_intermediate) arguments.push_back(path[0] == '-' ? "./" + path : path);
   }
-  const std::string text = arguments.size() == 2 ? "" : io::detail::run_tool(find_objdump(isa), arguments);
+  std::string text;
+  if (arguments.size() > 2) {
+    const std::filesystem::path objdump = find_objdump(isa);
+    if (bytes_with_lines > 0 && bytes_with_lines <= most_with_lines) {
+      arguments.insert(arguments.begin(), "-l");
+      if (objdump.string().ends_with("-gnu-objdump")) arguments.insert(arguments.begin(), "--inlines");
+    }
+    text = io::detail::run_tool(objdump, arguments);
+  }
   if (intermediate && !contains(text, ">:\n"))
     refuse(
         "has no machine code, since it was compiled for link-time optimisation: give the linked program, or "
