@@ -229,6 +229,7 @@ struct reconcile_options {
   std::vector<std::string> files;
   std::string device;
   launch_flags code;
+  loop_flags assembly;
   export_flags exports;
   chart_flags charts;
   std::string claim;

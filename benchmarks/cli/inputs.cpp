@@ -52,7 +52,7 @@ bool is_gpu_code(const std::string& path, const launch_flags& flags, const any_d
   if (flags.gives_launch()) return true;
   return std::holds_alternative<gpu>(d) &&
          (is_one_of(" .cu .cuh .hip .ptx .cubin .fatbin .sass .co .hsaco .hipfb .o .a .so ") ||
-          (!flags.function.empty() && !is_one_of(" .s .S .asm ")));
+          (!flags.function.empty() && !is_one_of(" .s .S .asm .json ")));
 }
 
 io::json launch_in(const std::string& path, const launch_flags& flags) {
@@ -80,6 +80,30 @@ io::json launch_in(const std::string& path, const launch_flags& flags) {
   return j;
 }
 
+namespace {
+
+/// Leaves of a sequence the longest step that `name` fits, as a kernel by itself.
+void keep_step(loaded_description& what, const std::string& name, const any_device& d) {
+  const auto* const sequence = std::get_if<dynamic_sequence>(&what.work);
+  if (sequence == nullptr) refuse("has one kernel, so leave --function out");
+  explanation e = explain(what.work, d);
+  detail::explain_compiled_steps(e, what.compiled);
+  const auto rank = [&name](const explanation& step) {
+    return std::tuple(io::contains(step.kernel, name), io::detail::template_of(step.kernel) == name,
+                      step.runs * step.predicted.duration);
+  };
+  const auto longest = std::ranges::max_element(e.steps, {}, rank);
+  if (longest == e.steps.end() || !io::contains(longest->kernel, name))
+    refuse("has no step whose name contains '", name, "'");
+  const dynamic_kernel k = sequence->steps[longest->index].kernel;
+  std::erase_if(what.compiled,
+                [&](const explanation& read) { return !longest->code || read.code != longest->code; });
+  what.work = k;
+  what.budget.clear();
+}
+
+}  // namespace
+
 loaded_description load_description(const std::string& path, const any_device& d, const launch_flags& flags) {
   compiled_kernels reader(true);
   loaded_description what;
@@ -98,6 +122,8 @@ loaded_description load_description(const std::string& path, const any_device& d
     warn_of_file(fmt::format("it was recorded for {}, and the program might launch otherwise on {}",
                              what.notes.device, id_of(d)));
   what.compiled = std::move(reader.explanations);
+  if (!flags.function.empty() && !flags.gives_launch())
+    io::within(path, [&] { keep_step(what, flags.function, d); });
   return what;
 }
 

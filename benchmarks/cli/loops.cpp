@@ -26,7 +26,8 @@ loaded_description load_input(const std::vector<std::string>& paths, const any_d
   const bool is_assembly = path.ends_with(".s") || path.ends_with(".S") || path.ends_with(".asm");
   launch_flags but_arguments = code;
   if (core != nullptr) but_arguments.arguments.clear();
-  if (is_gpu_code(path, but_arguments, d) || (code.function.empty() && !objects && !is_assembly)) {
+  if (is_gpu_code(path, but_arguments, d) ||
+      ((code.function.empty() || path.ends_with(".json")) && !objects && !is_assembly)) {
     if (!flags.loop.empty() || !flags.footprint.empty() || !flags.assigned.empty() || flags.mispredict > 0)
       refuse("--loop, --footprint, --class and --mispredict need --function, and a CPU's assembly");
     return load_description(path, d, code);

@@ -287,9 +287,10 @@ void add_flags(CLI::App& c, cli::profile_options& o) {
 }
 
 void add_flags(CLI::App& c, cli::reconcile_options& o) {
-  add_files(c, o.files, "KERNEL.json or a recording, then the export or POINTS.jsonl", 2, 2);
+  add_files(c, o.files, "KERNEL.json, code or a recording, then the export or POINTS.jsonl", 2, 2);
   add_device(c, o.device);
   add_flags(c, o.code);
+  add_flags(c, o.assembly);
   add_flags(c, o.exports);
   add_flags(c, o.charts);
   c.add_option("--claim", o.claim, "The bound to test; by default the predicted one");

@@ -118,9 +118,12 @@ gives '(.measured | (.span_s - 20e-6 | fabs) < 1e-12 and (.gap_share - 0.6 | fab
   (.kernels[0] | .name == "scale" and .measured_launches == 2 and (.error - (.predicted_s / 10000 / 3e-6 - 1) | fabs) < 1e-9)'
 run 0 "$rafter" reconcile loops.json trace.csv -d $card
 says 'scale_first .* not in the trace' 'other<.* only in the trace' '10000 launches were predicted'
+says 'in the launches that were measured'
+run 0 "$rafter" predict loops.json --function scale_first
+says '^scale_first on ' 'ledger, per thread'
 sed -i /scale/d trace.csv
 run 2 "$rafter" reconcile loops.json trace.csv -d $card
-says 'a trace of another program'
+says 'is it of another program'
 
 # These are slow under the sanitizers.
 [[ ${2:-0} == 0 ]] || exit 0

@@ -37,6 +37,7 @@ struct reconciliation {
   range<double> claim_share{};  ///< of the measured time that the claimed resource is busy
   claim_status status = claim_status::undecided;
   std::vector<std::string_view> warnings{};
+  bool claim_is_counted = false;  ///< else `claim_share` is predicted work over the measured time
 
   /// How far the low end lies above the share at which the claim would fail.
   [[nodiscard]] double margin() const { return claim_share.low / least_binding_share - 1; }
@@ -89,6 +90,9 @@ reconciliation reconcile(const point& measured, const Device& d, std::optional<r
   reconciliation r{detail::predict_point(measured, d)};
   r.predicted_time = detail::as_measured(r.predicted, measured);
   r.counters = measured.counters;
+  if (const time_span t = r.counters.time.value_or(measured.time);
+      r.counters.dram_share && !total_bytes(r.counters) && t.value > 0)
+    r.counters.dram_total = *r.counters.dram_share * dram_roof(d) * t;
   r.counted_bytes = total_bytes(r.counters);
   r.claim = claim.value_or(r.predicted.bound);
   if (measured.timing == timed_as::replay)
@@ -123,12 +127,15 @@ reconciliation reconcile(const point& measured, const Device& d, std::optional<r
   if (r.roof_share.high > 1) r.warnings.push_back(detail::why_above_the_roof(r, d));
 
   const time_span busy = r.predicted.busy[r.claim];
-  r.claim_share = r.claim == resource::dram ? r.roof_share : range<double>{busy / own, busy / own};
+  // A few of a CPU's cores cannot reach the roof of its memory, so the model says how busy they keep it.
+  const bool by_roof =
+      r.claim == resource::dram && (std::is_same_v<Device, gpu> || r.roof_share.low > busy / own);
+  r.claim_share = by_roof ? r.roof_share : range<double>{busy / own, busy / own};
+  r.claim_is_counted = by_roof && r.counted_bytes;
   const data_size uncounted = r.counters.dram_read ? r.predicted.dram.written : r.predicted.dram.read;
   const double unseen_share = partial && r.claim == resource::dram ? uncounted / times.low / dram_roof(d) : 0;
   if (r.claim_share.high + unseen_share < least_binding_share) r.status = claim_status::fails;
-  if (r.claim_share.low >= least_binding_share &&
-      r.claim_share.low <= 1 + (r.claim == resource::dram ? 0 : r.predicted.error))
+  if (r.claim_share.low >= least_binding_share && r.claim_share.low <= 1 + (by_roof ? 0 : r.predicted.error))
     r.status = claim_status::survives;
   return r;
 }

@@ -19,6 +19,7 @@ inline constexpr std::pair<const char*, std::optional<double> counted::*> diagno
     {"bank_conflicts", &counted::bank_conflicts},
     {"lane_use", &counted::lane_use},
     {"occupancy", &counted::occupancy},
+    {"dram_share", &counted::dram_share},
     {"instructions", &counted::instructions},
     {"global_load_sectors", &counted::global_load_sectors},
     {"global_store_sectors", &counted::global_store_sectors},

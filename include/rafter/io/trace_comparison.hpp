@@ -45,6 +45,13 @@ struct trace_comparison {
   std::vector<compared_kernel> kernels{};  ///< the longest first
   kernel_span predicted{};
   kernel_span measured{};
+  bool is_replayed = false;  ///< by a profiler that flushes the caches
+
+  [[nodiscard]] bool has_same_launches() const {
+    return std::all_of(kernels.begin(), kernels.end(), [](const compared_kernel& k) {
+      return !k.is_on_both_sides() || k.predicted.launches == k.measured.launches;
+    });
+  }
 };
 
 /// A long name is cut in a recording, with "...", and by Nsight Systems, with an ellipsis.
@@ -101,6 +108,7 @@ inline trace_comparison compare_with_trace(const dynamic_sequence& s, const expl
     k->measured.duration += calls * *l.time;
     c.measured.running += calls * *l.time;
     if (l.start) c.measured.cover(*l.start, *l.start + *l.time);
+    c.is_replayed = c.is_replayed || l.timing == timed_as::replay;
     has_every_start = has_every_start && l.start;
   });
   by_name.merge(strangers);

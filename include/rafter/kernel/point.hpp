@@ -26,6 +26,7 @@ struct counted {
   std::optional<double> global_store_sectors{};
   std::optional<double> global_atomic_sectors{};
   std::optional<double> shared_passes{};
+  std::optional<double> dram_share{};  ///< of its peak rate
 };
 
 enum class timed_as {

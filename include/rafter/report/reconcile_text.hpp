@@ -5,6 +5,7 @@
 #include <rafter/analysis/counts.hpp>
 #include <rafter/analysis/matching.hpp>
 #include <rafter/analysis/reconcile.hpp>
+#include <rafter/analysis/vendor_words.hpp>
 #include <rafter/report/table.hpp>
 
 namespace rafter::report {
@@ -30,7 +31,7 @@ inline table measured_table(const reconciliation& r,
           ? fmt::format("{:.1f} times the footprint", *read / p.footprint)
           : "");
   row("DRAM written", p.dram.written, r.counters.dram_write);
-  if (read) row("declared reads", p.requested.read, read, "a budget: caches can only lower it");
+  if (read) row("declared reads", p.requested.read, read, "what the code asks for, before any cache");
   if (!read && r.counters.dram_total) row("DRAM in all", p.dram.total(), r.counters.dram_total);
   if (r.counters.sectors_per_request)
     t.row("sectors per request", digits(p.sectors_per_request), digits(*r.counters.sectors_per_request));
@@ -43,7 +44,7 @@ inline table measured_table(const reconciliation& r,
 }
 
 /// Whether the bound survives, and the warnings, a line each.
-inline std::string conclusions(const reconciliation& r) {
+inline std::string conclusions(const reconciliation& r, vendor maker = vendor::nvidia) {
   std::string out;
   const auto shares = [](const range<double>& s) {
     return s.low == s.high ? percent(s.low) : fmt::format("{:.0f} to {:.0f}%", 100 * s.low, 100 * s.high);
@@ -54,12 +55,12 @@ inline std::string conclusions(const reconciliation& r) {
                                  : fmt::format("{} to {}", digits(r.rate.low.value / 1e9), r.rate.high);
     out += fmt::format("DRAM ran at {}, {} of the roof{}.\n", rate, shares(r.roof_share),
                        r.counted_bytes ? "" : ", by the predicted bytes");
-    out +=
-        fmt::format("The claim \"bound by {}\" {}{}: it is busy for {} of the time, and would fail below 50%",
-                    name_of(r.claim), r.status == claim_status::undecided ? "is " : "", name_of(r.status),
-                    shares(r.claim_share));
-    out += r.status == claim_status::survives ? fmt::format("; that is cleared by {}.\n", percent(r.margin()))
-                                              : ".\n";
+    out += fmt::format(
+        "The claim \"bound by {}\" {}{}: {} busy for {} of the measured time, {} times the 50% that it "
+        "needs.\n",
+        rafter::detail::worded_for(maker, name_of(r.claim)), r.status == claim_status::undecided ? "is " : "",
+        name_of(r.status), r.claim_is_counted ? "it was" : "the predicted work would keep it",
+        shares(r.claim_share), digits(1 + r.margin()));
   }
   for (const std::string_view warning : r.warnings) out += fmt::format("warning: {}\n", warning);
   return out;
@@ -80,8 +81,8 @@ inline std::string text(const counter_change& c) {
 }
 
 /// Empty unless the measurement may be of another launch than the described one.
-inline std::string doubt_about(const rafter::detail::launch_match& m) {
-  if (m.same_grid() && m.same_name()) return "";
+inline std::string doubt_about(const rafter::detail::launch_match& m, bool was_chosen = false) {
+  if (m.same_grid() && (was_chosen || m.same_name())) return "";
   return fmt::format("'{}' is held against '{}'{}", printable(m.measured.kernel.name),
                      printable(io::excerpt(m.measured_name)),
                      m.same_grid() ? ""

@@ -12,6 +12,18 @@ inline std::string signed_percent(double share) { return (share < 0 ? "" : "+") 
 inline table total_table(const io::detail::trace_comparison& c) {
   table totals("lrrr");
   totals.row("", "predicted", "measured", "error");
+  if (!c.has_same_launches()) {  // as where a profiler was told to take only a few
+    time_span predicted;
+    time_span measured;
+    for (const io::detail::compared_kernel& k : c.kernels) {
+      if (!k.is_on_both_sides()) continue;
+      predicted += k.predicted.duration * (k.measured.launches / k.predicted.launches);
+      measured += k.measured.duration;
+    }
+    totals.row("in the launches that were measured", predicted, measured,
+               signed_percent(predicted / measured - 1));
+    return totals;
+  }
   totals.row("in kernels", c.predicted.running, c.measured.running,
              signed_percent(c.predicted.running / c.measured.running - 1));
   if (c.measured.is_known()) {
@@ -46,6 +58,9 @@ inline std::string text(const io::detail::trace_comparison& c) {
   return total_table(c).text() +
          (c.measured.is_known() ? ""
                                 : "The gaps between kernels need a trace with the exact start of each.\n") +
+         (c.is_replayed ? "warning: Nsight Compute flushes the caches before each launch, and this "
+                          "prediction does not\n"
+                        : "") +
          "\na launch of each kernel\n" + kernel_table(c).text();
 }
 

@@ -79,6 +79,7 @@ inline counted counters_from(const figures& v) {
   if (const auto& lanes = v.of(field::active_lanes)) c.lane_use = *lanes / 32;
   if (const auto& percent = v.of(field::lane_percent)) c.lane_use = *percent / 100;
   if (const auto& percent = v.of(field::occupancy_percent)) c.occupancy = *percent / 100;
+  if (const auto& percent = v.of(field::dram_percent)) c.dram_share = *percent / 100;
   c.instructions = v.of(field::instructions);
   c.global_load_sectors = v.of(field::load_sectors);
   c.global_store_sectors = v.of(field::store_sectors);

@@ -66,6 +66,7 @@ enum class field {
   dram_bytes,
   read_rate,
   write_rate,
+  dram_percent,
   accumulation_registers,
   category,  ///< text: whether a row is a kernel, a copy or a call of the host
 };
@@ -85,7 +86,8 @@ constexpr dimension dimension_of(field f) {
   if (is_any({duration, average_value, total_time, active_time, begin, end})) return dimension::time;
   if (is_any({read_bytes, write_bytes, dram_bytes})) return dimension::size;
   if (is_any({dram_rate, read_rate, write_rate})) return dimension::rate;
-  if (is_any({bank_conflicts, active_lanes, lane_percent, occupancy_percent})) return dimension::ratio;
+  if (is_any({bank_conflicts, active_lanes, lane_percent, occupancy_percent, dram_percent}))
+    return dimension::ratio;
   return f == clock ? dimension::frequency : dimension::count;
 }
 
@@ -142,6 +144,9 @@ inline constexpr alias aliases[] = {
     {"fetchsize", field::read_bytes, 1024},
     {"writesize", field::write_bytes, 1024},
     {"memorythroughput drambytes.sum.persecond", field::dram_rate},
+    {"dramthroughput soldram dramthroughput.avg.pctofpeaksustainedelapsed "
+     "gpudramthroughput.avg.pctofpeaksustainedelapsed",
+     field::dram_percent},
     {"l1textsectorspipelsumemglobalopld.sum", field::load_sectors},
     {"l1textrequestspipelsumemglobalopld.sum", field::load_requests},
     {"l1textsectorspipelsumemglobalopst.sum", field::store_sectors},
