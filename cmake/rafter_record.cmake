@@ -76,7 +76,7 @@ endfunction()
 
 # Records `program` for each of `devices` whenever it or `target` changes, and sets `out` to the recordings.
 # `rafter` is the command.
-function(_rafter_record out target program arguments devices folder rafter)
+function(_rafter_record out target program arguments devices folder rafter with_nan)
   set(type "")
   if(TARGET ${program})
     get_property(type TARGET ${program} PROPERTY TYPE)
@@ -103,6 +103,10 @@ function(_rafter_record out target program arguments devices folder rafter)
   if(TARGET rafter_command)
     list(APPEND changing rafter_command)
   endif()
+  set(nan "")
+  if(with_nan)
+    set(nan --nan)
+  endif()
   set(recordings "")
   foreach(device IN LISTS devices)
     get_filename_component(name ${device} NAME_WLE)
@@ -110,7 +114,7 @@ function(_rafter_record out target program arguments devices folder rafter)
     add_custom_command(OUTPUT ${recording}.json DEPENDS ${changing} VERBATIM COMMENT "Recording ${program} for ${name}"
                        COMMAND ${CMAKE_COMMAND} -E rm -rf ${recording}.json ${recording}.data
                        COMMAND ${CMAKE_COMMAND} -E env LD_LIBRARY_PATH=${library_path}
-                               ${rafter} record --device ${device} --out ${recording}.json -- $<TARGET_FILE:${recordable}> ${arguments})
+                               ${rafter} record --device ${device} --out ${recording}.json ${nan} -- $<TARGET_FILE:${recordable}> ${arguments})
     list(APPEND recordings ${recording}.json)
   endforeach()
   file(MAKE_DIRECTORY ${folder}/recordings)

@@ -37,7 +37,7 @@ function(_rafter_build_command source)
   file(GLOB_RECURSE sources ${source}/include/rafter/* ${source}/benchmarks/*pp)
   add_custom_command(
     OUTPUT ${folder}/bin/rafter DEPENDS ${sources} VERBATIM USES_TERMINAL
-    COMMENT "Building the rafter command, once. Set RAFTER_COMMAND to use one that is built already"
+    COMMENT "Building the rafter command, once, as ${folder}/bin/rafter. Set RAFTER_COMMAND to use one that is built already"
     COMMAND ${CMAKE_COMMAND} -S ${source} -B ${folder} -G ${generator} -C ${folder}/settings.cmake -DCMAKE_BUILD_TYPE=Release
             -DRAFTER_BUILD_GPU=OFF -DRAFTER_BUILD_TESTS=OFF -DRAFTER_INSTALL=OFF --log-level=WARNING
     COMMAND ${CMAKE_COMMAND} -E env --unset=MAKEFLAGS ${CMAKE_COMMAND} --build ${folder} --target rafter_cli --parallel ${cores}

@@ -18,7 +18,8 @@ std::filesystem::path stand_in_for(const gpu& d) {
   std::filesystem::path file = bench::backend_module(nvidia ? "record_cuda" : "record_hip");
   if (!std::filesystem::exists(file))
     refuse(file.string(), " is missing: rafter builds it only where it finds ", nvidia ? "CUDA's" : "HIP's",
-           " headers. Install them, and build rafter again");
+           " headers. Install them and build rafter again; or, if you moved the command, move its lib folder "
+           "too");
   return file;
 }
 
@@ -144,8 +145,10 @@ int run(const record_options& o) {
   head["recorded"] = notes_json(o, d, program);
   record::recording_writer writer(program, o.out);
   write_outputs({{o.out, writer.text(head)}});
-  if (run.status > 0 && run.status < record::supervisor::timed_out && !o.nan)
-    warn("if it stopped because its results were wrong, try --nan, or arguments that skip its check");
+  if (run.status > 0 && run.status < record::supervisor::timed_out && !o.nan && failure.empty())
+    warn(
+        "if it stopped because its results were wrong, try --nan (NAN in CMake), or let it skip its check "
+        "when RAFTER_RECORDING is set");
   summarise(o, program, head, writer.steps());
   return run.status;
 }

@@ -16,7 +16,7 @@ if(IN_LIBRARY)
   file(WRITE ${CMAKE_BINARY_DIR}/main.cpp "int solve(int, char**);\nint main(int count, char** words) { return solve(count, words); }\n")
   add_executable(user ${CMAKE_BINARY_DIR}/main.cpp)
   target_link_libraries(user PRIVATE lattice)
-  rafter_check_kernels(lattice DEVICE h100-sxm BASELINE lattice.json RECORD user ARGS 384 192 10)
+  rafter_check_kernels(lattice DEVICE h100-sxm BASELINE lattice.json RECORD user NAN ARGS 384 192 10)
 endif()
 
 add_executable(linked EXCLUDE_FROM_ALL lattice_boltzmann.cu)
