@@ -38,6 +38,13 @@ int conclude(const io::detail::check_report& report, const baseline_flags& flags
   std::string hint = flags.hint;
   if (hint.empty() && !flags.file.empty())
     hint = "To accept a change from the baseline, run this again with --update.";
+  const auto assumes_block = [](const io::detail::diagnostic& d) {
+    return d.level == io::detail::severity::error &&
+           (io::contains(d.text, "assuming blocks") || io::contains(d.text, "assuming workgroups"));
+  };
+  if (std::ranges::any_of(report.diagnostics, assumes_block))
+    hint.insert(0, std::string("If the real block is another, give --block, or BLOCK in CMake.") +
+                       (hint.empty() ? "" : "\n"));
   print_text(report::detail::text(report, can_accept ? hint : ""), stderr);
   return report.passes() ? success : broken_budget;
 }

@@ -162,6 +162,26 @@ TEST_CASE("reconciling tests the claim, and flags a rate above the roof") {
   CHECK_FALSE(blamed_counters(blamed, {.sectors_per_request = 32}, {.sectors_per_request = 32}).at(0).moved);
 }
 
+TEST_CASE("DRAM's share of its peak stands for its bytes") {
+  const reconciliation r = reconcile(
+      {.kernel = to_dynamic(saxpy(1 << 26)), .time = 300_us, .counters = {.dram_share = 0.4}}, h100);
+  CHECK((r.roof_share.low == near(0.4) && r.claim_is_counted && r.status == claim_status::fails));
+}
+
+TEST_CASE("one core is bound by DRAM far below the roof of its memory") {
+  const dynamic_kernel k = to_dynamic(saxpy(1 << 26));
+  const reconciliation r = reconcile({.kernel = k, .time = predict(k, devices::zen4).time}, devices::zen4);
+  CHECK((r.claim == resource::dram && r.roof_share.high < 0.5 && r.status == claim_status::survives));
+}
+
+TEST_CASE("a block that leaves part of a wave empty is noted") {
+  const auto noted = [](const gpu& d) {
+    return io::contains(ids_of(kernel("k", items(1 << 24), launch{.block = 32}, reads<float>("in")), d),
+                        "empty_lanes");
+  };
+  CHECK((noted(devices::mi300x) && !noted(h100)));
+}
+
 TEST_CASE("a launch of the wrong shape is found") {
   const auto first = [](item_extents count, const launch& l) {
     return findings(kernel("k", count, l, reads<float>("in"), writes<float>("out")), h100)[0].id;

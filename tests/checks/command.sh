@@ -73,12 +73,12 @@ cmp good.json kept.json && cmp launches.json launches.kept
 
 # The cache.
 run 0 check launches.json --baseline good.json --cache cache.json
-says ' 1 read afresh'
+says ' 1 of them not from the cache'
 run 0 check launches.json --baseline good.json --cache cache.json
-says ' 0 read afresh'
+says ' 0 of them not from the cache'
 sed 's/\[16, 64\]/[16, 32]/' launches.json >half.json
 run 0 check half.json --baseline good.json --cache cache.json
-says ' 1 read afresh' 'warning: .*covers less data'
+says ' 1 of them not from the cache' 'warning: .*covers less data'
 jq '.launches[0].faults = {}' good.json >b.json
 run 1 check half.json --baseline b.json
 says 'transpose.cu:5: error: .*uncoalesced'

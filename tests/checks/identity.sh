@@ -29,7 +29,7 @@ run 0 check "${both[@]}" --update
 sed -i '1i // Every line moves.' each.cu
 compile each -DSCALE=0.3
 run 1 check "${both[@]}"
-says 'each.cu:10: error: .*#2.*double' 'examined 4 kernels .* 1 read afresh.* 1 error'
+says 'each.cu:10: error: .*#2.*double' 'examined 4 kernels .* 1 of them not from the cache.* 1 error'
 
 compile each -DSCALE=0.3f -DEXTRA
 run 0 check "${both[@]}"
@@ -63,13 +63,13 @@ run 0 check --binary calls.o --binary called.o --baseline calls.json --update
 for fresh in 2 0; do
   compile calls -rdc=true -DCALLED=sparse -DOTHER=dense
   run 1 check --binary calls.o --binary called.o --baseline calls.json
-  says 'called.cu:1: error: first on sm_90' " $fresh read afresh"
+  says 'called.cu:1: error: first on sm_90' " $fresh of them not from the cache"
 done
 echo '__global__ void one(float* x) { x[threadIdx.x] = 1; }' >grows.cu && compile grows
 run 0 check --binary grows.o
 echo '__global__ void two(float* x) { x[threadIdx.x] = 2; }' >>grows.cu && compile grows
 run 0 check --binary grows.o
-says 'examined 2 kernels .* 1 read afresh'
+says 'examined 2 kernels .* 1 of them not from the cache'
 
 nvcc -gencode arch=compute_90,code=lto_90 -DSTEP=32 -dc other.cu -o lto.o
 nvcc -gencode arch=compute_100,code=compute_100 -DSTEP=32 -c other.cu -o later.o

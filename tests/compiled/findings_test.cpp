@@ -46,7 +46,7 @@ TEST_CASE("a bank conflict comes with a padding and a swizzle, and the padding g
   };
   const explanation plain = transposed("transpose<0>");
   const finding& f = leading(plain, "bank_conflicts");
-  CHECK_THAT(std::string(f.fix), mentions("pad each row of 128 bytes by 4 (no conflict)") &&
+  CHECK_THAT(std::string(f.fix), mentions("pad each row of 128 bytes by 4 bytes (no conflict)") &&
                                      mentions("i ^ (i >> 5 & 0x7c) (no conflict)"));
   CHECK(f.after.value == near(transposed("transpose<1>").predicted.time.value, 0.05));
   CHECK_THAT(fixes_in(transposed("transpose<1>")), !mentions("bank_conflicts"));

@@ -12,7 +12,7 @@ kinds() {
   configure -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix" -DKINDS=ON
   run 0 cmake --build build --target {parts,shared,separate,program}_update_kernel_baseline
   run 0 cmake --build build
-  [[ $(grep -c 'examined 1 kernel with no launch (\([1-9][0-9]*\) of \1 accesses.* 0 read afresh.*passed' output) == 4 ]] || fail "$(cat output)"
+  [[ $(grep -c 'examined 1 kernel with no launch (whose code gives the addresses of \([1-9][0-9]*\) of \1 accesses.* 0 of them not from the cache.*passed' output) == 4 ]] || fail "$(cat output)"
   edit transpose.cu 's/tile_side + 1/tile_side/'
   edit callee.cu 's/0.3f/0.3/'
   run fails cmake --build build -- -k 0
@@ -26,7 +26,7 @@ launched() {
   says 'no baseline yet.*images_update_kernel_baseline'
   run 0 cmake --build build --target images_update_kernel_baseline
   run 0 cmake --build build
-  says 'examined 2 launches and 2 kernels with no launch .* on h100-sxm, a100-sxm4-80gb, 0 read afresh; held to the baseline and 5 limits: passed'
+  says 'examined 2 launches and 2 kernels with no launch .* on h100-sxm, a100-sxm4-80gb, 0 of them not from the cache; held to the baseline and 5 limits: passed'
 
   cp "a project/budgets.cpp" other.cpp
   echo 'static_assert(predict(transpose, devices::t4).time > 0_us);' >>other.cpp
@@ -37,7 +37,7 @@ launched() {
   for fresh in 2 0; do
     run fails cmake --build build
     says "a project/transpose.cu:9: error: transpose on a100-sxm4-80gb: global_load_sectors rose from 2097152 to 16777216.*a load from in.*time goes from" \
-      'error: transpose on h100-sxm: its budget is time at most 60 us' " $fresh read afresh"
+      'error: transpose on h100-sxm: its budget is time at most 60 us' " $fresh of them not from the cache"
   done
   run 0 cat build/rafter/images/images.sarif
   gives '.runs[0].results[0] | .ruleId == "uncoalesced" and .level == "error" and
@@ -83,7 +83,7 @@ END
   run 0 cmake --build build --target images_update_kernel_baseline
   edit blur.cu 's/0.3f/0.3/'
   run fails cmake --build build
-  says 'blur.cu:15: error: blur on sm_90: .*widened to double' '1 read afresh'
+  says 'blur.cu:15: error: blur on sm_90: .*widened to double' '1 of them not from the cache'
   ! grep -q 'Building the rafter command' output || fail "the command was built twice"
 }
 
@@ -92,7 +92,7 @@ make() {
   run 0 command make -C "a project" baseline
   edit blur.cu 's/0.3f/0.3/'
   run fails command make -C "a project"
-  says 'blur.cu:15: error: blur on sm_90' 'examined 2 kernels with no launch .* 1 read afresh'
+  says 'blur.cu:15: error: blur on sm_90' 'examined 2 kernels with no launch .* 1 of them not from the cache'
 }
 
 # Debian's CMake does not find its HIP as a language, so hipcc compiles the sources as C++.
@@ -110,7 +110,7 @@ END
   run 0 cmake -S "a project" -B build -G Ninja -DCMAKE_CXX_COMPILER=hipcc -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$PWD/prefix"
   run 0 cmake --build build --target images_update_kernel_baseline
   run 0 cmake --build build
-  says 'examined 2 launches and 2 kernels with no launch .* on mi210, mi100, 0 read afresh.*passed'
+  says 'examined 2 launches and 2 kernels with no launch .* on mi210, mi100, 0 of them not from the cache.*passed'
   edit transpose.cu 's/tile_side + 1/tile_side/'
   run fails cmake --build build
   says 'transpose.cu:15: error: transpose on '{mi210,mi100}': .*32-way bank conflicts'

@@ -17,7 +17,7 @@ configure -DSTEPS=10 -DIN_LIBRARY=OFF
 run 0 cmake --build build --target solver_update_kernel_baseline linked
 says 'Recording solver for gh200' 'examined 6 launches on h100-sxm, gh200'
 run 0 cmake --build build
-says '0 read afresh; held to the baseline and 2 limits: passed'
+says '0 of them not from the cache; held to the baseline and 2 limits: passed'
 ! grep -q Recording output || fail "an unchanged program was recorded again"
 ! readelf -d build/solver | grep -q libcudart || fail "the program itself was changed"
 run 0 prefix/bin/rafter record -d h100-sxm --out linked.json -- build/linked 384 192 10

@@ -116,14 +116,14 @@ tables() {
 commands() {
   sed 's/tile_side + 1/tile_side/' "a tile.hip" >unpadded.hip
   predict 0 unpadded.hip
-  says 'blocks a CU' 'a wavefront' 'more VGPRs' 'LDS passes' 'bank_conflicts \(unpadded.hip:16\)' 'rocprof: .*LDS'
+  says 'workgroups per CU' 'a wavefront' 'more VGPRs' 'LDS passes' 'bank_conflicts \(unpadded.hip:16\)' 'rocprof: .*LDS'
   ! grep -iE 'warp|\bSMs?\b|shared memory|Nsight' output || fail "NVIDIA's words"
   for name in "a tile" unpadded; do
     jq -n --arg name "$name" '{$name, binary: "\($name).hip", launch: {grid: [128, 128], block: [32, 8]},
       arguments: [{buffer: "in", bytes: 67108864}, {buffer: "out", bytes: 67108864}, 4096]}' >"$name.json"
   done
   run 0 "$rafter" compare "a tile.json" unpadded.json -d mi210
-  says 'unpadded' 'lds|shared'
+  says 'unpadded' 'bound by LDS'
   printf '%s\n' 'KernelName,DurationNs,FETCH_SIZE,WRITE_SIZE' '"transpose(float const*, float*, int)",110000,65536,65536' >results.csv
   run 0 "$rafter" reconcile "a tile.json" results.csv -d mi210
   says 'DRAM read +67.1 MB +67.1 MB' 'bound by dram" survives'

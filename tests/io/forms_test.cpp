@@ -154,7 +154,7 @@ TEST_CASE("the port table adds up to each port's pressure") {
   CHECK(l.lines[0].ports[2] == near(1));
   CHECK_THAT(report::text(l, explain(l.kernel, devices::skylake_sp)),
              mentions("1.33 cycles per trip") && mentions("1 cycles for its vpshufb alone") &&
-                 mentions("only re-establish invariants"));
+                 mentions("compute the same in every trip"));
 }
 
 TEST_CASE("additions with carry run on every integer pipe of a Zen") {

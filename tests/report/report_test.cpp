@@ -43,7 +43,7 @@ TEST_CASE("the figures and the charts agree") {
   const explanation e = explain(kernel("copy", items(1 << 26), reads<float>("in"), writes<float>("out"),
                                        ops<op::add, int>(4).labelled("indices")),
                                 devices::mi300x);
-  CHECK_THAT(report::text(e), mentions("at 0.75 op/B") && !mentions("0 FLOP/B") &&
+  CHECK_THAT(report::text(e), mentions("; 0.75 op/B") && !mentions("0 FLOP/B") &&
                                   mentions(report::to_text(e.predicted.tight_floor) + ": no run"));
   const std::string roofline = report::roofline_chart(e).svg;
   for (const std::string level : {"L1", "L2", "Infinity Cache"})

@@ -41,7 +41,7 @@ echo kept >log
 run 2 "$rafter" predict transpose.json -d t4 --html x-roofline.svg --svg x
 says 'given for two purposes'
 run 2 "$rafter" profile <(printf 'Name,Duration (ns)\nk,\e]0;x\a\n')
-says "'?]0;x?' is not a number"
+says "'[?].0;x[?]' is not a number"
 
 run 0 "$rafter" validate points.jsonl -d a40 --json
 gives '.sets[-1].points == 1'

@@ -12,10 +12,11 @@ namespace model::rules {
 
 template <class... Rules>
 struct rule_list {};
-using all_rules = rule_list<uncoalesced, divergent, underfilled, dependent_loads, bank_conflicts,
-                            occupancy_cliff, small_blocks, block_shape, idle_blocks, launch_overhead,
-                            invariant_work, rereads, long_chain, mispredictions, contended_atomics,
-                            above_floor, cache_resident, near_cache_edge, overlapping_writes>;
+using all_rules =
+    rule_list<uncoalesced, divergent, underfilled, dependent_loads, bank_conflicts, occupancy_cliff,
+              small_blocks, empty_lanes, block_shape, idle_blocks, launch_overhead, invariant_work, rereads,
+              long_chain, mispredictions, contended_atomics, above_floor, cache_resident, near_cache_edge,
+              overlapping_writes>;
 
 /// A rule sees nothing on a kind of device that it is not written for.
 template <class Rule, class Subject>

@@ -112,7 +112,9 @@ class program_analysis {
         math::max(p.busy[resource::dram], math::max(p.busy[resource::l3], p.busy[resource::l2]));
     const time_span cut = math::min(launching + share_read_from(a.kernel, b.kernel) * memory, cost.time);
     enter(all,
-          {"fuse", std::string(first.kernel) + " and " + std::string(second.kernel),
+          {"fuse",
+           std::string(first.kernel) + " and " +
+               std::string(second.kernel == first.kernel ? "its next launch" : second.kernel),
            intern(worded_for(d_.arch.vendor,
                              "make them one kernel, if each thread needs only its own block's results"))},
           second, cut)

@@ -171,7 +171,8 @@ class kernel_check {
                                                           io::excerpt(without_signature(old->name), 200))
                                             : ""));
       } else if (added.contains(&*e) && launches) {
-        say(severity::error, "new", title_of(r) + " is not in the baseline", file_);
+        say(severity::error, "new",
+            title_of(r) + " is not in the baseline with this launch; update the baseline", file_);
       } else if (added.contains(&*e)) {
         new_.push_back(title_of(r));
         hold_new(r, title_of(r) + " (not in the baseline)");
@@ -318,12 +319,13 @@ class kernel_check {
     std::vector<std::string> parts;
     if (!now_.launches.empty()) parts.push_back(counted(now_.launches.size(), "launch"));
     if (!now_.kernels.empty())
-      parts.push_back(fmt::format("{} with no launch ({} of {} could be judged)",
+      parts.push_back(fmt::format("{} with no launch (whose code gives the addresses of {} of {})",
                                   counted(now_.kernels.size(), "kernel"), judged,
                                   counted(static_cast<std::size_t>(accesses), "access")));
-    return fmt::format(
-        "examined {} on {}, {} read afresh{}", fmt::join(parts, " and "), fmt::join(ids, ", "), read_.fresh,
-        read_.left_out > 0 ? fmt::format(", and not the {} with no launch", counted(read_.left_out, "kernel"))
+    return fmt::format("examined {} on {}, {} of them not from the cache{}", fmt::join(parts, " and "),
+                       fmt::join(ids, ", "), read_.fresh,
+                       read_.left_out > 0
+                           ? fmt::format(", and not the {} with no launch", counted(read_.left_out, "kernel"))
                            : "");
   }
 

@@ -18,6 +18,9 @@ using io::detail::severity;
 
 inline std::string text(const moved_figure& f) {
   if (f.key == "time_s") return "it is slower, though no count has grown";
+  if (f.key == "resident_blocks" && f.now >= f.before)
+    return fmt::format("fewer threads are resident, though in {} blocks where there were {}", f.now,
+                       f.before);
   return fmt::format("{} {} from {} to {}", f.key, f.now > f.before ? "rose" : "fell", f.before, f.now);
 }
 

@@ -25,7 +25,7 @@ inline std::string opening(const explanation& e, const fact_list& figures) {
   for (const advice& a : advice_of(e)) advised += advice_lines(a);
   table t("ll");
   for (const auto& [name, phrase] : figures) t.row(name, phrase);
-  return titled(e.program.once ? "savings, each by itself" : "findings", advised) +
+  return titled(e.program.once ? "savings, which do not add up" : "findings", advised) +
          titled("figures", t.text());
 }
 

@@ -105,6 +105,24 @@ struct small_blocks {
   }
 };
 
+struct empty_lanes {
+  static constexpr finding_text text{
+      .id = "empty_lanes"sv,
+      .evidence = "a block of {0:.0f} threads takes {1:.0f} lanes, so {2:.0f}% of them stay empty"sv,
+      .fix = "make the block a whole number of waves"sv,
+      .nvidia_counters = "smsp__thread_inst_executed_per_inst_executed.ratio"sv,
+      .amd_counters = "VALUUtilization"sv,
+      .note = true};
+  template <class Kernel>
+  static constexpr observation look(const subject<Kernel, gpu>& s) {
+    const double threads = s.k.launch.block.total();
+    const double wave = lanes_in_wave(s.k.launch, s.d.arch);
+    const double lanes = wave * math::ceil(threads / wave);
+    if (threads > 0.8 * lanes || s.p.waves < 0.5) return {};
+    return {s.p.time, {threads, lanes, 100 * (1 - threads / lanes)}};
+  }
+};
+
 struct block_shape {
   static constexpr finding_text text{
       "block_shape"sv,

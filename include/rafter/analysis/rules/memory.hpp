@@ -165,15 +165,16 @@ struct contended_atomics {
 struct cache_resident {
   static constexpr finding_text text{
       .id = "cache_resident"sv,
-      .evidence = "its {0:.2f} MB stay cached between runs; from cold it takes {1:.3g} times as long"sv,
-      .fix = "if other work runs in between, describe it as cold"sv,
+      .evidence =
+          "its {0:.2f} MB stay cached between runs, at least in part; from cold it takes {1:.3g} times as long"sv,
+      .fix = "if other work runs in between, describe it as cold (with --cold, for GPU code)"sv,
       .nvidia_counters = "lts__t_sector_hit_rate.pct, with --cache-control none"sv,
       .amd_counters = "L2CacheHit"sv,
       .after_is = "cold:"sv,
       .note = true};
   template <class S>
   static constexpr observation look(const S& s) {
-    if (s.p.dram.total() > 0.5 * s.p.footprint) return {};
+    if (s.p.dram.total() > 0.9 * s.p.footprint) return {};
     kernel_view flushed = view(s.k);
     flushed.cache = cache_state::cold;
     const time_span cold = rafter::predict(flushed, s.d).time;

@@ -21,8 +21,7 @@ struct divergent {
 
 struct invariant_work {
   static constexpr finding_text text{
-      "invariant_work"sv,
-      "{0:.5g} of {1:.5g} uops ({2:.0f}%) only re-establish what the loop does not change"sv,
+      "invariant_work"sv, "{0:.5g} of {1:.5g} uops ({2:.0f}%) compute what the loop does not change"sv,
       "hoist them out of the loop"sv, "smsp__inst_executed.sum"sv, "SQ_INSTS_VALU"sv};
   template <class S>
   static constexpr observation look(const S& s) {
@@ -70,7 +69,7 @@ struct above_floor {
   static constexpr finding_text text{
       .id = "above_floor"sv,
       .evidence = "it takes {0:.3g} times as long as its busiest kind of instruction alone"sv,
-      .fix = "it is finished when that instruction binds: trim the work around it"sv,
+      .fix = "trim the other work, such as addressing and moves, until only that kind is left to wait for"sv,
       .nvidia_counters = "sm__inst_executed_pipe_*.sum"sv,
       .amd_counters = "VALUBusy"sv,
       .after_is = "at best"sv,

@@ -3,6 +3,7 @@
 #include <rafter/base/hide_macros.inc>
 
 #include <rafter/analysis/surveyed.hpp>
+#include <rafter/analysis/vendor_words.hpp>
 #include <rafter/io/compiled/launch.hpp>
 #include <rafter/program/waves/survey.hpp>
 
@@ -80,7 +81,8 @@ class assumed_launch {
                  const std::optional<triton_launch>& triton)
       : decoded_(decoder(symbol)),
         types_(parameters_of(decoded_.code, ptx).value_or(std::vector<parameter_type>())),
-        units_(static_cast<int>(d.units.value)) {
+        units_(static_cast<int>(d.units.value)),
+        maker_(d.arch.vendor) {
     list_resources(d, block, triton);
     decoded_.code.arch = d.arch.known_as();
     block_is_known_ = triton || code().required_block || block == surveyed.launched.block;
@@ -111,8 +113,9 @@ class assumed_launch {
     const bool by_lanes = f.text.id == "uncoalesced" || f.text.id == "bank_conflicts" ||
                           f.text.id == "lost_vector" || f.text.id == "divergent_constants";
     if (by_lanes && !block_is_known_)
-      parts.push_back(block.y > 1 ? fmt::format("blocks of {} by {}", block.x, block.y)
-                                  : fmt::format("blocks of {}", block.x));
+      parts.push_back(
+          rafter::detail::worded_for(maker_, block.y > 1 ? fmt::format("blocks of {} by {}", block.x, block.y)
+                                                         : fmt::format("blocks of {}", block.x)));
     for (const auto& [number, parameters] : numbers_) {
       std::vector<std::size_t> arguments;
       for (std::size_t i = 0; i < following::traced_parameters; ++i) {
@@ -216,6 +219,7 @@ class assumed_launch {
   following::decoded_kernel decoded_;
   std::vector<parameter_type> types_;
   int units_;
+  vendor maker_;
   bool block_is_known_ = false;
   std::optional<following::sliced_kernel> kernel_;  ///< which takes the decoded code
   following::launch_setup launch_;

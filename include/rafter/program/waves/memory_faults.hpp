@@ -194,8 +194,10 @@ inline std::string advice_on_banks(const std::optional<bank_remedy>& padded,
                : fmt::format("{:.2g}-way on average", r.total / array.total.least_passes);
   };
   if (padded)
-    advice = fmt::format("pad each row of {} bytes by {} ({})", padded->layout.row, padded->layout.padding,
-                         left(*padded));
+    advice = fmt::format(
+        "pad each row of {} bytes by {} bytes{} ({})", padded->layout.row, padded->layout.padding,
+        padded->layout.padding > 8 ? ", or by one element if its accesses may become narrower" : "",
+        left(*padded));
   if (swizzled) {
     advice += fmt::format("{}swizzle the byte offsets as i ^ (i >> {} & {:#x}) ({})", padded ? ", or " : "",
                           swizzled->layout.shift, swizzled->layout.mask(), left(*swizzled));
