@@ -1,5 +1,3 @@
-#include <rafter/analysis/reconcile.hpp>
-
 #include <rafter/analysis/accuracy.hpp>
 #include <rafter/analysis/reconcile.hpp>
 #include <rafter/model/compiled_kernel.hpp>

@@ -183,6 +183,7 @@ inline const json& as_object(const json& j) {
   if (!j.is_object()) refuse("must be an object in braces, not ", excerpt(dump(j)));
   return j;
 }
+void as_object(json&&) = delete;
 
 /// An object whose keys are all taken by name; `finish` refuses any that was not asked for.
 class object_reader {

@@ -28,7 +28,7 @@ inline std::string coloured_line(std::string_view line, fmt::text_style plain) {
   for (const stress& s : stresses) {
     if (const std::size_t found = line.find(s.first); found < at) std::tie(next, at) = std::pair(&s, found);
   }
-  const std::string before = at == 0 ? "" : fmt::format(plain, "{}", line.substr(0, at));
+  std::string before = at == 0 ? "" : fmt::format(plain, "{}", line.substr(0, at));
   if (next == nullptr) return before;
   const std::size_t after = at + next->first.size();
   const std::size_t end =

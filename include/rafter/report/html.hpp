@@ -144,7 +144,7 @@ inline std::string comparison_page(const explanation& before, const explanation&
                                    std::string_view remark = "", const std::vector<card>& own_before = {},
                                    const std::vector<card>& own_after = {},
                                    const std::array<std::string, 2>& files = {}) {
-  const auto side = [&files](std::string title, std::size_t n) {
+  const auto side = [&files](const std::string& title, std::size_t n) {
     return files[0] == files[1] ? title : title + ": " + files[n];
   };
   std::vector<card> cards{{side("Before", 0), paragraph(headline(before)), false},

@@ -10,7 +10,7 @@ namespace detail {
 /// A line has its share of the chain if that binds, and otherwise of the uops or the busiest port.
 inline std::string source_markup(const io::assembly::described_loop& l, explanation e) {
   using io::assembly::costed_line;
-  const auto total = [&l](auto part) {
+  const auto total = [&l](const auto& part) {
     double sum = 0;
     for (const costed_line& line : l.lines) sum += part(line);
     return sum;

@@ -70,10 +70,10 @@ inline fact_list loop_facts(const prediction& p) {
 /// It counts the work as the roofline's chart does.
 inline std::string roof_fact(const explanation& e) {
   const prediction& p = e.predicted;
-  const std::string reached = p.roofline > 1.05 * p.time
-                                  ? fmt::format("a cache lets it beat the roofline's {}", p.roofline)
-                                  : fmt::format("{} of the roofline's speed, at which it would take {}",
-                                                percent(p.roof_share()), p.roofline);
+  std::string reached = p.roofline > 1.05 * p.time
+                            ? fmt::format("a cache lets it beat the roofline's {}", p.roofline)
+                            : fmt::format("{} of the roofline's speed, at which it would take {}",
+                                          percent(p.roof_share()), p.roofline);
   const double work = e.roofs.work > 0 ? e.roofs.work : p.flops;
   const double bytes = std::max(p.dram.total().value, p.footprint.value);
   if (work == 0 || bytes == 0) return reached;

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include <rafter/io/assembly/source_lines.hpp>
+#include <rafter/io/assembly/line_tracker.hpp>
 #include <rafter/io/assembly/symbols.hpp>
 #include <rafter/program/function.hpp>
 
@@ -74,7 +74,7 @@ class function_end {
 
 inline void read_dump(std::string_view text, const symbol& start, int part, listing& found) {
   bool marked = false;
-  source_lines source(text);
+  line_tracker source(text);
   int number = start.line;
   text.remove_prefix(start.offset);
   for (take_line(text); !text.empty();) {
@@ -109,7 +109,7 @@ inline void read_source(std::string_view text, const symbol& start, int part, li
   const std::size_t first = found.statements.size();
   bool marked = false;
   function_end end;
-  source_lines source(text);
+  line_tracker source(text);
   std::string_view label;
   int number = start.line - 1;
   for (text.remove_prefix(start.offset); !text.empty();) {

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include <rafter/isa/source_lines.hpp>
 #include <rafter/kernel/dynamic.hpp>
 #include <rafter/text/lines.hpp>
 #include <rafter/text/numbers.hpp>
@@ -12,12 +13,12 @@ namespace rafter::io::assembly::detail {
 
 /// Follows a listing line by line. Code from a system header, such as an intrinsic, stays with the last line
 /// of the user's own.
-class source_lines {
+class line_tracker {
  public:
   source_line current{};
 
   /// `text` is the whole listing.
-  explicit source_lines(std::string_view text) : text_(text) {}
+  explicit line_tracker(std::string_view text) : text_(text) {}
 
   /// ".loc 1 12 5"
   void take_directive(std::string_view line) {
@@ -48,8 +49,7 @@ class source_lines {
  private:
   void move_to(std::string_view file, std::string_view number) {
     const int line = parse<int>(number).value_or(0);
-    is_users_ =
-        !contains(file, "/usr/include/") && !contains(file, "/lib/gcc") && !contains(file, "/lib/clang/");
+    is_users_ = !model::following::is_system_file(file);
     if (is_users_ && line > 0) current = {file == current.file ? current.file : intern(file), line};
   }
 
