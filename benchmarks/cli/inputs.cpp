@@ -2,6 +2,7 @@
 
 #include <rafter/io/architecture_names.hpp>
 #include <rafter/io/assembly/explain.hpp>
+#include <rafter/io/compiled/entries.hpp>
 #include <rafter/io/launch_flags.hpp>
 #include <rafter/report/format.hpp>
 
@@ -88,13 +89,15 @@ void keep_step(loaded_description& what, const std::string& name, const any_devi
   if (sequence == nullptr) refuse("has one kernel, so leave --function out");
   explanation e = explain(what.work, d);
   detail::explain_compiled_steps(e, what.compiled);
-  const auto rank = [&name](const explanation& step) {
-    return std::tuple(io::contains(step.kernel, name), io::detail::template_of(step.kernel) == name,
+  const auto fits = [&name](const explanation& step) {
+    return io::detail::matches_pattern("*" + name + "*", std::string(step.kernel));
+  };
+  const auto rank = [&](const explanation& step) {
+    return std::tuple(fits(step), io::detail::template_of(step.kernel) == name,
                       step.runs * step.predicted.duration);
   };
   const auto longest = std::ranges::max_element(e.steps, {}, rank);
-  if (longest == e.steps.end() || !io::contains(longest->kernel, name))
-    refuse("has no step whose name contains '", name, "'");
+  if (longest == e.steps.end() || !fits(*longest)) refuse("has no step whose name contains '", name, "'");
   const dynamic_kernel k = sequence->steps[longest->index].kernel;
   std::erase_if(what.compiled,
                 [&](const explanation& read) { return !longest->code || read.code != longest->code; });

@@ -121,6 +121,8 @@ says 'scale_first .* not in the trace' 'other<.* only in the trace' '10000 launc
 says 'in the launches that were measured'
 run 0 "$rafter" predict loops.json --function scale_first
 says '^scale_first on ' 'ledger, per thread'
+run 0 "$rafter" predict loops.json --function 's*_first'
+says '^scale_first on '
 sed -i /scale/d trace.csv
 run 2 "$rafter" reconcile loops.json trace.csv -d $card
 says 'is it of another program'
