@@ -29,5 +29,17 @@ inline std::string_view intern(std::string_view text) {
   return found != pool.end() ? *found : *pool.emplace(text).first;
 }
 
+namespace detail {
+
+/// The path may be from another system, so either slash ends a folder.
+constexpr std::string_view without_folders(std::string_view path) {
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
+inline std::string file_and_line(const source_line& where) {
+  return std::string(without_folders(where.file)) + ':' + std::to_string(where.line);
+}
+
+}  // namespace detail
 }  // namespace rafter
 #include <rafter/base/restore_macros.inc>

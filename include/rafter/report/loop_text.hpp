@@ -29,7 +29,8 @@ inline void add_nest_rows(table& t, const io::assembly::described_loop& l, std::
     const io::assembly::loop_choice& c = l.choices[n];
     const bool main = c.weight.role == io::assembly::detail::loop_role::main;
     t.row(n == l.chosen ? "*" : "", n + 1, std::string(2 * depth, ' ') + c.label,
-          c.where.line != 0 ? place_of(c.where) : (l.lines[0].address.empty() ? std::to_string(c.line) : ""),
+          c.where.line != 0 ? rafter::detail::file_and_line(c.where)
+                            : (l.lines[0].address.empty() ? std::to_string(c.line) : ""),
           c.instructions, fmt::format("{} bits", c.widest_bits), c.cycles ? digits(*c.cycles) : "?",
           (c.weight.assumed ? "~" : "") + digits(c.weight.trips), percent(c.share),
           main ? "" : name_of(c.weight.role));

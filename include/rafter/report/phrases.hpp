@@ -145,12 +145,9 @@ inline std::string counters_for(const finding& f, const explanation& e) {
                                 : fmt::format("Nsight: {}", f.nvidia_counters);
 }
 
-inline std::string place_of(const source_line& where) {
-  return fmt::format("{}:{}", where.file.substr(where.file.find_last_of("/\\") + 1), where.line);
-}
-
 inline std::string with_line(std::string_view title, const source_line& where) {
-  return where.line == 0 ? std::string(title) : fmt::format("{} ({})", title, place_of(where));
+  return where.line == 0 ? std::string(title)
+                         : fmt::format("{} ({})", title, rafter::detail::file_and_line(where));
 }
 
 /// Of a long name, the template's own tells more than its namespaces and arguments do.

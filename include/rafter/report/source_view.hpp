@@ -84,7 +84,7 @@ class source_view {
     std::string out = fmt::format(
         R"(<div class="line heading"><span>share</span><span>{}</span><span class="bytes">{}</span><span class="bytes">{}</span><span></span><span></span><code><b>{}</b>{}</code></div>)",
         e_.counts ? "instr" : "uops", e_.of_loop ? "" : "read", e_.of_loop ? "" : "written",
-        escaped(file.substr(file.find_last_of("/\\") + 1)), text.empty() ? ", whose text was not found" : "");
+        escaped(rafter::detail::without_folders(file)), text.empty() ? ", whose text was not found" : "");
     const auto add_plain = [&](std::size_t first, std::size_t end) {
       for (std::size_t n = first; n < end && n <= text.size(); ++n)
         out += row(std::to_string(n), text[n - 1], {});

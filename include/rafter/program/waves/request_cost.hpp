@@ -17,7 +17,7 @@ inline constexpr std::int64_t line_bytes = 128;
 /// File and line, or the address where the code has no line information.
 inline std::string place_of(const instruction& i) {
   if (i.where.line == 0) return fmt::format("at {:#x}", i.address & 0xffffff);
-  return fmt::format("{}:{}", i.where.file.substr(i.where.file.find_last_of("/\\") + 1), i.where.line);
+  return rafter::detail::file_and_line(i.where);
 }
 
 /// Distinct requests, and how often each was made.
