@@ -83,8 +83,8 @@ inline void match(builder& b) {
   const auto equals = [](word* out, const step_inputs& in) {
     for (std::size_t lane = 0; lane < warp_lanes; ++lane) {
       out[lane] = 0;
-      for (lane_mask left = in.active; left != 0; left &= left - 1)
-        out[lane] |= static_cast<word>(in.a[first_lane(left)] == in.a[lane]) << first_lane(left);
+      for (const std::size_t other : lanes_in{in.active})
+        out[lane] |= static_cast<word>(in.a[other] == in.a[lane]) << other;
     }
   };
   const slot same = across(b, step_kind::across, equals, is_wide(b) ? b.pair(b.take()) : b.take_value());

@@ -59,9 +59,8 @@ struct steady_state {
         to.of.fill(v.after(after, 0));
         continue;
       }
-      for (lane_mask left = (v.stays_uniform ? first_lanes(w.width) : lanes) & ~v.start.guessed; left != 0;
-           left &= left - 1)
-        to.of[first_lane(left)] = v.after(after, first_lane(left));
+      const lane_mask known = (v.stays_uniform ? first_lanes(w.width) : lanes) & ~v.start.guessed;
+      for (const std::size_t lane : lanes_in{known}) to.of[lane] = v.after(after, lane);
     }
     for (const slot s : erratic) w.slots[s].doubt(w.slots[s].uniform ? first_lanes(w.width) : lanes);
   }

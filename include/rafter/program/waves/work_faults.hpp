@@ -119,8 +119,7 @@ inline void find_divergence(const launch_profile& p, std::vector<fault>& found) 
   for (const auto& entry : lines) {
     double idle = 0;
     for (const std::size_t at : entry.second) {
-      if (p.kernel->code.instructions[at].first_site == p.kernel->code.instructions[at].end_site)
-        factors.emplace_back(at, use_of(at));
+      if (!p.kernel->code.instructions[at].accesses_memory()) factors.emplace_back(at, use_of(at));
       idle += p.instructions[at].total.times * (1 - use_of(at));
     }
     all_idle += idle;
