@@ -30,6 +30,8 @@ struct listing {
   std::string_view object{};                              ///< the file that a dump has it from
 };
 
+inline bool is_call(std::string_view mnemonic) { return mnemonic.starts_with("call") || mnemonic == "bl"; }
+
 /// The function that a call names, without "@plt" or an offset.
 inline std::string_view callee_of(const statement& s) {
   std::string_view name = s.refers_to.empty() ? s.text : s.refers_to;

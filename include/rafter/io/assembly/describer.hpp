@@ -83,7 +83,7 @@ class loop_describer {
       refuse(fmt::format("unknown instructions: {}. Give each a class, as in --class {}=add:i32",
                          fmt::join(unknown, ", "), *unknown.begin()));
     if (last_hidden == nullptr) return;
-    const bool calls = hidden.contains("call") || hidden.contains("callq") || hidden.contains("bl");
+    const bool calls = std::ranges::any_of(hidden, is_call);
     refuse(fmt::format(
         "the cost of {} is not in the listing (line {}){}. Inline it, count it as nothing with --class "
         "{}=other, or take another loop with --loop",

@@ -48,7 +48,7 @@ class function_end {
     const std::string_view target = statement.substr(statement.find_last_of(" \t,") + 1);
     falls_through_ = !mnemonic.starts_with("ret") && !mnemonic.starts_with("jmp") &&
                      !is_among(mnemonic, " b ud2 int3 hlt brk udf ") && !statement.ends_with(" ret");
-    calls_ = mnemonic.starts_with("call") || mnemonic == "bl";
+    calls_ = is_call(mnemonic);
     if (mnemonic.find_first_of("jbct") == 0 && !calls_) targets_.insert(target);
   }
   /// A jump that is still open, as to a loop's test, passes over `label`.
