@@ -19,7 +19,7 @@ int reconcile_sequence(const reconcile_options& o, const loaded_description& wha
     refuse(
         "--claim, --time-from, --after and --kernel take one kernel, not a sequence; choose one with "
         "--function");
-  const explanation e = with_savings(explain_file(o.files[0], what, d), what, d);
+  const explanation e = explain_file(o.files[0], what, d);
   const auto& steps = std::get<dynamic_sequence>(what.work);
   const io::detail::trace_comparison c =
       io::detail::compare_with_trace(steps, e, launches_in(o.files[1], o.exports));
@@ -28,7 +28,9 @@ int reconcile_sequence(const reconcile_options& o, const loaded_description& wha
         {"Beside the trace", report::detail::markup_of(report::detail::total_table(c)) +
                                  report::detail::markup_of(report::detail::kernel_table(c),
                                                            report::detail::table_kind::sortable)}};
-    return report::detail::page_of(e, report::facts(e), report::detail::timeline_cards(steps, e), first);
+    const explanation full = with_savings(e, what, d);
+    return report::detail::page_of(full, report::facts(full), report::detail::timeline_cards(steps, full),
+                                   first);
   };
   write_outputs(report_files(o.charts, page, [&] { return report::charts(steps, e); }));
   o.json ? print(io::detail::to_json(c))
